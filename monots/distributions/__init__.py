@@ -1,0 +1,1 @@
+"""One-step distributions, and the forecast that mixes them over simulated paths."""

@@ -1,0 +1,1 @@
+"""What a model looks at: lags, levels, the trend, covariates and the calendar."""

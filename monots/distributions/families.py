@@ -1,0 +1,215 @@
+"""The distribution of one period on each path. A parameter is one number, or one number a path."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from monots.arrays import Floats
+
+Parameter = float | Floats
+
+SMALLEST_MEAN = 1e-9  # keeps log scores finite after a history of zeros
+WIDEST_TABLE = 200_000
+
+
+class Distribution(ABC):
+    """An equal mixture over paths: each method averages over them."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+        """One value for each path."""
+
+    @abstractmethod
+    def cdf(self, x: float) -> float:
+        """The probability of ``x`` or less."""
+
+    @abstractmethod
+    def sf(self, x: float) -> float:
+        """The probability of more than ``x``, accurate far into the tail."""
+
+    @abstractmethod
+    def log_density(self, x: float) -> float:
+        """The log probability of a count, or the log density of a continuous value."""
+
+    def expectation(self, draws: Floats) -> float:
+        """The mean, from the draws where it has no closed form."""
+        return float(draws.mean())
+
+
+@lru_cache(maxsize=8)
+def _strata(size: int) -> Floats:
+    return (np.arange(size) + 0.5) / size
+
+
+@lru_cache(maxsize=64)
+def noise_quantiles(df: float, size: int) -> Floats:
+    """Evenly spaced quantiles of Student's t; shuffled, they are draws with no sampling error of their own."""
+    return special.ndtri(_strata(size)) if np.isinf(df) else special.stdtrit(df, _strata(size))
+
+
+def _log_average(logs: Parameter) -> float:
+    top = float(np.max(logs))
+    return top + float(np.log(np.mean(np.exp(logs - top)))) if np.isfinite(top) else top
+
+
+def count_log_pmf(y: Parameter, mean: Parameter, dispersion: Parameter) -> Floats:
+    """Log probabilities under the negative binomial with variance ``mean + dispersion * mean**2``."""
+    mean = np.maximum(mean, SMALLEST_MEAN)
+    if not np.any(dispersion):
+        return special.xlogy(y, mean) - mean - special.gammaln(y + 1)
+    size, odds = 1 / dispersion, dispersion * mean
+    ways = -special.betaln(size, y + 1) - np.log(size + y)
+    return ways - size * np.log1p(odds) - y * np.log1p(1 / odds)
+
+
+@dataclass(frozen=True, eq=False)
+class NegativeBinomial(Distribution):
+    """Counts with variance ``mean + dispersion * mean**2``: Poisson when the dispersion is 0 on every path."""
+
+    mean: Parameter
+    dispersion: Parameter = 0.0
+
+    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+        rate = self._rate
+        if np.ndim(rate) == np.ndim(self.dispersion) == 0:
+            return rng.permutation(self._shared_quantiles(float(rate), float(self.dispersion), size))
+        if np.any(self.dispersion):
+            rate = rng.standard_gamma(1 / self.dispersion, size) * (self.dispersion * rate)
+        return rng.poisson(rate, size).astype(np.float64)
+
+    def cdf(self, x: float) -> float:
+        if x < 0:
+            return 0.0
+        if not np.any(self.dispersion):
+            return float(np.mean(special.pdtr(np.floor(x), self._rate)))
+        success = 1 / (1 + self.dispersion * self._rate)
+        return float(np.mean(special.betainc(1 / self.dispersion, np.floor(x) + 1, success)))
+
+    def sf(self, x: float) -> float:
+        if x < 0:
+            return 1.0
+        if not np.any(self.dispersion):
+            return float(np.mean(special.pdtrc(np.floor(x), self._rate)))
+        odds = self.dispersion * self._rate
+        return float(np.mean(special.betainc(np.floor(x) + 1, 1 / self.dispersion, odds / (1 + odds))))
+
+    def log_density(self, x: float) -> float:
+        return _log_average(count_log_pmf(x, self.mean, self.dispersion))
+
+    def expectation(self, draws: Floats) -> float:
+        return float(np.mean(self.mean))
+
+    @property
+    def _rate(self) -> Floats:
+        return np.maximum(self.mean, SMALLEST_MEAN)
+
+    @staticmethod
+    def _shared_quantiles(mean: float, dispersion: float, size: int) -> Floats:
+        """Where all paths agree, as on a first step, the draws are the distribution's own quantiles."""
+        odds = dispersion * mean
+        deviation = np.sqrt(mean * (1 + odds))
+        low, high = max(0, int(mean - 6 * deviation)), int(mean + 6 * deviation + 14 * (1 + odds))
+        if high - low > WIDEST_TABLE:
+            # So wide a distribution is a shifted gamma with the same three moments, to well within a stratum.
+            scale = 0.5 + odds
+            shape = (deviation / scale) ** 2
+            return np.maximum(mean + scale * (special.gammaincinv(shape, _strata(size)) - shape), 0).round()
+        below = np.arange(low, high, dtype=np.float64)
+        logs = np.zeros(len(below) + 1)
+        np.cumsum(np.log((mean + odds * below) / ((1 + odds) * (below + 1))), out=logs[1:])
+        mass = np.exp(logs - logs.max()).cumsum()
+        return np.searchsorted(mass, _strata(size) * mass[-1]) + float(low)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The scale on which noise is symmetric: ``(y + shift) ** power``, or ``log(y + shift)`` at power 0."""
+
+    power: float = 1.0
+    shift: float = 0.0
+
+    def forward(self, y: Parameter) -> Floats:
+        shifted = np.add(y, self.shift)
+        if self.power == 1:
+            return shifted
+        return shifted**self.power if self.power else np.log(shifted)
+
+    def backward(self, z: Parameter) -> Floats:
+        if self.power == 1:
+            return np.subtract(z, self.shift)
+        return (np.maximum(z, 0) ** (1 / self.power) if self.power else np.exp(z)) - self.shift
+
+    def log_slope(self, y: float) -> float:
+        if self.power == 1:
+            return 0.0
+        return float(np.log(self.power or 1) + (self.power - 1) * np.log(y + self.shift))
+
+
+@dataclass(frozen=True, eq=False)
+class Smooth(Distribution):
+    """Student's t (normal when ``df`` is infinite) on a scale; rounded and cut at zero when ``whole``."""
+
+    centre: Parameter
+    spread: Parameter
+    df: float = np.inf
+    scale: Scale = Scale()
+    whole: bool = False
+
+    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+        values = self.scale.backward(
+            self.centre + self.spread * rng.permutation(noise_quantiles(self.df, size))
+        )
+        return np.floor(np.maximum(values, 0) + 0.5) if self.whole else values
+
+    def cdf(self, x: float) -> float:
+        return float(np.mean(self._below(self._standardise(x))))
+
+    def sf(self, x: float) -> float:
+        return float(np.mean(self._below(-self._standardise(x))))
+
+    def log_density(self, x: float) -> float:
+        if not self.whole:
+            z = self._standardise(x)
+            if np.isinf(z).all():
+                return -np.inf
+            return _log_average(self._log_noise_density(z) - np.log(self.spread)) + self.scale.log_slope(x)
+        low, high = self._standardise(x - 1), self._standardise(x)
+        # Differences of probabilities keep their digits only in the lower tail, so reflect the upper one.
+        low, high = np.where(low > 0, -high, low), np.where(low > 0, -low, high)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            log_low, log_high = self._log_below(low), self._log_below(high)
+            exact = log_high + np.log(-np.expm1(log_low - log_high))
+            sliver = self._log_noise_density(high) + np.log(high - low)
+        return _log_average(np.where(np.isfinite(exact) & (high - low > 1e-7), exact, sliver))
+
+    def expectation(self, draws: Floats) -> float:
+        if self.scale.power == 1 and not self.whole:
+            return float(np.mean(self.scale.backward(self.centre)))
+        return float(draws.mean())
+
+    def _standardise(self, x: float) -> Floats:
+        edge = np.floor(x) + 0.5 if self.whole else x
+        impossible = x < 0 if self.whole else self.scale.power != 1 and x + self.scale.shift <= 0
+        return np.asarray(((-np.inf if impossible else self.scale.forward(edge)) - self.centre) / self.spread)
+
+    def _below(self, z: Floats) -> Floats:
+        return special.ndtr(z) if np.isinf(self.df) else special.stdtr(self.df, z)
+
+    def _log_below(self, z: Floats) -> Floats:
+        return special.log_ndtr(z) if np.isinf(self.df) else np.log(self._below(z))
+
+    def _log_noise_density(self, z: Floats) -> Floats:
+        if np.isinf(self.df):
+            return -0.5 * (z * z + np.log(2 * np.pi))
+        constant = special.betaln(0.5, self.df / 2) + 0.5 * np.log(self.df)
+        return -constant - (self.df + 1) / 2 * np.log1p(z * z / self.df)
+
+
+def around(draws: Floats, whole: bool) -> Smooth:
+    """A narrow, heavy-tailed kernel on each draw, for forecasts that are known only by their paths."""
+    floor = 0.05 if whole else 1e-9 * max(float(np.abs(draws).max()), 1e-100)
+    low, high = np.quantile(draws, [0.16, 0.84])
+    return Smooth(draws, max(0.25 * (high - low) * len(draws) ** -0.2, floor), df=4.0, whole=whole)

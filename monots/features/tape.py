@@ -1,0 +1,162 @@
+"""Features, each defined once for the training matrix and for the simulated future alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from monots.arrays import Floats, Ints
+from monots.kernels.smoothing import running_levels
+from monots.timeline import History
+
+Position = int | Ints
+
+
+class Track:
+    """A series that is observed up to ``start`` and simulated, a row of paths a period, from there on.
+
+    An array of positions reads the observations, with NaN for what is unknown, so that a fit can drop
+    those rows. One position reads for a simulation, where the last known value stands in for an unknown one.
+    """
+
+    def __init__(self, observed: Floats, start: int) -> None:
+        self.observed = observed[:start]
+        self.rows: list[Any] = []
+
+    def __getitem__(self, t: Position) -> Any:
+        if isinstance(t, np.ndarray):
+            return np.where(t >= 0, self.observed[t.clip(0)], np.nan)
+        if t >= len(self.observed):
+            return self.rows[t - len(self.observed)]
+        value = self.observed[max(t, 0)]
+        return self._carried[max(t, 0)] if np.isnan(value) else value
+
+    @cached_property
+    def _carried(self) -> Floats:
+        present = ~np.isnan(self.observed)
+        return self.observed[
+            np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))
+        ]
+
+
+class Tape:
+    """Everything that features read: ``y`` as the model sees it, its levels, and the covariates.
+
+    Parameters
+    ----------
+    history : History
+    y : ndarray
+        The series on the model's own scale, for instance adjusted for season and exposure.
+    start : int, optional
+        The first simulated position; the end of ``y`` by default.
+    """
+
+    def __init__(self, history: History, y: Floats, start: int | None = None) -> None:
+        self.history = history
+        self.start = len(y) if start is None else start
+        self.y = Track(y, self.start)
+        self._levels: dict[float, Track] = {}
+        self._covariates: dict[int, Track] = {}
+
+    def write(self, values: Any) -> None:
+        """Record the next period, on the same scale as ``y``."""
+        self.y.rows.append(values)
+
+    def level(self, weight: float) -> Track:
+        if weight not in self._levels:
+            levels = np.empty(self.start)
+            running_levels(self.y.observed, float(weight), levels)
+            self._levels[weight] = Track(levels, self.start)
+        track = self._levels[weight]
+        for written in range(len(track.rows), len(self.y.rows)):
+            before = track[self.start + written - 1]
+            track.rows.append(before + weight * (self.y.rows[written] - before))
+        return track
+
+    def covariate(self, values: Floats) -> Track:
+        if id(values) not in self._covariates:
+            self._covariates[id(values)] = Track(values, len(values))
+        return self._covariates[id(values)]
+
+    def matrix(self, features: Sequence["Feature"]) -> Floats:
+        """A row for each observed period and a column for each feature; NaN where one is unknown."""
+        positions = np.arange(self.start)
+        columns = np.empty((len(features), self.start))
+        for column, feature in zip(columns, features, strict=True):
+            column[:] = feature.at(self, positions)
+        return columns.T
+
+    def row(self, features: Sequence["Feature"], t: int) -> Floats:
+        """The features of one simulated period: a row for each path, or a single row while all paths agree."""
+        return np.column_stack(np.broadcast_arrays(*(feature.at(self, t) for feature in features)))
+
+
+class Feature(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def at(self, tape: Tape, t: Position) -> Any:
+        """The value that is used to predict period ``t``."""
+
+
+@dataclass(frozen=True)
+class Lag:
+    periods: int
+
+    @property
+    def name(self) -> str:
+        return f"lag {self.periods}"
+
+    def at(self, tape: Tape, t: Position) -> Any:
+        return tape.y[t - self.periods]
+
+
+@dataclass(frozen=True)
+class Level:
+    """The exponentially weighted mean of earlier periods; ``weight`` is that of the newest."""
+
+    weight: float
+
+    @property
+    def name(self) -> str:
+        return f"level {self.weight:g}"
+
+    def at(self, tape: Tape, t: Position) -> Any:
+        return tape.level(self.weight)[t - 1]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """``t/n``, with ``n`` frozen at the length of the training data; it passes 1 in the future."""
+
+    n: int
+    name: str = "trend"
+
+    def at(self, tape: Tape, t: Position) -> Any:
+        return (t + 1) / self.n
+
+
+@dataclass(frozen=True)
+class Known:
+    name: str
+
+    def at(self, tape: Tape, t: Position) -> Any:
+        return tape.covariate(tape.history.known[self.name])[t]
+
+
+@dataclass(frozen=True)
+class Past:
+    """A lagged covariate. Further ahead than its lag, it stays at its last known value."""
+
+    column: str
+    periods: int = 1
+
+    @property
+    def name(self) -> str:
+        return f"{self.column} lag {self.periods}"
+
+    def at(self, tape: Tape, t: Position) -> Any:
+        values = tape.history.past[self.column]
+        return tape.covariate(values)[np.minimum(t - self.periods, len(values) - 1)]

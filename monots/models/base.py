@@ -1,0 +1,126 @@
+"""What the built-in models share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, fields
+from html import escape
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from monots.distributions.forecast import Forecast
+from monots.errors import DataError, FitError
+from monots.features.periods import Season, check_season
+from monots.models.simulator import Process, first_simulated, random_generator, simulate_paths
+from monots.protocol import ArrayFitted, ArrayModel
+from monots.timeline import History, is_counts
+
+Family = Literal["auto", "count", "continuous"]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class BaseModel(ArrayModel):
+    """A frozen description. Subclasses are ``@dataclass(frozen=True, repr=False)`` and implement ``estimate``."""
+
+    season: Season = "auto"
+    family: Family = "auto"
+
+    fewest_values: ClassVar[int] = 2
+
+    def __post_init__(self) -> None:
+        check_season(self.season)
+        if self.family not in ("auto", "count", "continuous"):
+            raise DataError(f'family must be "auto", "count" or "continuous", not {self.family!r}.')
+        for field in fields(self):  # a list would leave the description mutable and unhashable
+            if isinstance(value := getattr(self, field.name), list | range | np.ndarray):
+                object.__setattr__(self, field.name, tuple(np.asarray(value, dtype=object).tolist()))
+
+    @abstractmethod
+    def estimate(self, history: History, counts: bool) -> "BaseFitted":
+        """Learn the parameters from a history with enough known values."""
+
+    def fit_history(self, history: History) -> "BaseFitted":
+        counts = is_counts(history, self.family)
+        values = int(np.count_nonzero(~np.isnan(history.y)))
+        if values < self.fewest_values:
+            raise FitError(
+                f"{self} needs at least {self.fewest_values} values, and {history.name!r} has {values}."
+            )
+        return self.estimate(history, counts)
+
+    @property
+    def name(self) -> str:
+        """The class, with any argument that is not at its default."""
+        changed = [
+            f"{field.name}={value!r}"
+            for field in sorted(fields(self), key=lambda field: field.kw_only is True)
+            if (value := getattr(self, field.name)) != field.default
+        ]
+        return type(self).__name__ + (f"({', '.join(changed)})" if changed else "")
+
+    def __repr__(self) -> str:
+        return self.name if self.name.endswith(")") else f"{self.name}()"
+
+
+class Summary(str):
+    """Text that shows as it is at a prompt and in a notebook."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self)}</pre>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BaseFitted(ArrayFitted):
+    """Subclasses are ``@dataclass(frozen=True, eq=False, repr=False)``, and add their parameters as fields."""
+
+    model: BaseModel
+    counts: bool
+
+    @property
+    def memory(self) -> int:
+        """The longest lag: unknown periods this close to the end are simulated along with the future."""
+        return 1
+
+    @abstractmethod
+    def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
+        """The state just before position ``start``, ready to run up to ``stop``."""
+
+    @abstractmethod
+    def findings(self) -> dict[str, str]:
+        """What was learned, as the labelled lines of the summary."""
+
+    def on(self, history: History) -> Self:
+        if self.counts and history.y is not self.history.y:
+            is_counts(history, "count")
+        return super().on(history)
+
+    def forecast_history(self, h: int, seed: int) -> Forecast:
+        rng, start = random_generator(seed), first_simulated(self.history, self.memory)
+        process = self.process(start, len(self.history) + h, rng)
+        return simulate_paths(process, self.history, start, h, rng, counts=self.counts, model=self.model.name)
+
+    def summary(self) -> Summary:
+        """What the model found, in a few lines of text.
+
+        Returns
+        -------
+        str
+        """
+        history, timeline = self.history, self.history.timeline
+        span = f"{timeline.name_of(0)} to {timeline.name_of(len(history) - 1)}"
+        kind = "counts" if self.counts else "continuous"
+        lines = {
+            "data": f"{len(history):,} periods, {timeline.description}, {span}; {kind}",
+            **self.findings(),
+        }
+        width = max(map(len, lines))
+        body = "".join(f"\n  {label:<{width}}  {text}" for label, text in lines.items())
+        return Summary(f"{self.model.name} fitted to {history.name}{body}")
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()

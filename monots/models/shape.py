@@ -1,0 +1,101 @@
+"""A monotone model's fitted mean, in the form that people and plots read."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Floats
+from monots.distributions.levels import check_levels
+from monots.errors import DataError
+from monots.models.base import BaseFitted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MonotoneFitted(BaseFitted):
+    """A fitted model whose mean, given the calendar, is monotone in each of its named features."""
+
+    @property
+    @abstractmethod
+    def directions(self) -> Mapping[str, int]:
+        """Each feature's name, with 1 where the mean rises with it and -1 where it falls."""
+
+    @abstractmethod
+    def design_arrays(self) -> tuple[Floats, Floats]:
+        """Every period's features, and ``y`` with the calendar and the exposure taken out."""
+
+    @abstractmethod
+    def mean_at(self, points: Floats) -> Floats:
+        """The adjusted one-step mean at rows of features."""
+
+    @abstractmethod
+    def band_at(self, points: Floats, level: float) -> tuple[Floats, Floats]:
+        """The pointwise credible band of :meth:`mean_at`."""
+
+    def design_matrix(self) -> pd.DataFrame:
+        """The features as the model sees them.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each period whose features and value are known, a column for each feature, and
+            ``y``, which has the calendar and the exposure taken out.
+        """
+        features, target = self.design_arrays()
+        periods = self.history.timeline.labels(0, len(self.history))
+        return pd.DataFrame(np.column_stack([features, target]), periods, [*self.directions, "y"]).dropna()
+
+    def predict(self, features: pd.DataFrame) -> pd.Series:
+        """The fitted one-step mean, before the calendar and the exposure are applied.
+
+        Parameters
+        ----------
+        features : pandas.DataFrame
+            With the feature columns of :meth:`design_matrix`, at any values.
+
+        Returns
+        -------
+        pandas.Series
+        """
+        return pd.Series(self.mean_at(self._points(features)), features.index, name="mean")
+
+    def bands(self, features: pd.DataFrame | None = None, level: float = 0.95) -> pd.DataFrame:
+        """The fitted mean with its pointwise credible band.
+
+        Parameters
+        ----------
+        features : pandas.DataFrame, optional
+            As in :meth:`predict`; the design matrix by default.
+        level : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Columns ``mean``, ``lower`` and ``upper``.
+        """
+        features = self.design_matrix() if features is None else features
+        points = self._points(features)
+        lower, upper = self.band_at(points, float(check_levels(level)[0]))
+        return pd.DataFrame({"mean": self.mean_at(points), "lower": lower, "upper": upper}, features.index)
+
+    def plot(self, ax: "Axes | None" = None, **options: Any) -> Any:
+        """Draw the fitted shape; see :func:`monots.plots.plot_shape`."""
+        from monots.plots import plot_shape
+
+        return plot_shape(self, ax, **options)
+
+    def _points(self, features: pd.DataFrame) -> Floats:
+        names = list(self.directions)
+        if not isinstance(features, pd.DataFrame) or not set(names) <= set(features.columns):
+            raise DataError(f"Give a DataFrame with the columns {names}, as design_matrix() has them.")
+        points = np.array(features[names], dtype=np.float64, order="C")
+        if not np.isfinite(points).all():
+            raise DataError("Features must be finite numbers.")
+        return points

@@ -1,0 +1,160 @@
+"""What a model is. Evaluation and panels know this file, and no model."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self, runtime_checkable
+
+from monots.distributions.forecast import Forecast
+from monots.errors import DataError
+from monots.limits import check_horizon
+from monots.timeline import History, extend, prepare, with_future
+
+
+class Fitted(Protocol):
+    """A model with its parameters, at the end of a series."""
+
+    def forecast(self, h: int, *, known: Any = None, exposure: Any = None, seed: int = 0) -> Forecast: ...
+
+    def update(self, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None) -> "Fitted": ...
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A description that can be fitted. Any object with this method can be forecast with and backtested."""
+
+    def fit(self, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None) -> Fitted: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ArrayFitted(ABC):
+    """A fitted model that works on a :class:`History`, behind the pandas methods of :class:`Fitted`.
+
+    Its other fields are parameters alone, so that swapping ``history`` is all that an update takes.
+    """
+
+    history: History
+
+    @abstractmethod
+    def forecast_history(self, h: int, seed: int) -> Forecast:
+        """Forecast from ``history``, whose covariates cover the horizon."""
+
+    def on(self, history: History) -> Self:
+        """The same parameters on a history with the same first period."""
+        return replace(self, history=history)
+
+    def forecast(self, h: int, *, known: Any = None, exposure: Any = None, seed: int = 0) -> Forecast:
+        """Forecast the periods after the last one seen.
+
+        Parameters
+        ----------
+        h : int
+            How many periods.
+        known, exposure : DataFrame or Series, optional
+            Their future values, unless those were given to ``fit`` already.
+        seed : int
+            Changes the simulated paths.
+
+        Returns
+        -------
+        Forecast
+        """
+        check_horizon(h)
+        return self.on(with_future(self.history, h, known=known, exposure=exposure)).forecast_history(h, seed)
+
+    def update(self, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None) -> Self:
+        """Append newer periods and keep the parameters.
+
+        Parameters
+        ----------
+        y : Series or array
+            The new values.
+        known, past, exposure : DataFrame or Series, optional
+            The covariates of those periods.
+
+        Returns
+        -------
+        Fitted
+            A new object; this one is unchanged.
+        """
+        return self.on(extend(self.history, y, known=known, past=past, exposure=exposure))
+
+
+class ArrayModel(ABC):
+    """A model that works on a :class:`History`, behind the pandas method of :class:`Model`."""
+
+    @abstractmethod
+    def fit_history(self, history: History) -> ArrayFitted:
+        """Learn everything from the first ``len(history)`` periods alone."""
+
+    def fit(
+        self, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None, **reading: Any
+    ) -> Any:
+        """Fit the model to one series.
+
+        Parameters
+        ----------
+        y : Series, list or array
+        known : DataFrame or Series, optional
+            Covariates that are known ahead, such as a price. They may run into the future.
+        past : DataFrame or Series, optional
+            Covariates that are observed along with ``y``, and enter only lagged.
+        exposure : Series or float, optional
+            What ``y`` is proportional to, such as a population.
+        **reading
+            ``missing``, ``aggregate`` and ``freq``, as in :func:`monots.forecast`.
+
+        Returns
+        -------
+        Fitted
+            A separate object; the model itself never changes.
+        """
+        return self.fit_history(prepare(y, known=known, past=past, exposure=exposure, **reading))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _PandasFitted(ArrayFitted):
+    """A user's fitted model, which is handed pandas objects and nothing from beyond the origin."""
+
+    inner: Fitted
+
+    def on(self, history: History) -> Self:
+        seen = len(self.history)
+        if len(history) == seen:
+            return replace(self, history=history)
+        y, covariates = _periods(history, seen, len(history))
+        return replace(self, history=history, inner=self.inner.update(y, **covariates))
+
+    def forecast_history(self, h: int, seed: int) -> Forecast:
+        _, known, _, exposure = self.history.to_pandas()
+        ahead = slice(len(self.history), len(self.history) + h)
+        known, exposure = (None if x is None else x.iloc[ahead] for x in (known, exposure))
+        forecast = self.inner.forecast(h, known=known, exposure=exposure, seed=seed)
+        if not isinstance(forecast, Forecast) or len(forecast) != h:
+            raise DataError(f"A model must return a Forecast of {h} periods; see Forecast.from_paths.")
+        return replace(forecast, name=self.history.name, _history=self.history)
+
+
+@dataclass(frozen=True)
+class _PandasModel(ArrayModel):
+    inner: Model
+
+    def fit_history(self, history: History) -> ArrayFitted:
+        y, covariates = _periods(history, 0, len(history))
+        return _PandasFitted(history, self.inner.fit(y, **covariates))
+
+
+def _periods(history: History, start: int, stop: int) -> tuple[Any, dict[str, Any]]:
+    y, known, past, exposure = (None if x is None else x.iloc[start:stop] for x in history.to_pandas())
+    return y, {"known": known, "past": past, "exposure": exposure}
+
+
+def as_array_model(model: Model) -> ArrayModel:
+    """Any model as one that takes a :class:`History`, so that dates are resolved once for all origins."""
+    if isinstance(model, type):
+        raise DataError(f"Give a model, not its class: {model.__name__}().")
+    # A subclass that overrides ``fit`` expects it to be called.
+    if isinstance(model, ArrayModel) and type(model).fit is ArrayModel.fit:
+        return model
+    if not isinstance(model, Model):
+        raise DataError(f"{model!r} is not a model: it has no fit method. Try monots.AutoMonotone().")
+    return _PandasModel(model)
