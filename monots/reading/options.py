@@ -1,0 +1,67 @@
+"""The options of a reading, checked once."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from monots.errors import DataError
+
+CHOICES = {
+    "aggregate": ("sum", "mean", "median", "min", "max", "first", "last"),
+    "missing": ("zero", "unknown"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "decimal": (".", ","),
+    "weeks": ("iso", "mmwr"),
+    "layout": ("long", "wide", "dates", "events"),
+}
+Names = Hashable | Iterable[Hashable]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of :func:`monots.read_series`, with each list of columns as a tuple of text."""
+
+    time: tuple[str, ...] = ()
+    value: tuple[str, ...] = ()
+    id: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    na_values: tuple[str, ...] = ()
+    freq: str | None = None
+    tz: Any = None
+    cumulative: bool = False
+    aggregate: str | None = None
+    missing: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    date_order: str | None = None
+    date_format: str | None = None
+    decimal: str | None = None
+    weeks: str | None = None
+    layout: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("time", "value", "id", "covariates", "na_values"):
+            object.__setattr__(self, name, _texts(getattr(self, name)))
+        for name, allowed in CHOICES.items():
+            given = getattr(self, name)
+            if given is not None and str(given).lower() not in allowed:
+                raise DataError(f"{name}= must be one of {', '.join(map(repr, allowed))}, not {given!r}.")
+            object.__setattr__(self, name, given and given.lower())
+        if isinstance(self.tz, str):
+            object.__setattr__(self, "tz", _zone(self.tz))
+
+
+def _texts(names: Any) -> tuple[str, ...]:
+    if names is None:
+        return ()
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return (str(names),)
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo("UTC" if name.lower() == "utc" else name)
+    except (KeyError, ValueError, OSError):
+        raise DataError(f"tz={name!r} is not a time zone. Give a name such as 'Europe/Berlin'.") from None
