@@ -1,12 +1,24 @@
 """What every calendar can do."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.arrays import Ints
+from monots.arrays import Bools, Ints
+from monots.errors import DataError
+from monots.timeline.indexes import label_text
+from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
+
+
+class Places(NamedTuple):
+    """Labels on a calendar. A position counts only where ``on``; ``closed`` marks closed days and hours."""
+
+    positions: Ints
+    on: Bools
+    closed: Bools
 
 
 class Timeline(ABC):
@@ -17,8 +29,22 @@ class Timeline(ABC):
         """The periods at positions ``start`` to ``stop - 1``, in the kind of index that came in."""
 
     @abstractmethod
+    def locate(self, index: pd.Index) -> Places:
+        """Where each label falls, whether or not it is on the calendar."""
+
     def positions(self, index: pd.Index) -> Ints:
-        """The position of each label, negative before the first period; DataError for one off the calendar."""
+        """The position of each label, negative before the first; DataError for one off the calendar."""
+        positions, on, closed = self.locate(index)
+        if not on.all():
+            row = int(np.argmin(on))
+            hint = (
+                " The series had no rows at such times; give freq= to keep them open." if closed[row] else ""
+            )
+            raise DataError(
+                f"{label_text(index, row)} is not on the series' calendar, which is {self.description} "
+                f"from {self.name_of(0)}.{hint}"
+            )
+        return positions
 
     @abstractmethod
     def shifted(self, periods: int) -> "Timeline":
@@ -43,6 +69,11 @@ class Timeline(ABC):
     def description(self) -> str:
         """The frequency in words, such as ``"weekly on Saturdays"``."""
 
+    @property
+    def year_periods(self) -> float:
+        """About how many periods make a year, for the limit on gaps; infinite where that is not known."""
+        return YEAR_DAYS * DAY_SECONDS / self.step_seconds if self.step_seconds else np.inf
+
     def name_of(self, position: int) -> str:
         """One period as it is written in messages."""
-        return str(self.labels(position, position + 1).astype(str)[0])
+        return label_text(self.labels(position, position + 1), 0)

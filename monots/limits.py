@@ -1,0 +1,26 @@
+"""The stated limits: input past one is refused before any work is spent on it."""
+
+from numbers import Integral
+
+from monots.errors import DataError
+
+MAX_PERIODS = 5_000_000
+MAX_HORIZON = 10_000
+
+# A gap is taken for a mistyped date if it is longer than all of: GAP_RATIO times the rest of the series,
+# GAP_LEAST_PERIODS, and the shorter of GAP_YEARS and GAP_PERIODS.
+GAP_RATIO = 3
+GAP_LEAST_PERIODS = 20
+GAP_PERIODS = 1_000
+GAP_YEARS = 10
+# So is a gap longer than both GAP_YEARS and STRAY_PERIODS that cuts off no more than STRAY_ROWS rows.
+STRAY_PERIODS = 50
+STRAY_ROWS = 3
+
+
+def check_horizon(h: object) -> None:
+    """Refuse a horizon that is not a whole number from 1 to ``MAX_HORIZON``."""
+    if isinstance(h, bool) or not isinstance(h, Integral) or int(h) < 1:
+        raise DataError(f"The horizon must be a whole number of periods, 1 or more, not {h!r}.")
+    if int(h) > MAX_HORIZON:
+        raise DataError(f"A horizon of {int(h):,} periods is past the limit of {MAX_HORIZON:,}.")

@@ -1,0 +1,70 @@
+"""Tell the days and hours when a place is closed from those that lack a row by chance."""
+
+import numpy as np
+
+from monots.arrays import Bools, Ints
+from monots.timeline.scales import DAY_SECONDS, Opening, Steps, weekdays
+
+# For some closed weekdays: how often each must have passed, and how unlikely chance must be as the cause.
+# Weekends need less evidence than other days, being so much more often closed.
+_EVIDENCE = {(5, 6): (1, 0.05), (6,): (2, 0.01)}
+_OTHER_EVIDENCE = (2, 0.001)
+
+
+def find_opening(ticks: Ints, scale: Steps, day: int, zero_chance: float) -> Opening | None:
+    """The open part of the week, if the rest is empty more regularly than chance would leave it.
+
+    ``zero_chance`` is the chance that an open period has no row because its count was zero.
+    """
+    per_day = day // scale.size
+    if day % scale.size or per_day > DAY_SECONDS:
+        return None
+    slots = np.arange(7 * per_day)
+    weekday = weekdays(scale.stamps(slots) // day)
+    days = np.unique(scale.stamps(ticks) // day)
+    rows_a_day = len(ticks) / len(days)
+    is_open = _open_weekdays(days, zero_chance**rows_a_day)[weekday]
+    if per_day > 1:
+        seen, chances = _tally(ticks, len(slots))
+        is_open &= _open_times(seen * is_open, chances * is_open, per_day, zero_chance)[slots % per_day]
+        # Shorter hours on some days, as on Saturdays.
+        short = is_open & (seen == 0)
+        if short.any() and chances[short].min() >= 3 and seen.sum() > 0.9 * chances[seen > 0].sum():
+            is_open &= ~short
+    return None if is_open.all() else Opening(len(slots), tuple(slots[is_open].tolist()))
+
+
+def _tally(ticks: Ints, cycle: int) -> tuple[Ints, Ints]:
+    """For each slot of a cycle, how many rows it has and how many it could have had."""
+    slots = np.arange(cycle)
+    chances = (ticks[-1] - slots) // cycle - (ticks[0] - 1 - slots) // cycle
+    return np.bincount(ticks % cycle, minlength=cycle), chances
+
+
+def _absence_rate(seen: Ints, chances: Ints) -> float:
+    return float((chances.sum() - seen.sum() + 1) / (chances.sum() + 2))
+
+
+def _open_weekdays(days: Ints, zero_chance: float) -> Bools:
+    seen, chances = _tally(days + 3, 7)
+    closed = (seen == 0) & (chances > 0)
+    if not closed.any():
+        return ~closed
+    repeats, doubt = _EVIDENCE.get(tuple(np.flatnonzero(closed).tolist()), _OTHER_EVIDENCE)
+    rate = max(_absence_rate(seen[~closed], chances[~closed]), zero_chance)
+    clear = chances[closed].min() >= repeats and rate ** chances[closed].sum() < doubt
+    return ~(closed & clear)
+
+
+def _open_times(seen: Ints, chances: Ints, per_day: int, zero_chance: float) -> Bools:
+    seen, chances = (slots.reshape(7, per_day).sum(axis=0) for slots in (seen, chances))
+    closed = (seen == 0) & (chances > 0)
+    if not closed.any():
+        return ~closed
+    # Quiet hours fade in and out, where closed ones have an edge.
+    edge = ~closed & (np.roll(closed, 1) | np.roll(closed, -1))
+    rate = max(_absence_rate(seen[edge], chances[edge]), zero_chance)
+    # An outage takes many periods at once, so the evidence is counted in nights.
+    nights = int(np.median(chances[closed]))
+    doubt = 0.05 if 4 * closed.sum() >= per_day else 0.001
+    return ~(closed & (nights >= 2 and rate < 0.4 and rate**nights < doubt))
