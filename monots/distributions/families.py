@@ -8,11 +8,13 @@ import numpy as np
 from scipy import special
 
 from monots.arrays import Floats
+from monots.errors import FitError
 
 Parameter = float | Floats
 
 SMALLEST_MEAN = 1e-9  # keeps log scores finite after a history of zeros
-WIDEST_TABLE = 200_000
+LARGEST_MEAN = 1e18  # counts are handed out as int64
+WIDEST_TABLE = 20_000
 
 
 class Distribution(ABC):
@@ -46,7 +48,7 @@ def _strata(size: int) -> Floats:
 
 @lru_cache(maxsize=64)
 def noise_quantiles(df: float, size: int) -> Floats:
-    """Evenly spaced quantiles of Student's t; shuffled, they are draws with no sampling error of their own."""
+    """Evenly spaced quantiles of Student's t; shuffled, they are draws free of sampling error."""
     return special.ndtri(_strata(size)) if np.isinf(df) else special.stdtrit(df, _strata(size))
 
 
@@ -55,29 +57,38 @@ def _log_average(logs: Parameter) -> float:
     return top + float(np.log(np.mean(np.exp(logs - top)))) if np.isfinite(top) else top
 
 
+def _positive(dispersion: Parameter, mean: Parameter) -> Floats:
+    """A dispersion that can be divided by, with the same variance to seven digits."""
+    return np.maximum(dispersion, 1e-7 / np.maximum(mean, 1))
+
+
 def count_log_pmf(y: Parameter, mean: Parameter, dispersion: Parameter) -> Floats:
     """Log probabilities under the negative binomial with variance ``mean + dispersion * mean**2``."""
     mean = np.maximum(mean, SMALLEST_MEAN)
     if not np.any(dispersion):
         return special.xlogy(y, mean) - mean - special.gammaln(y + 1)
-    size, odds = 1 / dispersion, dispersion * mean
+    size = 1 / _positive(dispersion, mean)
+    odds = mean / size
     ways = -special.betaln(size, y + 1) - np.log(size + y)
     return ways - size * np.log1p(odds) - y * np.log1p(1 / odds)
 
 
 @dataclass(frozen=True, eq=False)
 class NegativeBinomial(Distribution):
-    """Counts with variance ``mean + dispersion * mean**2``: Poisson when the dispersion is 0 on every path."""
+    """Counts with variance ``mean + dispersion * mean**2``: Poisson where the dispersion is 0."""
 
     mean: Parameter
     dispersion: Parameter = 0.0
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         rate = self._rate
-        if np.ndim(rate) == np.ndim(self.dispersion) == 0:
-            return rng.permutation(self._shared_quantiles(float(rate), float(self.dispersion), size))
-        if np.any(self.dispersion):
-            rate = rng.standard_gamma(1 / self.dispersion, size) * (self.dispersion * rate)
+        dispersion = np.asarray(self.dispersion)
+        if not rate.max() < LARGEST_MEAN:
+            raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
+        if rate.size == dispersion.size == 1:
+            return rng.permutation(self._shared_quantiles(rate.item(), dispersion.item(), size))
+        if dispersion.any():
+            rate = np.minimum(rng.standard_gamma(self._size, size) * (rate / self._size), LARGEST_MEAN)
         return rng.poisson(rate, size).astype(np.float64)
 
     def cdf(self, x: float) -> float:
@@ -85,19 +96,19 @@ class NegativeBinomial(Distribution):
             return 0.0
         if not np.any(self.dispersion):
             return float(np.mean(special.pdtr(np.floor(x), self._rate)))
-        success = 1 / (1 + self.dispersion * self._rate)
-        return float(np.mean(special.betainc(1 / self.dispersion, np.floor(x) + 1, success)))
+        success = self._size / (self._size + self._rate)
+        return float(np.mean(special.betainc(self._size, np.floor(x) + 1, success)))
 
     def sf(self, x: float) -> float:
         if x < 0:
             return 1.0
         if not np.any(self.dispersion):
             return float(np.mean(special.pdtrc(np.floor(x), self._rate)))
-        odds = self.dispersion * self._rate
-        return float(np.mean(special.betainc(np.floor(x) + 1, 1 / self.dispersion, odds / (1 + odds))))
+        failure = self._rate / (self._size + self._rate)
+        return float(np.mean(special.betainc(np.floor(x) + 1, self._size, failure)))
 
     def log_density(self, x: float) -> float:
-        return _log_average(count_log_pmf(x, self.mean, self.dispersion))
+        return _log_average(count_log_pmf(x, self.mean, self.dispersion)) if x >= 0 else -np.inf
 
     def expectation(self, draws: Floats) -> float:
         return float(np.mean(self.mean))
@@ -105,6 +116,10 @@ class NegativeBinomial(Distribution):
     @property
     def _rate(self) -> Floats:
         return np.maximum(self.mean, SMALLEST_MEAN)
+
+    @property
+    def _size(self) -> Floats:
+        return 1 / _positive(self.dispersion, self.mean)
 
     @staticmethod
     def _shared_quantiles(mean: float, dispersion: float, size: int) -> Floats:
@@ -171,6 +186,8 @@ class Smooth(Distribution):
         return float(np.mean(self._below(-self._standardise(x))))
 
     def log_density(self, x: float) -> float:
+        if self.whole and x < 0:
+            return -np.inf
         if not self.whole:
             z = self._standardise(x)
             if np.isinf(z).all():

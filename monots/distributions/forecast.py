@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -164,8 +165,8 @@ class Forecast:
         pandas.Series
             The average of each path's own probability, so it is not 0 merely because no draw got there.
         """
-        if not np.isfinite(threshold):
-            raise DataError(f"The threshold must be a finite number, not {threshold}.")
+        if not isinstance(threshold, Real) or not np.isfinite(threshold):
+            raise DataError(f"The threshold must be a finite number, not {threshold!r}.")
         return pd.Series([step.sf(threshold) for step in self.steps], self.index, name="prob_above")
 
     def total(self) -> "Forecast":

@@ -22,9 +22,16 @@ def check_levels(levels: ArrayLike) -> Floats:
     return checked
 
 
+def check_level(level: float) -> float:
+    checked = check_levels(level)
+    if len(checked) != 1:
+        raise DataError(f"Give one level, such as 0.9, not {level!r}.")
+    return float(checked[0])
+
+
 def central_levels(coverage: float) -> Floats:
     """The two quantile levels that bound a central interval."""
-    (width,) = check_levels(coverage)
+    width = check_level(coverage)
     return check_levels([(1 - width) / 2, (1 + width) / 2])
 
 

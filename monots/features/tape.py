@@ -7,11 +7,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.kernels.smoothing import running_levels
 from monots.timeline import History
 
 Position = int | Ints
+
+
+def carry_forward(values: Floats, present: Bools) -> Floats:
+    """Each value that is not present replaced by the last that is, or by the first where none came before."""
+    return values[np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))]
 
 
 class Track:
@@ -27,7 +32,9 @@ class Track:
 
     def __getitem__(self, t: Position) -> Any:
         if isinstance(t, np.ndarray):
-            return np.where(t >= 0, self.observed[t.clip(0)], np.nan)
+            values = self.observed.take(t, mode="clip")
+            values[t < 0] = np.nan
+            return values
         if t >= len(self.observed):
             return self.rows[t - len(self.observed)]
         value = self.observed[max(t, 0)]
@@ -35,10 +42,12 @@ class Track:
 
     @cached_property
     def _carried(self) -> Floats:
-        present = ~np.isnan(self.observed)
-        return self.observed[
-            np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))
-        ]
+        return carry_forward(self.observed, ~np.isnan(self.observed))
+
+    @cached_property
+    def seen(self) -> int:
+        """How many observations are known."""
+        return int(np.count_nonzero(~np.isnan(self.observed)))
 
 
 class Tape:
@@ -72,7 +81,8 @@ class Tape:
         track = self._levels[weight]
         for written in range(len(track.rows), len(self.y.rows)):
             before = track[self.start + written - 1]
-            track.rows.append(before + weight * (self.y.rows[written] - before))
+            newest = max(weight, 1 / (self.y.seen + written + 1))  # as in running_levels
+            track.rows.append(before + newest * (self.y.rows[written] - before))
         return track
 
     def covariate(self, values: Floats) -> Track:
@@ -89,8 +99,12 @@ class Tape:
         return columns.T
 
     def row(self, features: Sequence["Feature"], t: int) -> Floats:
-        """The features of one simulated period: a row for each path, or a single row while all paths agree."""
-        return np.column_stack(np.broadcast_arrays(*(feature.at(self, t) for feature in features)))
+        """The features of one simulated period: a row for each path, or one row while all paths agree."""
+        columns = [feature.at(self, t) for feature in features]
+        rows = np.empty((max(getattr(column, "size", 1) for column in columns), len(columns)))
+        for position, column in enumerate(columns):
+            rows[:, position] = column
+        return rows
 
 
 class Feature(Protocol):

@@ -18,7 +18,7 @@ def _log_less_line(ratio: float, excess: float) -> float:
 
 @kernel
 def dispersion_slopes(y: Floats, mean: Floats, dispersion: float, table: Floats) -> tuple[float, float]:
-    """The log likelihood's first two derivatives in the log dispersion; ``table`` is (2, TABLED + 1) zeros."""
+    """The log likelihood's first two derivatives in the log dispersion; ``table`` is scratch, all 0."""
     size = 1 / dispersion
     # With g(x) = digamma(x) - log(x), the table holds g(size + count) - g(size) and its derivative.
     for count in range(TABLED):

@@ -19,7 +19,7 @@ Family = Literal["auto", "count", "continuous"]
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class BaseModel(ArrayModel):
-    """A frozen description. Subclasses are ``@dataclass(frozen=True, repr=False)`` and implement ``estimate``."""
+    """A frozen description. Subclasses are ``@dataclass(frozen=True, repr=False)``."""
 
     season: Season = "auto"
     family: Family = "auto"
@@ -73,7 +73,7 @@ class Summary(str):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BaseFitted(ArrayFitted):
-    """Subclasses are ``@dataclass(frozen=True, eq=False, repr=False)``, and add their parameters as fields."""
+    """Subclasses are ``@dataclass(frozen=True, eq=False, repr=False)``, with their parameters as fields."""
 
     model: BaseModel
     counts: bool

@@ -44,7 +44,7 @@ def count_dispersion(y: Floats, mean: Floats) -> float:
 
 
 def _climb(y: Floats, mean: Floats, start: float, lowest: float) -> float:
-    """The peak uphill of ``start`` by bracketed Newton steps in the logarithm; 0 if it is below ``lowest``."""
+    """The peak uphill of ``start`` by bracketed Newton steps in the logarithm; 0 if below ``lowest``."""
     if start <= 0:
         return 0.0
     at, low, high = math.log(min(start, LARGEST_DISPERSION)), -math.inf, math.inf

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Floats
-from monots.distributions.levels import check_levels
+from monots.distributions.levels import check_level
 from monots.errors import DataError
 from monots.models.base import BaseFitted
 
@@ -82,7 +82,7 @@ class MonotoneFitted(BaseFitted):
         """
         features = self.design_matrix() if features is None else features
         points = self._points(features)
-        lower, upper = self.band_at(points, float(check_levels(level)[0]))
+        lower, upper = self.band_at(points, check_level(level))
         return pd.DataFrame({"mean": self.mean_at(points), "lower": lower, "upper": upper}, features.index)
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> Any:
@@ -95,7 +95,8 @@ class MonotoneFitted(BaseFitted):
         names = list(self.directions)
         if not isinstance(features, pd.DataFrame) or not set(names) <= set(features.columns):
             raise DataError(f"Give a DataFrame with the columns {names}, as design_matrix() has them.")
-        points = np.array(features[names], dtype=np.float64, order="C")
+        numbers = features[names].apply(pd.to_numeric, errors="coerce")
+        points = np.array(numbers.to_numpy(np.float64, na_value=np.nan), order="C")
         if not np.isfinite(points).all():
             raise DataError("Features must be finite numbers.")
         return points

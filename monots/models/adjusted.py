@@ -1,0 +1,177 @@
+"""What the papers' two models share: a monotone mean of the adjusted series, with noise around it."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from monots.arrays import Floats
+from monots.distributions.families import Distribution, NegativeBinomial, Smooth
+from monots.errors import FitError
+from monots.estimators.posterior_draws import PosteriorDraws
+from monots.estimators.projection import fit_posterior
+from monots.features.offsets import Adjustment, Offsets, fit_offsets
+from monots.features.tape import Feature, Tape
+from monots.models.base import BaseModel
+from monots.models.directions import WORDS, Directions, choose_signs
+from monots.models.noise import count_dispersion
+from monots.models.shape import MonotoneFitted
+from monots.models.simulator import PATHS, Process
+from monots.timeline import History
+
+Means = Callable[[Floats], Floats]
+
+LEAST_FREEDOM = 3
+NORMAL_FREEDOM = 30  # past it, Student's t is as good as normal
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The regression behind a fit: the periods whose features and adjusted value are all known."""
+
+    offsets: Offsets
+    features: tuple[Feature, ...]
+    signs: tuple[int, ...]
+    X: Floats
+    y: Floats
+    scale: Floats
+    series: Floats  # every known adjusted value, with features or without
+
+    @property
+    def weights(self) -> Floats | None:
+        """For counts the offsets, so that an average is the sum of ``y`` over the sum of the offsets."""
+        return self.scale if self.offsets.counts else None
+
+    @property
+    def increasing(self) -> list[bool]:
+        return [sign > 0 for sign in self.signs]
+
+    def posterior(self, prior: str = "fixed") -> PosteriorDraws:
+        """Draws of the mean from the projection posterior, one for each path."""
+        if len(self.y) < 2:
+            raise FitError("The posterior needs at least 2 periods whose value and features are all known.")
+        family = "poisson" if self.offsets.counts else "normal"
+        return fit_posterior(
+            self.X, self.y, self.weights, self.increasing, n_draws=PATHS, prior=prior, family=family
+        )
+
+
+def training_sample(
+    model: BaseModel, history: History, counts: bool, features: Sequence[Feature], directions: Directions
+) -> Sample:
+    offsets = fit_offsets(history, model.season, counts)
+    adjustment = offsets.over(history, len(history))
+    X, y = _design(history, adjustment, features)
+    rows = np.flatnonzero(~np.isnan(X.T.sum(axis=0) + y))
+    if not len(rows):
+        raise FitError(
+            f"{model} needs at least one period whose value and features are all known, and "
+            f"{history.name!r} has none. Use fewer or shorter lags."
+        )
+    X, target, scale = X.T.take(rows, axis=1).T, y[rows], adjustment.scale[rows]
+    signs = choose_signs(directions, features, X, target, scale if counts else None)
+    return Sample(offsets, tuple(features), signs, X, target, scale, y[~np.isnan(y)])
+
+
+def _design(history: History, adjustment: Adjustment, features: Sequence[Feature]) -> tuple[Floats, Floats]:
+    y = adjustment.remove(history.y)
+    return Tape(history, adjustment.bridge(y)).matrix(features), y
+
+
+@dataclass(frozen=True)
+class CountNoise:
+    dispersion: float
+
+    def around(self, mean: Floats, scale: float) -> Distribution:
+        return NegativeBinomial(scale * mean, self.dispersion)
+
+    def __str__(self) -> str:
+        return f"negative binomial, dispersion {self.dispersion:.3g}" if self.dispersion else "Poisson"
+
+
+@dataclass(frozen=True)
+class SmoothNoise:
+    spread: float
+    df: float
+
+    def around(self, mean: Floats, scale: float) -> Distribution:
+        return Smooth(scale * mean, (scale or 1e-12) * self.spread, self.df)
+
+    def __str__(self) -> str:
+        law = "normal" if np.isinf(self.df) else f"Student's t with {self.df:g} degrees of freedom"
+        return f"{law}, scale {self.spread:.3g}"
+
+
+def fit_noise(sample: Sample, means: Floats, used: float, doubt: float) -> CountNoise | SmoothNoise:
+    """The noise around fitted means that took ``used`` degrees of freedom.
+
+    ``doubt`` is the variance of the fitted mean to add to it, as a share of the noise's own.
+    """
+    y, scale = sample.y, sample.scale
+    if len(y) - used < LEAST_FREEDOM:  # the fit leaves too few residuals, so take those of a constant
+        y, used = sample.series, 1
+        means, scale = np.full(len(y), y.mean()), np.full(len(y), scale.mean())
+    freedom = max(len(y) - used, 1)
+    widening = (1 + doubt) * len(y) / freedom
+    if sample.offsets.counts:
+        expected = means * scale
+        dispersion = count_dispersion(np.rint(y * scale), expected)
+        return CountNoise(dispersion and dispersion * widening + (widening - 1) / max(expected.mean(), 1))
+    variance = widening * float((y - means) @ (y - means)) / len(y)
+    least = 1e-9 * (float(np.abs(y).max()) or 1)
+    df = np.inf if freedom > NORMAL_FREEDOM else max(round(freedom), LEAST_FREEDOM)
+    return SmoothNoise(max(variance**0.5, least), df)
+
+
+class AdjustedProcess(Process):
+    def __init__(self, fitted: "AdjustedFitted", start: int, stop: int, means: Means) -> None:
+        history = fitted.history
+        self.features, self.noise, self.means = fitted.sample.features, fitted.noise, means
+        self.adjustment = fitted.sample.offsets.over(history, stop)
+        self.tape = Tape(history, self.adjustment.bridge(self.adjustment.remove(history.y[:start])))
+
+    def distribution(self, t: int) -> Distribution:
+        mean = self.means(self.tape.row(self.features, t)) + self.adjustment.shift[t]
+        return self.noise.around(mean, self.adjustment.scale[t])
+
+    def record(self, t: int, values: Any) -> None:
+        self.tape.write(self.adjustment.remove_at(t, values, self.tape.y[t - 1]))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdjustedFitted(MonotoneFitted):
+    """A monotone function of features of the series, once its offsets are taken out."""
+
+    sample: Sample
+    noise: CountNoise | SmoothNoise
+
+    @abstractmethod
+    def path_means(self) -> Means:
+        """The function from each path's features to its adjusted mean."""
+
+    @property
+    @abstractmethod
+    def posterior(self) -> PosteriorDraws:
+        """The draws behind the credible bands."""
+
+    def band_at(self, points: Floats, level: float) -> tuple[Floats, Floats]:
+        # IsotonicAR's estimate is not the posterior's own mean, so the band may need to stretch to it.
+        mean, (lower, upper) = self.mean_at(points), self.posterior.interval(points, level)
+        return np.minimum(lower, mean), np.maximum(upper, mean)
+
+    @property
+    def directions(self) -> Mapping[str, int]:
+        return {f.name: sign for f, sign in zip(self.sample.features, self.sample.signs, strict=True)}
+
+    def design_arrays(self) -> tuple[Floats, Floats]:
+        adjustment = self.sample.offsets.over(self.history, len(self.history))
+        return _design(self.history, adjustment, self.sample.features)
+
+    def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
+        return AdjustedProcess(self, start, stop, self.path_means())
+
+    def findings(self) -> dict[str, str]:
+        shape = ", ".join(f"{WORDS[sign]} in {name}" for name, sign in self.directions.items())
+        return {"mean": shape, **self.sample.offsets.findings(self.history), "noise": str(self.noise)}
