@@ -1,0 +1,201 @@
+"""What the regression baselines share: their options, the choice of terms, and the fitted equation."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Bools, Floats, Ints
+from monots.errors import DataError, FitError
+from monots.features.harmonics import Harmonic, Phase
+from monots.features.periods import seasonal_periods
+from monots.features.tape import Feature, Known, Lag, Tape
+from monots.models.base import BaseFitted, BaseModel
+from monots.models.baselines.design import Columns, Design, Terms
+from monots.models.baselines.menu import Menu, lag_terms
+from monots.timeline import History
+
+MOST_LAGS = 400
+
+
+class Likelihood(ABC):
+    """One kind of regression on one series."""
+
+    @abstractmethod
+    def misfit(self, design: Design, terms: Terms) -> float:
+        """Minus twice the log likelihood of a fit, up to a constant and with its scale profiled out."""
+
+
+@dataclass(frozen=True, repr=False)
+class Autoregression(BaseModel):
+    """A regression on lags, a trend, covariates and seasonal terms."""
+
+    lags: Literal["auto"] | int | Sequence[int] = "auto"
+    trend: Literal["auto"] | bool = "auto"
+
+    depths: ClassVar[tuple[int, ...]] = (1, 2, 3, 4, 6, 8)
+    seasonal_widths: ClassVar[tuple[int, ...]] = (1, 2)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._given_lags()
+        if not isinstance(self.trend, bool | np.bool_) and self.trend != "auto":
+            raise DataError(f'trend must be "auto", True or False, not {self.trend!r}.')
+
+    def choose(self, columns: Columns, rows: Bools, likelihood: Likelihood) -> tuple[Design, Terms]:
+        """The terms with the lowest BIC, and their design on every row that they can use."""
+        menu = self._menu(columns, rows)
+        design = Design(columns, menu.features, menu.rows)
+        n, required = design.size, len(self._given_lags() or ()) + (self.trend is True)
+        most = min(max((n - 1) // 2, required), max(n - 2, 0))
+
+        @cache
+        def bic(terms: Terms) -> float:
+            # The last factor keeps a short series from being fitted to its noise.
+            k = len(terms) + 1
+            return likelihood.misfit(design, terms) + k * np.log(n) * n / max(n - k, 1)
+
+        terms = menu.search(lambda terms: bic(design.independent(terms, most)))
+        terms = design.independent(terms, most)
+        rows = columns.complete(terms, rows)
+        return (design if rows.sum() == n else Design(columns, terms, rows)), terms
+
+    def _menu(self, columns: Columns, rows: Bools) -> Menu:
+        history, menu, given = columns.tape.history, Menu(columns, rows), self._given_lags()
+        periods = seasonal_periods(self.season, history.timeline)
+        if given is not None:
+            menu.fix(lag_terms(given))
+            if given and menu.rows.sum() < len(given) + 2:
+                raise FitError(
+                    f"{self} needs {len(given) + 2} periods that have a value and all its lags, and "
+                    f'{history.name!r} has {menu.rows.sum()}. Use fewer lags, or lags="auto".'
+                )
+        elif menu.fix_if_known((Lag(1),)):
+            menu.choices.pop()
+            menu.offer([lag_terms(range(1, depth + 1)) for depth in self.depths], start=2)
+        menu.add_trend(self.trend)
+        menu.add_covariates()
+        menu.offer_harmonics(periods)
+        if given is None:
+            menu.offer_seasonal_lags(periods, self.seasonal_widths)
+            menu.offer_older_covariates()
+        return menu
+
+    def _given_lags(self) -> tuple[int, ...] | None:
+        lags: Any = self.lags
+        if isinstance(lags, str) and lags == "auto":
+            return None
+        if _is_whole(lags) and 0 <= lags <= MOST_LAGS:
+            return tuple(range(1, lags + 1))
+        if (
+            isinstance(lags, tuple)
+            and len(lags) <= MOST_LAGS
+            and all(_is_whole(k) and 0 < k < 1e9 for k in lags)
+        ):
+            return tuple(sorted(set(lags)))
+        raise DataError(
+            f'lags must be "auto", a number of lags up to {MOST_LAGS}, or a list of whole numbers '
+            f"from 1 such as [1, 7], not {lags!r}."
+        )
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedRegression(BaseFitted):
+    """A constant and a slope for each term; exposure is measured in units of ``usual_exposure``."""
+
+    terms: Terms
+    coefficients: Floats
+    usual_exposure: float
+
+    @property
+    def params(self) -> pd.Series:
+        """The estimates by name: ``const``, a slope for each term, and those of the noise."""
+        names = ["const", *(term.name for term in self.terms), *self.extra_params()]
+        return pd.Series([*self.coefficients, *self.extra_params().values()], names, name="params")
+
+    @abstractmethod
+    def extra_params(self) -> dict[str, float]:
+        """The parameters that are not slopes."""
+
+    @property
+    def memory(self) -> int:
+        return max((term.periods for term in self.terms if isinstance(term, Lag)), default=1)
+
+    def findings(self) -> dict[str, str]:
+        seasonal = [term for term in self.terms if isinstance(term, Harmonic | Phase)]
+        hidden = {term.name for term in seasonal}
+        lines = {str(name): f"{value:.4g}" for name, value in self.params.items() if name not in hidden}
+        for period, count in Counter(term.period for term in seasonal).items():
+            lines[f"season of {period:g}"] = f"{count} terms"
+        used = {
+            term.name if isinstance(term, Known) else getattr(term, "column", None) for term in self.terms
+        }
+        history = self.history
+        if unused := [name for name in (*history.known, *history.factors, *history.past) if name not in used]:
+            lines["not used"] = ", ".join(unused)
+        return lines
+
+
+class Equation:
+    """A fitted equation while paths are simulated; all that no path changes is summed beforehand."""
+
+    def __init__(self, fitted: FittedRegression, tape: Tape, stop: int) -> None:
+        self.tape = tape
+        self.lags: list[tuple[Lag, float]] = []
+        positions = np.arange(tape.start, stop)
+        self._fixed = np.full(len(positions), fitted.coefficients[0])
+        for term, slope in zip(fitted.terms, fitted.coefficients[1:], strict=True):
+            if isinstance(term, Lag):
+                self.lags.append((term, slope))
+            else:
+                self._fixed += slope * carried(term, tape, positions)
+
+    def at(self, t: int) -> Any:
+        value = self._fixed[t - self.tape.start]
+        for lag, slope in self.lags:
+            value = value + slope * lag.at(self.tape, t)
+        return value
+
+
+def carried(term: Feature, tape: Tape, positions: Ints) -> Floats:
+    """A term that does not depend on ``y``, with its last known value where it is unknown."""
+    values = term.at(tape, positions)
+    for gap in np.flatnonzero(np.isnan(values)):
+        values[gap] = term.at(tape, int(positions[gap]))
+    return values
+
+
+def usual_exposure(history: History) -> float:
+    """The mean exposure of the training periods; 1 without any."""
+    if history.exposure is None:
+        return 1.0
+    return float(history.exposure[: len(history)][~np.isnan(history.y)].mean())
+
+
+def relative_exposure(history: History, usual: float, stop: int) -> Floats:
+    """The exposure up to ``stop`` as a multiple of the usual one, which stands in where it is unknown."""
+    if history.exposure is None:
+        return np.ones(stop)
+    return np.nan_to_num(history.exposure[:stop] / usual, nan=1.0)
+
+
+def rates(history: History, usual: float) -> Floats:
+    """``y`` at the usual exposure."""
+    if history.exposure is None:
+        return history.y
+    return history.y / (history.exposure[: len(history)] / usual)
+
+
+def reach(observed: Floats, steps: Any) -> Any:
+    """How many times its own range a series may stray beyond that range: enough for any straight line."""
+    return 1 + 2 * steps / len(observed)

@@ -1,0 +1,130 @@
+"""The baselines on degenerate series and bad arguments. Any warning fails a test."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from monots import INGARCH, DataError, FitError, GaussianAR, Naive, NegBinAR, PoissonAR
+
+COUNT_MODELS = [PoissonAR(), PoissonAR(link="identity"), NegBinAR(), INGARCH()]
+REGRESSIONS = [GaussianAR(), *COUNT_MODELS]
+MODELS = [*REGRESSIONS, Naive()]
+
+# Each series, and the range in which the median of its next periods must lie.
+DEGENERATE = {
+    "zeros": ([0] * 36, 0, 0),
+    "constant": ([5] * 36, 4, 6),
+    "spike": ([0] * 20 + [50] + [0] * 15, 0, 3),
+    "two values": ([3, 4], 2, 5),
+    "five values": ([0, 1, 0, 3, 0], 0, 2),
+    "billions": (np.random.default_rng(0).poisson(1e9, 60), 0.9995e9, 1.0005e9),
+    "constant billion": ([10**9] * 36, 0.9999e9, 1.0001e9),
+    "every other unknown": ([7, np.nan, 9, np.nan] * 10 + [8], 6, 10),
+}
+
+
+def monthly(values):
+    return pd.Series(values, pd.date_range("2020-01-01", periods=len(values), freq="MS"), dtype=float)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+@pytest.mark.parametrize("case", DEGENERATE)
+def test_degenerate_series_get_sensible_forecasts(model, case):
+    values, low, high = DEGENERATE[case]
+    fitted = model.fit(monthly(values))
+    forecast = fitted.forecast(6)
+    assert np.isfinite(fitted.params).all()
+    assert forecast.quantile(0.5)[0.5].between(low, high).all()
+    assert (forecast.prob_above(np.nanmin(values)) > 1e-3).all()
+
+
+@pytest.mark.parametrize("model", REGRESSIONS, ids=repr)
+def test_an_alternating_series_keeps_alternating(model):
+    np.testing.assert_allclose(model.fit([0, 9] * 18).forecast(4).mean, [0, 9, 0, 9], atol=1.5)
+
+
+def test_one_spike_gives_a_moderate_slope():
+    assert -2 < PoissonAR(1, False).fit([0] * 20 + [50] + [0] * 15).params["lag 1"] < 0
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_paths_do_not_explode(model):
+    y = np.random.default_rng(0).poisson(1.3 ** np.arange(40))
+    assert model.fit(y).forecast(200).quantile(0.99).max().item() < 1000 * y.max()
+
+
+def test_a_straight_line_goes_on():
+    line = 0.5 + np.arange(220)
+    np.testing.assert_allclose(GaussianAR().fit(line[:20]).forecast(200).mean, line[20:])
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_gaussian_forecasts_follow_the_unit(unit):
+    y = np.random.default_rng(1).normal(size=100).cumsum()
+    expected = GaussianAR().fit(y).forecast(3).paths * unit
+    np.testing.assert_allclose(GaussianAR().fit(y * unit).forecast(3).paths, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("model", REGRESSIONS, ids=repr)
+def test_constant_and_collinear_covariates_change_nothing(model):
+    rng = np.random.default_rng(2)
+    known = pd.DataFrame({"a": rng.normal(size=83)})
+    y = rng.poisson(20 * np.exp(0.2 * known["a"][:80]))
+    fitted = model.fit(y, known=known.assign(b=3 * known["a"] + 1e6, flat=0.1, kind="same"))
+    np.testing.assert_allclose(fitted.forecast(3).mean, model.fit(y, known=known).forecast(3).mean, rtol=1e-6)
+    assert "b, flat, kind" in fitted.summary()
+
+
+@pytest.mark.parametrize("model", REGRESSIONS, ids=repr)
+def test_more_covariates_than_values(model):
+    known = pd.DataFrame(np.random.default_rng(3).normal(size=(11, 20))).add_prefix("x")
+    assert model.fit([4, 6, 5, 7, 3, 5, 6, 4], known=known).forecast(3).mean.between(1, 15).all()
+
+
+@settings(max_examples=25)
+@given(st.lists(st.sampled_from([0, 0, 0, 1, 2, 40, 10**6, np.nan]), max_size=45))
+def test_any_counts_get_a_finite_forecast(values):
+    y = monthly([0, *values, 1])
+    for model in MODELS:
+        assert np.isfinite(model.fit(y).forecast(4).mean).all()
+
+
+@pytest.mark.parametrize("model", COUNT_MODELS, ids=repr)
+@pytest.mark.parametrize("value", [-2, 2.5])
+def test_count_models_name_a_value_that_is_no_count(model, value):
+    with pytest.raises(DataError, match="2020-03") as error:
+        model.fit(monthly([1, 2, value, 4, 5]))
+    assert str(value) in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("model", "option", "value"),
+    [
+        *((PoissonAR, "lags", lags) for lags in (-1, [0], [1.5], "3", True, 10**9)),
+        (PoissonAR, "trend", "yes"),
+        (PoissonAR, "link", "logit"),
+        (NegBinAR, "family", "continuous"),
+        (GaussianAR, "transform", "cube"),
+        (INGARCH, "distribution", "normal"),
+        (Naive, "season", [7, 365]),
+    ],
+)
+def test_bad_options_are_refused_by_name(model, option, value):
+    with pytest.raises(DataError, match=option):
+        model(**{option: value})
+
+
+@pytest.mark.parametrize("model", [GaussianAR(lags=[52]), INGARCH(lags=[52]), Naive(season=52)], ids=repr)
+def test_a_lag_longer_than_the_series_is_refused(model):
+    with pytest.raises(FitError, match="needs"):
+        model.fit(np.arange(20))
+
+
+def test_statsmodels_loads_only_when_a_fit_needs_it():
+    code = "import sys, monots; monots.Naive().fit([1, 2]); sys.exit('statsmodels' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
