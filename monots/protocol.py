@@ -116,6 +116,7 @@ class _PandasFitted(ArrayFitted):
     """A user's fitted model, which is handed pandas objects and nothing from beyond the origin."""
 
     inner: Fitted
+    model: str
 
     def on(self, history: History) -> Self:
         seen = len(self.history)
@@ -125,13 +126,15 @@ class _PandasFitted(ArrayFitted):
         return replace(self, history=history, inner=self.inner.update(y, **covariates))
 
     def forecast_history(self, h: int, seed: int) -> Forecast:
-        _, known, _, exposure = self.history.to_pandas()
-        ahead = slice(len(self.history), len(self.history) + h)
-        known, exposure = (None if x is None else x.iloc[ahead] for x in (known, exposure))
-        forecast = self.inner.forecast(h, known=known, exposure=exposure, seed=seed)
+        n = len(self.history)
+        _, covariates = _periods(replace(self.history, past={}), n, n + h)
+        forecast = self.inner.forecast(h, **covariates, seed=seed)
         if not isinstance(forecast, Forecast) or len(forecast) != h:
             raise DataError(f"A model must return a Forecast of {h} periods; see Forecast.from_paths.")
-        return replace(forecast, name=self.history.name, _history=self.history)
+        labels = self.history.timeline.labels(n, n + h)
+        return replace(
+            forecast, index=labels, name=self.history.name, model=self.model, _history=self.history
+        )
 
 
 @dataclass(frozen=True)
@@ -140,12 +143,20 @@ class _PandasModel(ArrayModel):
 
     def fit_history(self, history: History) -> ArrayFitted:
         y, covariates = _periods(history, 0, len(history))
-        return _PandasFitted(history, self.inner.fit(y, **covariates))
+        return _PandasFitted(history, self.inner.fit(y, **covariates), name_of(self.inner))
 
 
 def _periods(history: History, start: int, stop: int) -> tuple[Any, dict[str, Any]]:
-    y, known, past, exposure = (None if x is None else x.iloc[start:stop] for x in history.to_pandas())
-    return y, {"known": known, "past": past, "exposure": exposure}
+    """Copies of those periods of ``y``, and of the covariates that the series has."""
+    y, *others = (None if x is None else x.iloc[start:stop].copy() for x in history.to_pandas())
+    covariates = zip(("known", "past", "exposure"), others, strict=True)
+    return y, {role: values for role, values in covariates if values is not None}
+
+
+def name_of(model: object) -> str:
+    """What a model is called in tables: its ``name`` if it has one, and otherwise its class."""
+    name = getattr(model, "name", None)
+    return name if isinstance(name, str) and name else type(model).__name__
 
 
 def as_array_model(model: Model) -> ArrayModel:

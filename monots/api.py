@@ -1,0 +1,272 @@
+"""The two calls that do the main job, with the default model and line-up."""
+
+import sys
+from collections.abc import Hashable
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+import monots
+from monots.distributions.levels import DEFAULT_LEVELS, HUB_LEVELS, check_levels
+from monots.errors import DataError, notice
+from monots.evaluation.plan import Plan, check_whole
+from monots.evaluation.run import Trial, backtest_history, name_models
+from monots.limits import check_horizon
+from monots.panel.jobs import BacktestJob, ForecastJob
+from monots.panel.layout import Layout, as_long_table
+from monots.panel.pool import check_jobs
+from monots.panel.reader import Options, Reader, read_one
+from monots.panel.rows import Panel
+from monots.panel.run import backtest_panel, forecast_panel
+from monots.panel.survey import Survey
+from monots.protocol import Model, as_array_model, name_of
+from monots.timeline import History, is_counts, with_future
+
+
+def forecast(
+    y: Any,
+    h: int,
+    *,
+    model: Model | None = None,
+    known: Any = None,
+    past: Any = None,
+    exposure: Any = None,
+    incomplete: int = 0,
+    holidays: str | None = None,
+    missing: str | None = None,
+    aggregate: str | None = None,
+    freq: str | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+    progress: bool | None = None,
+    id: Hashable = None,
+    time: Hashable = None,
+    value: Hashable = None,
+    levels: ArrayLike = DEFAULT_LEVELS,
+) -> Any:
+    """Forecast one series, or each series of a table.
+
+    Parameters
+    ----------
+    y : Series, list, array, DataFrame or Dask DataFrame
+        One series; a long table with columns ``unique_id``, ``ds`` and ``y``; or a column for each series.
+    h : int
+        How many periods to forecast.
+    model : model, optional
+        ``AutoMonotone()`` by default.
+    known : DataFrame, Series or column names, optional
+        Covariates that are known ahead, such as a price, for the past and the ``h`` periods to come. In a
+        table, those periods are rows with no value.
+    past : DataFrame, Series or column names, optional
+        Covariates that are observed along with ``y``, and enter only lagged.
+    exposure : Series, float or column name, optional
+        What ``y`` is proportional to, such as a population. It spans past and future, like ``known``.
+    incomplete : int
+        The last periods that are still being reported. They are left out of the fit, and estimated as the
+        forecast's ``nowcast``.
+    holidays : str, optional
+        A country whose public holidays the model should learn, such as ``"US"``.
+    missing : {"zero", "unknown"}, optional
+        What a period with no row means.
+    aggregate : str, optional
+        How to combine rows with the same date, such as ``"sum"``.
+    freq : str, optional
+        The calendar, as a pandas frequency, where it cannot be told from the dates.
+    seed : int
+        Changes the simulated paths.
+    n_jobs : int
+        Processes that share the series of a table; -1 is one for each core.
+    progress : bool, optional
+        Whether to show a progress bar for a table. By default, on a terminal.
+    id, time, value : column names, optional
+        For a table whose columns are not called ``unique_id``, ``ds`` and ``y``.
+    levels : sequence of float
+        The quantiles of a table's ``to_frame()``.
+
+    Returns
+    -------
+    Forecast, PanelForecast or Dask DataFrame
+        A ``Forecast`` for one series, and a ``PanelForecast`` for a table with ids or a wide frame. A Dask
+        DataFrame gives the lazy ``to_frame()``, with lazy ``failures`` and ``notices`` as attributes.
+
+    Examples
+    --------
+    >>> import monots
+    >>> monots.forecast(monots.load_dataset("us_births"), h=14).interval(0.9).shape
+    (14, 2)
+    """
+    checked = _check(h, seed, n_jobs, levels)
+    chosen = monots.AutoMonotone() if model is None else model
+    (chosen,) = _with_holidays({name_of(chosen): chosen}, holidays).values()
+    fitter = as_array_model(chosen)
+    layout, options = (
+        Layout(id, time, value, known, past, exposure),
+        Options(missing, aggregate, freq, incomplete),
+    )
+
+    def job_for(survey: Survey) -> ForecastJob:
+        return ForecastJob(Reader.of(survey, options), fitter, h, seed, np.union1d(HUB_LEVELS, checked))
+
+    if _is_dask(y, options):
+        from monots.panel.lazy import forecast_lazily
+
+        return forecast_lazily(y, layout, job_for, checked)
+    data = _read(y, layout, options)
+    if isinstance(data, History):
+        return fitter.fit_history(with_future(data, h)).forecast_history(h, seed)
+    job = job_for(Survey.of(data))
+    return forecast_panel(data, job, name_of(chosen), tuple(checked.tolist()), n_jobs, progress)
+
+
+def backtest(
+    y: Any,
+    models: Any = None,
+    h: int = 1,
+    *,
+    origins: Any = None,
+    step: int | None = None,
+    window: int | None = None,
+    refit: int = 1,
+    gap: int = 0,
+    levels: ArrayLike = DEFAULT_LEVELS,
+    known: Any = None,
+    past: Any = None,
+    exposure: Any = None,
+    incomplete: int = 0,
+    holidays: str | None = None,
+    missing: str | None = None,
+    aggregate: str | None = None,
+    freq: str | None = None,
+    seed: int = 0,
+    n_jobs: int = 1,
+    progress: bool | None = None,
+    id: Hashable = None,
+    time: Hashable = None,
+    value: Hashable = None,
+) -> Any:
+    """Forecast from past origins, with only what was known at each, and score the models.
+
+    Parameters
+    ----------
+    y : Series, list, array, DataFrame or Dask DataFrame
+        As in :func:`forecast`. The series of a table share their cutoff dates.
+    models : model, list or dict of name to model, optional
+        By default ``AutoMonotone``, ``IsotonicAR``, ``GaussianAR``, ``PoissonAR``, ``NegBinAR`` and
+        ``Naive``; the two count models only if every value is a count.
+    h : int
+        How many periods to score at each origin.
+    origins : int or sequence of periods, optional
+        How many origins, the last as late as it can be; or the cutoffs, each the last period trained on. By
+        default up to 50 in the later half of the data, and fewer for more than 20 series.
+    step : int, optional
+        Periods between origins. By default ``h``, or less if the origins then fit in the later half.
+    window : int, optional
+        Train on this many periods, instead of on all before the origin.
+    refit : int
+        Fit at every k-th origin, and only update in between. 0 fits once.
+    gap : int
+        For data that arrive late: the periods after the cutoff that are forecast but not scored.
+    levels : sequence of float
+        The quantiles of ``to_frame()``. The WIS always uses the 23 hub levels.
+    known, past, exposure, holidays, missing, aggregate, freq, seed, n_jobs, id, time, value
+        As in :func:`forecast`.
+    incomplete : int
+        The last periods that are still being reported. They are not scored, and ``gap`` is at least as long.
+    progress : bool, optional
+        Whether to show a progress bar. By default, on a terminal.
+
+    Returns
+    -------
+    Backtest or Dask DataFrame
+        A Dask DataFrame gives the lazy ``to_frame()``, with lazy ``failures``, ``notices`` and ``backtest``
+        (the whole :class:`Backtest`) as attributes.
+
+    Examples
+    --------
+    >>> import monots
+    >>> y = monots.load_dataset("us_births")
+    >>> monots.backtest(y, [monots.IsotonicAR(), monots.Naive()], h=7, origins=20).summary().shape[0]
+    2
+    """
+    if isinstance(models, int):
+        raise DataError(f"The second argument is the models. For the horizon, write h={models}.")
+    checked = _check(h, seed, n_jobs, levels)
+    layout, options = (
+        Layout(id, time, value, known, past, exposure),
+        Options(missing, aggregate, freq, incomplete),
+    )
+    plan = Plan(h, window, refit, max(check_whole("gap", gap, 0), incomplete), checked, seed)
+    check_horizon(plan.reach)
+    given = None if models is None else _with_holidays(name_models(models), holidays)
+    line_up = partial(_line_up, given, holidays)
+
+    def job_for(survey: Survey) -> BacktestJob:
+        reader = Reader.of(survey, options)
+        periods = reader.scored_periods(survey)
+        stops = plan.stops(periods, origins, step, survey.series)
+        return BacktestJob(reader, Trial(line_up(survey.counts), plan, periods.take(stops - 1), stops))
+
+    if _is_dask(y, options):
+        from monots.panel.lazy import backtest_lazily
+
+        return backtest_lazily(y, layout, job_for, checked)
+    data = _read(y, layout, options)
+    if isinstance(data, Panel) and len(data) > 1:
+        return backtest_panel(data, job_for(Survey.of(data)), n_jobs, progress)
+    if isinstance(data, Panel):
+        ids, data = data.ids, Reader.of(Survey.of(data), options).history(data, 0)
+    else:
+        ids = pd.Index([data.name])
+    return backtest_history(data, ids, line_up(is_counts(data, "auto")), plan, origins, step, progress)
+
+
+def _line_up(given: dict[str, Model] | None, holidays: str | None, counts: bool) -> dict[str, Model]:
+    if given is not None:
+        return given
+    count_models = [monots.PoissonAR(), monots.NegBinAR()] if counts else []
+    models = [monots.AutoMonotone(), monots.IsotonicAR(), monots.GaussianAR(), *count_models, monots.Naive()]
+    return _with_holidays(name_models(models), holidays)
+
+
+def _with_holidays(models: dict[str, Any], holidays: str | None) -> dict[str, Model]:
+    if holidays is None:
+        return models
+    without = [
+        name
+        for name, model in models.items()
+        if not is_dataclass(model) or "holidays" not in {field.name for field in fields(model)}
+    ]
+    advice = f"holidays= has no effect on {', '.join(without)}: give them the holidays as a known= covariate"
+    if len(without) == len(models):
+        raise DataError(f"{advice}, or use AutoMonotone.")
+    if without:
+        notice(f"{advice} to compare on equal terms.")
+    return {name: m if name in without else replace(m, holidays=holidays) for name, m in models.items()}
+
+
+def _check(h: int, seed: int, n_jobs: int, levels: ArrayLike) -> np.ndarray:
+    check_horizon(h)
+    check_whole("seed", seed, 0)
+    check_jobs(n_jobs)
+    return pd.unique(check_levels(levels))
+
+
+def _is_dask(y: Any, options: Options) -> bool:
+    dask_frames = sys.modules.get("dask.dataframe")
+    is_dask = dask_frames is not None and isinstance(y, dask_frames.DataFrame)
+    if is_dask and options.aggregate in ("first", "last"):
+        raise DataError(f"aggregate={options.aggregate!r} needs an order of rows, which Dask does not keep.")
+    return is_dask
+
+
+def _read(y: Any, layout: Layout, options: Options) -> History | Panel:
+    if isinstance(y, pd.Series) and y.index.nlevels > 1:
+        y = y.to_frame("y")
+    if not isinstance(y, pd.DataFrame):
+        return read_one(y, layout, options)
+    table, layout = as_long_table(y, layout, options.aggregate)
+    return read_one(table, layout, options) if layout.id is None else Panel.of(table, layout)

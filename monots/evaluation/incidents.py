@@ -1,0 +1,59 @@
+"""Warnings and errors of many small jobs, kept as data so that they survive workers and are told once."""
+
+import re
+import threading
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from monots.errors import DataError, FitError
+
+MOST_KINDS_TOLD = 10
+_PARTICULARS = re.compile(r"'[^']*'|\d[\d.,:/ -]*")
+# The warnings module has one state for the whole process, which threads must take turns with.
+_RECORDING = threading.RLock()
+
+
+class Notice(NamedTuple):
+    unique_id: Any
+    message: str
+    category: type[Warning]
+
+
+@contextmanager
+def recording(unique_id: Any, notices: list[Notice]) -> Iterator[None]:
+    """Append the warnings of a block to ``notices``, one of each kind, instead of giving them."""
+    with _RECORDING, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            yield
+        finally:
+            heard = (Notice(unique_id, str(warning.message), warning.category) for warning in caught)
+            notices.extend(alike[0] for alike in _by_kind(heard))
+
+
+def announce(notices: Iterable[Notice]) -> None:
+    """Give one warning for each kind of notice, with the number of other series that it concerns."""
+    for alike in _by_kind(notices)[:MOST_KINDS_TOLD]:
+        first, others = alike[0], len({notice.unique_id for notice in alike}) - 1
+        more = f" The same goes for {others:,} more series; see .notices." if others else ""
+        warnings.warn(first.message + more, first.category, stacklevel=4)
+
+
+def notice_frame(notices: Iterable[Notice]) -> pd.DataFrame:
+    return pd.DataFrame([notice[:2] for notice in notices], columns=["unique_id", "message"])
+
+
+def reason_of(error: Exception) -> str:
+    """Why a job failed, in one text; an error that monots did not raise is named by its class."""
+    return str(error) if isinstance(error, DataError | FitError) else f"{type(error).__name__}: {error}"
+
+
+def _by_kind(notices: Iterable[Notice]) -> list[list[Notice]]:
+    kinds: dict[str, list[Notice]] = {}
+    for notice in notices:
+        kinds.setdefault(_PARTICULARS.sub("", notice.message), []).append(notice)
+    return list(kinds.values())

@@ -1,0 +1,109 @@
+"""Where a backtest stops to forecast, and what it may see there."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Floats, Ints
+from monots.distributions.levels import HUB_LEVELS
+from monots.errors import DataError
+
+MOST_DEFAULT_ORIGINS = 50
+FEWEST_DEFAULT_ORIGINS = 5
+DEFAULT_FORECASTS = 1000  # origins times series, which keeps a large panel's default backtest affordable
+SHORTEST_TRAINING = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The settings of a backtest. ``refit`` is 0 for never; ``levels`` are those that the user asked for."""
+
+    h: int
+    window: int | None
+    refit: int
+    gap: int
+    levels: Floats
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_whole("gap", self.gap, 0)
+        check_whole("refit", self.refit, 0)
+        if self.window is not None:
+            check_whole("window", self.window, SHORTEST_TRAINING)
+
+    @property
+    def reach(self) -> int:
+        """How far the last scored period lies beyond the cutoff."""
+        return self.gap + self.h
+
+    @property
+    def kept_levels(self) -> Floats:
+        """The quantiles that are stored: those of the WIS, and those asked for."""
+        return np.union1d(HUB_LEVELS, self.levels)
+
+    def stops(self, periods: pd.Index, origins: Any, step: int | None, series: int = 1) -> Ints:
+        """The number of periods up to and including each cutoff, in increasing order."""
+        if step is not None:
+            check_whole("step", step, 1)
+        if origins is None or isinstance(origins, Integral):
+            return self._evenly_spaced(len(periods), origins, step, series)
+        if step is not None:
+            raise DataError("step= spaces a number of origins. Leave it out when origins= lists the cutoffs.")
+        if isinstance(origins, float):
+            raise DataError(f"origins must be a whole number or a list of cutoffs, not {origins!r}.")
+        cutoffs = origins if isinstance(origins, Iterable) and not isinstance(origins, str) else [origins]
+        stops = np.unique([self._stop_at(periods, cutoff) for cutoff in cutoffs])
+        if not len(stops):
+            raise DataError("origins= lists no cutoff.")
+        return stops
+
+    def overlap(self, stops: Ints) -> int:
+        """The most later origins that fall within one origin's horizon, and so share its surprises."""
+        return int((np.searchsorted(stops, stops + self.reach) - np.arange(len(stops))).max()) - 1
+
+    def _evenly_spaced(self, n: int, origins: Any, step: int | None, series: int) -> Ints:
+        last, earliest = n - self.reach, self.window or SHORTEST_TRAINING
+        if last < earliest:
+            raise DataError(
+                f"{n:,} periods are too few to train on {earliest:,} and then look {self.reach:,} ahead. "
+                f"Shorten the {'window or the ' if self.window else ''}horizon."
+            )
+        # Left to itself, a backtest trains on at least half the data, and overlaps horizons only to fit in.
+        room = max(last - (self.window or max(n // 2, earliest)), 0)
+        if origins is None:
+            wanted = min(max(DEFAULT_FORECASTS // series, FEWEST_DEFAULT_ORIGINS), MOST_DEFAULT_ORIGINS)
+        else:
+            wanted = check_whole("origins", origins, 1)
+        step = step or min(max(room // max(wanted - 1, 1), 1), self.h)
+        count = min(wanted, room // step + 1) if origins is None else wanted
+        if count > (most := (last - earliest) // step + 1):
+            raise DataError(
+                f"{n:,} periods hold at most {most:,} origins with h={self.h} and step={step}, "
+                f"not origins={count}."
+            )
+        return last - step * np.arange(count)[::-1]
+
+    def _stop_at(self, periods: pd.Index, cutoff: Any) -> int:
+        label = str(cutoff) if isinstance(cutoff, date) and not isinstance(cutoff, pd.Timestamp) else cutoff
+        try:
+            stop = int(np.max(np.arange(len(periods))[periods.get_loc(label)])) + 1
+        except (KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
+            first, last = periods[[0, -1]].astype(str)
+            raise DataError(
+                f"The cutoff {cutoff} is not one of the periods, which run from {first} to {last}."
+            ) from None
+        if stop + self.gap >= len(periods):
+            raise DataError(f"The cutoff {cutoff} leaves no later value to score a forecast on.")
+        return stop
+
+
+def check_whole(name: str, value: Any, least: int) -> int:
+    """Refuse an argument that is not a whole number of at least ``least``."""
+    if not isinstance(value, Integral) or value < least:
+        raise DataError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

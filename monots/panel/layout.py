@@ -1,0 +1,188 @@
+"""Which column of a frame is which."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.errors import DataError
+
+TIME_NAMES = {
+    "ds",
+    "date",
+    "datetime",
+    "timestamp",
+    "time",
+    "period",
+    "day",
+    "week",
+    "month",
+    "quarter",
+    "year",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Column names. A covariate is a list of them, or data of its own that every series shares."""
+
+    id: Hashable = None
+    time: Hashable = None
+    value: Hashable = None
+    known: Any = None
+    past: Any = None
+    exposure: Any = None
+
+    @property
+    def covariates(self) -> dict[str, Any]:
+        return {"known": self.known, "past": self.past, "exposure": self.exposure}
+
+    @property
+    def named(self) -> dict[str, list[str]]:
+        """The columns of each kind of covariate that is given by name."""
+        lists = {role: [x] if isinstance(x, str) else x for role, x in self.covariates.items()}
+        return {
+            role: list(names)
+            for role, names in lists.items()
+            if isinstance(names, list | tuple | pd.Index) and all(isinstance(name, str) for name in names)
+        }
+
+    @property
+    def covariate_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.named.values() for name in names))
+
+    @property
+    def has_future_rows(self) -> bool:
+        """Whether rows after the last value carry future covariates, rather than being unknown periods."""
+        return bool(self.named.get("known") or self.named.get("exposure"))
+
+
+def as_long_table(frame: pd.DataFrame, given: Layout, aggregate: Any) -> tuple[pd.DataFrame, Layout]:
+    """Any frame as one row a series and period. The layout's ``id`` is None for a single series."""
+    if frame.columns.nlevels > 1 or frame.columns.has_duplicates:
+        raise DataError("Each column needs one name of its own.")
+    if frame.empty:
+        raise DataError("The table is empty.")
+    tidy = "ds" in frame and "y" in frame
+    frame, given = _index_as_columns(frame, given)
+    layout = _with_id_and_time(frame, given)
+    if layout.time is None:
+        if layout.id is not None:
+            raise DataError(f"Name the column of dates with time=. {_columns_are(frame)}")
+        frame, layout = frame.assign(ds=frame.index), replace(layout, time="ds")
+    if layout.id is not None:
+        return frame, _with_value(frame, layout)
+
+    spare = _spare_columns(frame, layout)
+    single = layout.value is not None or len(spare) < 2 or tidy
+    others = (
+        [name for name in spare if name != (layout.value or "y")] if len(spare) > 1 or layout.value else []
+    )
+    if aggregate is None and others and _repeats(frame, layout.time, others):
+        raise DataError(
+            f"The dates in {layout.time!r} repeat. If a column such as {others[0]!r} tells series apart, "
+            "name it with id=; to combine the rows of a date, give aggregate=."
+        )
+    return (frame, _with_value(frame, layout)) if single else _stacked(frame, layout, spare)
+
+
+def long_layout(frame: pd.DataFrame, given: Layout) -> Layout:
+    """The layout of a table that must be long already, from its column names and types alone."""
+    layout = _with_id_and_time(frame, given)
+    if layout.id is None or layout.time is None:
+        raise DataError(f"Name the columns of series and dates with id= and time=. {_columns_are(frame)}")
+    return _with_value(frame, layout)
+
+
+def _index_as_columns(frame: pd.DataFrame, given: Layout) -> tuple[pd.DataFrame, Layout]:
+    index = frame.index
+    if index.nlevels == 2 and not {*index.names} & {given.id or "unique_id", given.time or "ds"} - {None}:
+        # An index of series and period needs no names: the level that holds dates is the period.
+        time = 0 if _is_dated(index.levels[0].dtype) else 1
+        names = ["ds" if level == time else "unique_id" for level in (0, 1)]
+        if given.id is None and given.time is None and not {*names} & {*frame.columns}:
+            return frame.rename_axis(index=names).reset_index(), given
+    wanted = {given.id or "unique_id", given.time or "ds"} - {*frame.columns}
+    if index.nlevels > 1 or index.name in wanted:
+        return frame.reset_index([name for name in index.names if name and name not in frame.columns]), given
+    if given.time is None and "ds" not in frame and _is_dated(index.dtype):
+        return frame.assign(ds=index), given
+    return frame, given
+
+
+def _with_id_and_time(frame: pd.DataFrame, given: Layout) -> Layout:
+    asked = [("id", given.id), ("time", given.time), ("value", given.value)]
+    for option, name in asked + [(role, name) for role, names in given.named.items() for name in names]:
+        if name is not None and (not isinstance(name, Hashable) or name not in frame.columns):
+            raise DataError(f"{option}={name!r} is not a column. {_columns_are(frame)}")
+    layout = replace(given, id="unique_id") if given.id is None and "unique_id" in frame else given
+    if layout.time is not None:
+        return layout
+    if "ds" in frame:
+        return replace(layout, time="ds")
+    spare = _spare_columns(frame, layout)
+    dated = [name for name in spare if _is_dated(frame[name].dtype)]
+    dated = dated or [name for name in spare if str(name).strip().lower() in TIME_NAMES]
+    if not dated and layout.id is None and len(spare) == 2 and not _is_number(frame[spare[0]]):
+        dated = spare[:1]
+    if len(dated) > 1:
+        raise DataError(f"Both {dated[0]!r} and {dated[1]!r} could be the dates. Name one with time=.")
+    return replace(layout, time=dated[0]) if dated and len(spare) + (layout.value is not None) > 1 else layout
+
+
+def _with_value(frame: pd.DataFrame, layout: Layout) -> Layout:
+    if layout.value is None:
+        spare = _spare_columns(frame, layout)
+        numbers = ["y"] if "y" in spare else [name for name in spare if _is_number(frame[name])] or spare
+        if len(numbers) != 1:
+            raise DataError(f"Name the column to forecast with value=. {_columns_are(frame)}")
+        layout = replace(layout, value=numbers[0])
+    if layout.value in layout.named.get("known", []) + layout.named.get("exposure", []):
+        raise DataError(f"{layout.value!r} is what is forecast, so it cannot also be known ahead.")
+    if len(layout.named.get("exposure", [None])) != 1:
+        raise DataError(f"exposure must name one column, not {layout.exposure!r}.")
+    return layout
+
+
+def _stacked(wide: pd.DataFrame, layout: Layout, series: list[Any]) -> tuple[pd.DataFrame, Layout]:
+    for name in series:
+        if not _is_number(wide[name]) and pd.to_numeric(wide[name], errors="coerce").isna().all():
+            raise DataError(
+                f"The column {name!r} is not a series of numbers. Drop it, or name one with value=."
+            )
+    rows = np.tile(np.arange(len(wide)), len(series))
+    long = wide[layout.covariate_columns].take(rows).reset_index(drop=True)
+    long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[layout.time].array.take(rows))
+    long["y"] = wide[series].to_numpy(na_value=np.nan).ravel(order="F")
+    stacked = replace(layout, id="unique_id", time="ds", value="y")
+    if not isinstance(layout.exposure, pd.DataFrame) or layout.exposure.shape[1] == 1:
+        return long, stacked
+    for name in pd.Index(series).difference(layout.exposure.columns, sort=False):
+        raise DataError(f"The exposure has no column for the series {name!r}.")
+    exposure = layout.exposure[series].rename_axis(index="ds", columns=None).reset_index()
+    exposure = exposure.melt("ds", var_name="unique_id", value_name="exposure")
+    return long.merge(exposure, "outer", on=["unique_id", "ds"]), replace(stacked, exposure="exposure")
+
+
+def _repeats(frame: pd.DataFrame, time: Hashable, others: list[Any]) -> bool:
+    return frame[time].duplicated().sum() > frame.duplicated([time, *others]).sum()
+
+
+def _spare_columns(frame: pd.DataFrame, layout: Layout) -> list[Any]:
+    taken = {layout.id, layout.time, layout.value, *layout.covariate_columns}
+    return [name for name in frame.columns if name not in taken]
+
+
+def _is_dated(dtype: Any) -> bool:
+    return isinstance(dtype, pd.PeriodDtype) or dtype.kind == "M"
+
+
+def _is_number(column: pd.Series) -> bool:
+    return bool(pd.api.types.is_numeric_dtype(column))
+
+
+def _columns_are(frame: pd.DataFrame) -> str:
+    names = [repr(name) for name in frame.columns[:12]]
+    return f"The columns are {', '.join(names)}{', ...' * (frame.shape[1] > 12)}."

@@ -1,0 +1,51 @@
+"""Running a job on the parts of a panel, here or in worker processes."""
+
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import TypeVar
+
+from monots.errors import DataError
+from monots.panel.rows import Panel
+from monots.progress import progress_bar
+
+Result = TypeVar("Result")
+
+LARGEST_PART = 64  # series: enough to hide the cost of sending them, few enough to end together
+PARTS_A_WORKER = 16
+
+
+def check_jobs(n_jobs: int) -> None:
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise DataError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}.")
+
+
+def run_parts(
+    job: Callable[[Panel], Result], panel: Panel, n_jobs: int, progress: bool | None, label: str
+) -> list[Result]:
+    """``job`` of each part of the panel, in order."""
+    workers = 1 if n_jobs == 1 else _workers(n_jobs, len(panel))
+    size = min(max(len(panel) // (PARTS_A_WORKER * workers), 1), LARGEST_PART)
+    starts = range(0, len(panel), size)
+    parts = (panel.part(start, start + size) for start in starts)
+    outcomes = map(job, parts) if workers == 1 else _in_workers(job, parts, workers)
+    results = []
+    with progress_bar(label, len(panel), progress) as advance:
+        for start, outcome in zip(starts, outcomes, strict=True):
+            results.append(outcome)
+            advance(min(size, len(panel) - start))
+    return results
+
+
+def _workers(n_jobs: int, series: int) -> int:
+    from joblib import cpu_count, effective_n_jobs
+
+    # More processes than cores would only cost memory.
+    return min(effective_n_jobs(n_jobs), series, max(cpu_count(), 2))
+
+
+def _in_workers(job: Callable[[Panel], Result], parts: Iterator[Panel], workers: int) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    # Memory maps would be read-only, and make every kernel compile a second time.
+    pool = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)
+    return pool(delayed(job)(part) for part in parts)

@@ -1,0 +1,121 @@
+"""A long table, sorted once so that each series is a slice."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Bools, Ints
+from monots.errors import DataError
+from monots.panel.layout import Layout
+from monots.timeline.indexes import clean_index
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Series ``i`` is rows ``bounds[i]`` to ``bounds[i + 1] - 1``; a row's date is ``dates[codes[row]]``.
+
+    ``given`` marks the rows that had a value before partial periods were blanked.
+    """
+
+    layout: Layout
+    ids: pd.Index
+    bounds: Ints
+    dates: pd.Index
+    codes: np.ndarray
+    y: np.ndarray
+    given: Bools
+    covariates: pd.DataFrame
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, layout: Layout) -> "Panel":
+        """Sort by id and date, so that the order of the rows changes nothing."""
+        given = table[layout.value].notna().to_numpy()
+        table = without_partial_periods(table, layout)
+        series, ids = _codes(table[layout.id])
+        codes, dates = _codes(table[layout.time], as_dates=True)
+        _check_shared(layout, table.index, dates)
+        bounds = np.append(0, np.bincount(series, minlength=len(ids)).cumsum())
+        order = np.argsort(series * len(dates) + codes, kind="stable")
+        values = table[layout.value]
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
+            y = values.to_numpy()
+        else:
+            y = values.to_numpy(np.float64 if values.dtype.kind in "biuf" else object, na_value=np.nan)
+        covariates = table[layout.covariate_columns].reset_index(drop=True)
+        covariates = covariates.take(order) if len(covariates.columns) else pd.DataFrame()
+        return cls(
+            layout, ids, bounds, dates, codes.astype(np.int32)[order], y[order], given[order], covariates
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def part(self, start: int, stop: int) -> "Panel":
+        """Some of the series, with no more than their own rows to send to a worker."""
+        bounds = self.bounds[start : stop + 1]
+        rows = slice(bounds[0], bounds[-1])
+        return replace(
+            self,
+            ids=self.ids[start:stop],
+            bounds=bounds - bounds[0],
+            codes=self.codes[rows],
+            y=self.y[rows],
+            given=self.given[rows],
+            covariates=self.covariates.iloc[rows],
+        )
+
+    def position(self, unique_id: Any) -> int:
+        """Where a series is, by its id exactly as it was given."""
+        position = int(self.ids.get_indexer(pd.Index([unique_id], tupleize_cols=False))[0])
+        if position < 0:
+            raise KeyError(f"There is no series {unique_id!r}. The first is {self.ids[0]!r}.")
+        return position
+
+    def last_rows(self) -> Ints:
+        """Each series' last row that is history, not future; before its first row if it has none."""
+        if not self.layout.has_future_rows:
+            return self.bounds[1:] - 1
+        rows = np.append(-1, np.flatnonzero(self.given))
+        return rows[np.searchsorted(rows, self.bounds[1:]) - 1]
+
+
+def without_partial_periods(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Blank the partial periods that ``read_series`` noted, whatever the columns are called by now."""
+    if not table.attrs:
+        return table
+    from monots.reading import whole_periods
+
+    tidy = table[[layout.time, layout.value]].set_axis(["ds", "y"], axis=1)
+    tidy.attrs = table.attrs
+    whole = table.copy(deep=False)
+    whole[layout.value] = whole_periods(tidy)["y"].array
+    return whole
+
+
+def _check_shared(layout: Layout, rows: pd.Index, dates: pd.Index) -> None:
+    """Refuse covariates that follow the table's rows: each series would take the first for its own."""
+    for role, data in layout.covariates.items():
+        if data is None or role in layout.named or pd.api.types.is_number(data):
+            continue
+        by_date = isinstance(data, pd.Series | pd.DataFrame) and not data.index.equals(rows)
+        if not by_date or (data.index.dtype.kind in "iu" and dates.dtype.kind != "i"):
+            raise DataError(
+                f"For a table, {role}= names its columns. Merge the values into the table, or, if they are "
+                "the same for every series, give them indexed by date."
+            )
+
+
+def _codes(column: pd.Series, as_dates: bool = False) -> tuple[Ints, pd.Index]:
+    """The column's distinct values in order, and the position of each row's among them."""
+    codes, values = pd.factorize(column)
+    if (codes < 0).any():
+        hint = "" if as_dates else ' If the id is "NA", read the file with monots.read_series.'
+        raise DataError(f"{column.name!r} is empty in row {column.index[codes.argmin()]}.{hint}")
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.astype(values.categories.dtype)
+    if as_dates:
+        values = clean_index(values)
+    ranks, distinct = pd.factorize(values, sort=True)
+    return ranks[codes].astype(np.int64, copy=False), distinct
