@@ -1,0 +1,191 @@
+"""Is a series monotone in its lag, in time, in its covariates?"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Floats
+from monots.errors import DataError, FitError
+from monots.estimators.monotonicity import monotonicity_test
+from monots.estimators.monotonicity_result import MonotonicityResult
+from monots.features.offsets import Cycle, Offsets, fit_offsets
+from monots.features.periods import Season
+from monots.features.tape import Feature, Known, Lag, Past, Tape
+from monots.timeline import History, is_counts
+
+METHODS = ("l1", "hellinger")
+DIRECTIONS = {"increasing": True, "decreasing": False, 1: True, -1: False}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShapeTest:
+    """The test of one series against one feature. It prints as a sentence.
+
+    Attributes
+    ----------
+    against : str
+        The feature, such as ``"lag 1"``, ``"time"`` or a covariate.
+    result : MonotonicityResult or None
+        None where the test could not be run.
+    reason : str or None
+        Why it could not.
+    direction : {"increasing", "decreasing"} or None
+        The direction that was tested.
+    chosen : bool
+        Whether the data picked that direction.
+    removed : tuple of str
+        What was taken out of the series first, in words.
+    """
+
+    against: str
+    result: MonotonicityResult | None
+    reason: str | None
+    chosen: bool
+    removed: tuple[str, ...]
+
+    @property
+    def direction(self) -> str | None:
+        """``"increasing"`` or ``"decreasing"``; None where there is no result."""
+        return None if self.result is None else "increasing" if self.result.increasing else "decreasing"
+
+    def __repr__(self) -> str:
+        if self.result is None:
+            return f"Not tested against {self.against}. {self.reason}"
+        return f"{self.result}" + " The direction was picked from the data." * self.chosen
+
+
+def shape_tests(
+    history: History,
+    *,
+    against: str | Sequence[str] | None = None,
+    method: str = "l1",
+    season: Season = "auto",
+    direction: str | int | Mapping[str, str | int] | None = None,
+) -> dict[str, ShapeTest]:
+    """Test whether the mean of a series is monotone in each of some features, one at a time.
+
+    The season, the exposure and the effects of categorical covariates are taken out first. A period is left
+    out if its value or its feature is unknown, so a lag never reaches across a gap.
+
+    Parameters
+    ----------
+    history : History
+        From ``monots.timeline.prepare`` or :meth:`Backtest.history`.
+    against : str or sequence of str, optional
+        Any of ``"lag"``, ``"lag 7"``, ``"time"`` and the covariates' names. A past covariate enters at lag 1,
+        or as in ``"searches lag 2"``. By default lag 1, time and every covariate.
+    method : {"l1", "hellinger"}
+        As in :func:`monots.monotonicity_test`.
+    season : "auto", number, sequence of numbers or None
+        As in the models.
+    direction : {"increasing", "decreasing"} or mapping, optional
+        For all features, or by name. By default, the way that the series goes on the whole.
+
+    Returns
+    -------
+    dict of ShapeTest
+        By the feature's name, in the order asked for.
+
+    Examples
+    --------
+    >>> tests = shape_tests(prepare(monots.load_dataset("nile")))
+    >>> tests["time"].direction
+    'decreasing'
+    """
+    if method not in METHODS:
+        raise DataError(f'method must be "l1" or "hellinger", not {method!r}.')
+    features = _features(history, against)
+    increasing = _directions(history, direction, list(features))
+    offsets = fit_offsets(history, season, is_counts(history, "auto"))
+    adjustment = offsets.over(history, len(history))
+    y = adjustment.remove(history.y)
+    tape, removed = Tape(history, adjustment.bridge(y)), _removed(history, offsets)
+
+    tests = {}
+    for name, feature in features.items():
+        result = reason = None
+        try:
+            result = _test(tape, y, name, feature, method, increasing.get(name))
+        except (DataError, FitError) as error:
+            reason = str(error)
+        tests[name] = ShapeTest(name, result, reason, name not in increasing, removed)
+    return tests
+
+
+def _features(history: History, against: str | Sequence[str] | None) -> dict[str, Feature | None]:
+    """Each feature by name, with None for time."""
+    if against is None:
+        covariates = [*history.known, *history.past, *history.factors]
+        against = ["lag 1", "trend" if "time" in covariates else "time", *covariates]
+    return dict(_feature(history, name) for name in ([against] if isinstance(against, str) else against))
+
+
+def _feature(history: History, name: str) -> tuple[str, Feature | None]:
+    feature: Feature
+    lagged = re.fullmatch(r"(?:(.+) )?lag[ _]?([1-9]\d{0,8})?", str(name))
+    if name in history.known or name in history.factors:
+        feature = Known(name)
+    elif name in history.past:
+        feature = Past(name)
+    elif lagged and lagged[1] is None:
+        feature = Lag(int(lagged[2] or 1))
+    elif lagged and lagged[1] in history.past:
+        feature = Past(lagged[1], int(lagged[2] or 1))
+    elif name in ("time", "trend"):
+        return name, None
+    else:
+        choices = ["lag", "lag 2", "time", *history.known, *history.past]
+        raise DataError(f"Cannot test against {name!r}. Choose from {', '.join(map(repr, choices))}.")
+    return feature.name, feature
+
+
+def _directions(history: History, direction: Any, names: list[str]) -> dict[str, bool]:
+    """Whether each feature with a given direction is increasing."""
+    if isinstance(direction, Mapping):
+        given = {_feature(history, name)[0]: way for name, way in direction.items()}
+    else:
+        given = {} if direction is None else dict.fromkeys(names, direction)
+    for name, way in given.items():
+        if name not in names:
+            raise DataError(f"direction names {name!r}, which is not among the features tested: {names}.")
+        if isinstance(way, bool) or way not in list(DIRECTIONS):
+            raise DataError(f'A direction must be "increasing" or "decreasing", not {way!r}.')
+    return {name: DIRECTIONS[way] for name, way in given.items()}
+
+
+def _test(
+    tape: Tape, y: Floats, name: str, feature: Feature | None, method: str, increasing: bool | None
+) -> MonotonicityResult:
+    history, positions = tape.history, np.arange(len(y))
+    if name in history.factors:
+        raise DataError("Its values are categories, which have no order.")
+    numbers = positions if feature is None else feature.at(tape, positions)
+    usable = ~np.isnan(numbers + y)
+    numbers, y = numbers[usable], y[usable]
+    if not len(y):
+        raise DataError(f"No period has both a value and its {name}.")
+    if numbers.min() == numbers.max():
+        raise DataError(f"There is only one value of {name}.")
+    if increasing is None:
+        # Any increasing mean has a positive covariance with the ranks, however far out a few values lie.
+        ranks = pd.Series(numbers).rank().to_numpy()
+        increasing = bool((ranks - ranks.mean()) @ (y - y[0]) >= 0)
+    x = history.timeline.labels(0, len(usable))[usable] if feature is None else numbers
+    return monotonicity_test(
+        pd.Series(x, name=name), pd.Series(y, name=history.name), method=method, increasing=increasing
+    )
+
+
+def _removed(history: History, offsets: Offsets) -> tuple[str, ...]:
+    groupings = [effect.grouping for effect in offsets.effects]
+    words = [
+        f"a season of {grouping.period:.4g} periods"
+        if isinstance(grouping, Cycle)
+        else f"the effect of {grouping.column}"
+        for grouping in groupings
+    ]
+    return (*words, *["the exposure"] * (history.exposure is not None))
