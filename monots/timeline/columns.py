@@ -1,5 +1,6 @@
 """One column of the user's values as floats or as text."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
@@ -15,6 +16,7 @@ from monots.errors import DataError
 Texts = NDArray[np.object_]
 # Names a row in a message.
 Where = Callable[[int], str]
+_FORMATTED_NUMBER = re.compile(r"[-+\s$€£]*\d[\d.,\s]*[%$€£]?")
 
 
 def as_array(data: Any, what: str) -> NDArray[Any]:
@@ -88,10 +90,10 @@ def is_categorical(column: Any) -> bool:
     values, text = _parse(column)
     numeric = values[~np.isnan(values)]
     # "0" on ordinary days and a name on the others is a factor; a single marker among numbers is not.
-    labels = pd.Series(column)[text].astype(str).nunique()
-    return bool(text.sum() > len(numeric) and labels >= len(set(numeric))) or labels > max(
-        len(set(numeric)), 1
-    )
+    labels, levels = {str(cell) for cell in pd.Series(column)[text]}, len(set(numeric))
+    if 2 * sum(bool(_FORMATTED_NUMBER.fullmatch(label)) for label in labels) > len(labels):
+        return False
+    return bool(text.sum() > len(numeric) and len(labels) >= levels) or len(labels) > max(levels, 1)
 
 
 def texts(column: Any) -> Texts:

@@ -48,7 +48,7 @@ class Aligner:
     """Places covariates beside some rows of a series.
 
     ``rows`` are the positions of those rows as they were given, which is how plain arrays line up, and
-    ``index`` is their index, if they had one. Further array rows continue from position ``stop``,
+    ``index`` is their index, if they had one. Further array rows continue from ``stop``,
     or are refused if ``exact``. ``numbered`` says that the whole series came without an index.
     """
 
@@ -128,10 +128,9 @@ class Aligner:
         return self._located[id(index)][1:]
 
     def _is_positional(self, index: pd.Index) -> bool:
-        dated = self.timeline.step_seconds is not None
-        if is_row_numbers(index):
-            return dated or (self.index is None and (self.numbered or len(index) == len(self.rows)))
-        return self.numbered and index.dtype.kind not in "iu"
+        if self.numbered or not is_row_numbers(index):
+            return self.numbered
+        return self.timeline.step_seconds is not None or (self.index is None and len(index) == len(self.rows))
 
     def _locate(self, index: pd.Index, what: str) -> tuple[Ints, Bools]:
         try:

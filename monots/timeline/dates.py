@@ -55,7 +55,7 @@ class Style:
 
 def period_starts(index: pd.PeriodIndex) -> pd.DatetimeIndex:
     """In seconds where that is exact, since nanoseconds reach back only to 1677."""
-    unit = index.freq.name if index.freq.name in PER_SECOND else "s"
+    unit = index.freq.rule_code if index.freq.rule_code in PER_SECOND else "s"
     return Style(unit).dates(index.asfreq(unit, how="start").asi8)
 
 

@@ -31,9 +31,9 @@ def refuse_stray(stamps: Ints, period: float, year: float, text_of: Callable[[in
     if dwarfs or strands:
         stray, other = (widest, widest + 1) if before < after else (widest + 1, widest)
         raise DataError(
-            f"{text_of(stray)} lies about {gap / period:,.0f} periods from {text_of(other)}, which is past the "
-            "limit on a gap for a series of this length. Correct the date if it is mistyped, or keep only "
-            "the rows on one side of the gap."
+            f"{text_of(stray)} lies about {gap / period:,.0f} periods from {text_of(other)}, which is "
+            "past the limit on a gap for a series of this length. Correct the date if it is mistyped, or "
+            "keep only the rows on one side of the gap."
         )
 
 

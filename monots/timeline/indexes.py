@@ -8,7 +8,7 @@ import pandas as pd
 from monots.errors import DataError
 
 _ISO_DATE = r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?"
-_OFFSET = r".*:\d\d(\.\d+)? ?(Z|[+-]\d\d(:?\d\d)?)"
+_OFFSET = r" ?(Z|[+-]\d\d(?::?\d\d)?)"
 
 
 def label_text(index: pd.Index, row: int) -> str:
@@ -66,11 +66,14 @@ def _from_text(text: pd.Index) -> pd.Index:
         return pd.PeriodIndex(text, freq="Q")
     readable = np.asarray(text.str.fullmatch(_ISO_DATE), bool)
     if readable.all():
-        offsets = text.str.extract(f"^{_OFFSET}$")[1]
+        offsets = text.str[16:].str.extract(_OFFSET + "$", expand=False)
         if offsets.hasnans and offsets.notna().any():
             raise DataError(f"{text[np.argmax(offsets.isna())]!r} has no time zone, though other dates have.")
-        # Offsets that change with the clocks name no zone, so only the instants can be kept.
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=offsets.nunique() > 1)
+        # Offsets that change with the clocks name no zone: days keep their local time, hours their instants.
+        changing = offsets.nunique() > 1
+        if changing and text.str[11:16].nunique() == 1:
+            text, changing = text.str.replace(_OFFSET + "$", "", regex=True), False
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=changing)
         readable = dates.notna()
         if readable.all():
             return dates
