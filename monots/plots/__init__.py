@@ -1,0 +1,21 @@
+"""Plots of forecasts, fitted shapes, backtests and tests. Each takes matplotlib axes, and returns them."""
+
+from monots.plots.backtest import plot_backtest
+from monots.plots.calendar import plot_calendar
+from monots.plots.fan import plot_forecast, plot_panel
+from monots.plots.monotonicity import plot_monotonicity
+from monots.plots.scores import plot_coverage, plot_pit, plot_scores
+from monots.plots.shape import plot_shape, plot_surface
+
+__all__ = [
+    "plot_backtest",
+    "plot_calendar",
+    "plot_coverage",
+    "plot_forecast",
+    "plot_monotonicity",
+    "plot_panel",
+    "plot_pit",
+    "plot_scores",
+    "plot_shape",
+    "plot_surface",
+]
