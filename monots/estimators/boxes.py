@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from monots.arrays import Floats
 from monots.errors import DataError
-from monots.estimators.grid import Bins, Grid, make_grid
+from monots.estimators.grid import AUTO_STEPS, Bins, Grid, make_grid
 from monots.estimators.scattered import Scatter
 from monots.estimators.surfaces import (
     bound_tables,
@@ -22,8 +22,8 @@ from monots.estimators.surfaces import (
 
 __all__ = ["BoxFit", "GridFit", "fit_boxes", "isotonic_surfaces", "surface_bounds"]
 
-EAGER_STEPS = 3 * 10**7
-"""A surface that costs no more than this is worked out at once, whatever ``max_bins`` says."""
+EXACT_TABLE_STEPS = 3 * 10**7
+"""An exact surface that costs more is left to the search: few of its cells are ever asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def fit_boxes(
         weights = _vector(weights, "weights", len(X))
         lightest = weights.min()
         if lightest < 0 or not weights.any():
-            raise DataError("Weights must be non-negative and not all zero.")
+            raise DataError("The weights must be non-negative and not all zero.")
         if lightest == 0:
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
     # The point of the range nearest to zero: it removes an offset, and no outlier can drag it.
@@ -155,7 +155,7 @@ def fit_boxes(
     cell_weights = np.bincount(cells, weights, math.prod(shape)).astype(np.float64).reshape(shape)
     cell_sums = np.bincount(cells, sums, cell_weights.size).astype(np.float64, copy=False)
     tables = None
-    if surface_steps(shape) <= max(EAGER_STEPS, cell_weights.size) or set(limits) == {"auto"}:
+    if surface_steps(shape) <= max(EXACT_TABLE_STEPS if None in limits else AUTO_STEPS, cell_weights.size):
         lower, upper = bound_tables(cell_weights, cell_sums[None])
         tables = lower[0], upper[0]
     return BoxFit(signs, centre, GridFit(grid, cell_weights, cell_sums.reshape(shape), tables))
@@ -203,8 +203,10 @@ def _sign(flag: Any) -> float:
 
 
 def _bins(bins: Any) -> Bins:
-    if bins is None or (isinstance(bins, str) and bins == "auto"):
-        return bins
+    if bins is None:
+        return None
+    if isinstance(bins, str) and bins == "auto":
+        return "auto"
     if isinstance(bins, bool) or not isinstance(bins, int | np.integer) or bins < 1:
         raise DataError(f'max_bins must be "auto", None or a whole number from 1, not {bins!r}.')
     return int(bins)

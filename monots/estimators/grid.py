@@ -60,8 +60,9 @@ class Grid:
         """
         below, above = np.zeros(len(X), np.int64), np.zeros(len(X), np.int64)
         for axis, (starts, exact) in enumerate(zip(self.starts, self.exact, strict=True)):
-            # The copy is writable even where the fit was loaded as a read-only memory map.
-            locate(X[:, axis] * self.signs[axis], np.array(starts), exact, below, above)
+            # A fit loaded as a read-only memory map would compile the kernel again.
+            writable = starts if starts.flags.writeable else np.array(starts)
+            locate(X[:, axis] * self.signs[axis], writable, exact, below, above)
         return below, above
 
 

@@ -13,8 +13,8 @@ from monots.kernels.pava import pava
 
 MAX_STEPS = 10**10
 """The most work that one call may take on; a step reads one box along one axis."""
-SWEEPS = 4
-"""What a search pays for each corner of a query, in reads of a box by the whole-surface pass."""
+SEARCH_COST = 2
+"""What one bound by search costs for each candidate corner, in boxes of the whole-surface pass."""
 
 
 def surface_bounds(weights: ArrayLike, sums: ArrayLike) -> tuple[Floats, Floats]:
@@ -34,9 +34,10 @@ def surface_bounds(weights: ArrayLike, sums: ArrayLike) -> tuple[Floats, Floats]
 
     Examples
     --------
-    >>> surface_bounds([[1, 1], [1, 0]], [[3, 1], [6, 0]])[0]
+    >>> lower, upper = surface_bounds([[1, 1], [1, 1]], [[3, 1], [6, 8]])
+    >>> lower
     array([[2., 2.],
-           [3.33333333, 6.]])
+           [6., 8.]])
     """
     weights, sums = _checked(weights, sums)
     lower, upper = bound_tables(weights, np.where(weights > 0, sums, 0.0).reshape(-1, weights.size))
@@ -132,7 +133,7 @@ def _afford(steps: float, job: str, remedy: str) -> None:
 def _search_steps(weights: Floats, cells: Ints) -> float:
     places = np.column_stack(np.unravel_index(np.unique(cells[cells >= 0]), weights.shape))
     corners = (places + 1).prod(axis=1) + (weights.shape - places).prod(axis=1) + np.count_nonzero(weights)
-    return SWEEPS * weights.ndim * float(corners.sum()) / 2
+    return SEARCH_COST * weights.ndim * float(corners.sum())
 
 
 def _search(weights: Floats, sums: Floats, cells: Ints) -> Floats:
@@ -141,7 +142,8 @@ def _search(weights: Floats, sums: Floats, cells: Ints) -> Floats:
     found = np.empty(wanted.size)
     queries = np.column_stack(np.unravel_index(wanted, weights.shape))
     mass = np.column_stack((weights[filled], sums[filled]))
-    lower_points(np.array(filled), mass, np.array(weights.shape), np.ascontiguousarray(queries), found)
+    scale = float(np.median(np.abs(mass[:, 1] / mass[:, 0])))
+    lower_points(np.array(filled), mass, np.array(weights.shape), np.ascontiguousarray(queries), scale, found)
     for axis in range(weights.ndim):
         weights, sums = weights.cumsum(axis), sums.cumsum(axis)
     edge = (sums[weights > 0] / weights[weights > 0]).min()

@@ -107,7 +107,7 @@ def lower_surfaces(weights: Floats, sums: Floats, shape: Ints, work: Floats, row
 
 @kernel
 def _sweep(
-    places: Ints, mass: Floats, fixed: Ints, near: Ints, far: Ints, sign: int, index: Ints, boxes: Floats
+    places: Ints, mass: Floats, fixed: Ints, near: Ints, far: Ints, sign: np.int64, index: Ints, boxes: Floats
 ) -> int:
     """Weight and sum of the boxes from the corner ``fixed`` to every corner between ``near`` and ``far``.
 
@@ -150,7 +150,7 @@ def _sweep(
 
 
 @kernel
-def _corner(flat: int, near: Ints, far: Ints, sign: int, out: Ints) -> None:
+def _corner(flat: int, near: Ints, far: Ints, sign: np.int64, out: Ints) -> None:
     """The corner that ``_sweep`` files under ``flat``."""
     for axis in range(near.size - 1, -1, -1):
         length = sign * (far[axis] - near[axis]) + 1
@@ -159,31 +159,39 @@ def _corner(flat: int, near: Ints, far: Ints, sign: int, out: Ints) -> None:
 
 
 @kernel
-def lower_points(places: Ints, mass: Floats, shape: Ints, queries: Ints, out: Floats) -> None:
+def lower_points(places: Ints, mass: Floats, shape: Ints, queries: Ints, scale: float, out: Floats) -> None:
     """The lower bound at each queried cell by best-first search; -inf where no data lie at or below it.
 
     ``places`` (axes, n) and ``mass`` (n, 2) hold the position, weight and sum of the cells with data. Each
     lower corner carries a cap on its inner minimum. The corner with the highest cap is solved, the upper
     corner that solves it tightens all other caps, and those that cannot beat the best so far drop out.
+    The first corner tried is the winner of the query before, since neighbours tend to share it.
+
+    ``scale`` is the size of a typical value, against which a lead is judged to be mere rounding.
     """
     axes, cells = shape.size, 1
     for axis in range(axes):
         cells *= shape[axis]
     boxes, caps = np.empty(2 * cells + 2), np.empty(cells)
     index, live = np.empty(mass.shape[0], np.int64), np.empty(cells, np.int64)
-    corners = np.empty((5, axes), np.int64)
+    corners = np.empty((6, axes), np.int64)
     a, b, origin, top, reach = corners[0], corners[1], corners[2], corners[3], corners[4]
-    up, down = np.int64(1), np.int64(-1)
+    winner = corners[5]
+    up, down = np.int64(1), np.int64(-1)  # Literals would compile each callee twice.
     for axis in range(axes):
-        origin[axis], top[axis] = 0, shape[axis] - 1
+        origin[axis], top[axis], winner[axis] = 0, shape[axis] - 1, 0
     for query in range(queries.shape[0]):
         x = queries[query]
-        count, leader, highest, best = 0, 0, -np.inf, -np.inf
+        count, leader, highest, best, hint = 0, 0, -np.inf, -np.inf, 0
+        for axis in range(axes):
+            hint = hint * (x[axis] + 1) + max(x[axis] - winner[axis], 0)
         for i in range(_sweep(places, mass, x, x, origin, down, index, boxes)):
             if boxes[uint64(2 * i)] > 0:
                 cap = boxes[uint64(2 * i + 1)] / boxes[uint64(2 * i)]
                 live[uint64(count)], caps[uint64(count)] = i, cap
-                if cap > highest:
+                if i == hint:
+                    leader, highest = count, np.inf
+                elif cap > highest:
                     leader, highest = count, cap
                 count += 1
         while count > 0:
@@ -194,17 +202,21 @@ def lower_points(places: Ints, mass: Floats, shape: Ints, queries: Ints, out: Fl
                 value = boxes[uint64(2 * i + 1)] / boxes[uint64(2 * i)]
                 if value < least:
                     least, where = value, i
-            best = max(best, least)
+            if least > best:
+                best = least
+                for axis in range(axes):
+                    winner[axis] = a[axis]
             _corner(where, x, top, up, b)
             _corner(live[count - 1], x, origin, down, reach)
             for axis in range(1, axes):
                 reach[axis] = 0
             _sweep(places, mass, b, x, reach, down, index, boxes)
-            kept, highest = 0, -np.inf
+            # On a plateau all boxes tie, and chasing their last digits would visit every corner.
+            kept, highest, bar = 0, -np.inf, best + 1e-12 * (abs(best) + scale)
             for j in range(count):
                 i = live[j]
                 cap = min(caps[j], boxes[uint64(2 * i + 1)] / boxes[uint64(2 * i)])
-                if cap > best:
+                if cap > bar:
                     live[uint64(kept)], caps[uint64(kept)] = i, cap
                     if cap > highest:
                         leader, highest = kept, cap
