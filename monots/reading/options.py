@@ -6,6 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from monots.errors import DataError
+from monots.reading.bins import Bins, parse_bins
 
 CHOICES = {
     "aggregate": ("sum", "mean", "median", "min", "max", "first", "last"),
@@ -27,7 +28,7 @@ class Options:
     id: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
     na_values: tuple[str, ...] = ()
-    freq: str | None = None
+    freq: Bins | None = None
     tz: Any = None
     cumulative: bool = False
     aggregate: str | None = None
@@ -48,6 +49,8 @@ class Options:
             if given is not None and str(given).lower() not in allowed:
                 raise DataError(f"{name}= must be one of {', '.join(map(repr, allowed))}, not {given!r}.")
             object.__setattr__(self, name, given and given.lower())
+        if self.freq is not None and not isinstance(self.freq, Bins):
+            object.__setattr__(self, "freq", parse_bins(self.freq))
         if isinstance(self.tz, str):
             object.__setattr__(self, "tz", _zone(self.tz))
 

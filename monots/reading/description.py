@@ -1,0 +1,47 @@
+"""Say in a line what was understood."""
+
+import numpy as np
+
+from monots.reading.calendar import calendar_of
+from monots.reading.layout import Layout
+from monots.reading.options import Options
+from monots.reading.records import Records, written
+from monots.reading.table import Column
+from monots.reading.when import When
+
+
+def describe(records: Records) -> str:
+    """The series, frequency, span and gaps of sorted records."""
+    moments, times = records.times.factorize(sort=True)
+    calendar = calendar_of(times, missing="unknown")
+    starts, stops = records.bounds()
+    gaps = int(np.isnan(records.y).sum())
+    if calendar:
+        positions = calendar[1][moments]
+        gaps += int((positions[stops - 1] - positions[starts] + 1).sum()) - len(records)
+    facts = [
+        f"{len(starts):,} series",
+        calendar[0].description if calendar else "one period" if len(times) == 1 else "no common calendar",
+        f"{written(times[0])} to {written(times[-1])}",
+        f"{gaps:,} missing value{'s' * (gaps > 1)}" if gaps else "no gaps",
+    ]
+    return ", ".join(facts)
+
+
+def describe_columns(when: When, layout: Layout, options: Options) -> list[str]:
+    """What each column was used for."""
+    roles = [f"time: {when.description}"]
+    if not layout.values:
+        roles.append("value: the number of rows")
+    elif not when.across:
+        how = options.aggregate or ("sum" if layout.is_log else None)
+        how = "changes" if options.cumulative else how
+        roles.append(f"value: {f'{how} of ' if how else ''}{_few(layout.values)}")
+    if layout.ids:
+        roles.append(f"id: {_few(layout.ids)}")
+    return roles
+
+
+def _few(columns: list[Column]) -> str:
+    names = [column.name for column in columns]
+    return ", ".join(names) if len(names) <= 4 else f"{len(names):,} columns, {names[0]} to {names[-1]}"

@@ -1,0 +1,71 @@
+"""Take the columns of a DataFrame or a Parquet file as they are typed."""
+
+import io
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.errors import DataError
+from monots.reading import limits
+from monots.reading.options import Options
+from monots.reading.table import Column, Table, cell_text, distinct_names
+
+
+def read_frame(frame: pd.DataFrame, options: Options) -> Table:
+    """The columns, after any level of the index that has a name or holds times."""
+    levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
+    named: list[tuple[Any, Any]] = [
+        (level.name, level)
+        for level in levels
+        if (level.name is not None or level.dtype.kind not in "iu") and level.name not in frame.columns
+    ]
+    named += frame.items()
+    names = distinct_names([_name(name) for name, _ in named])
+    columns = tuple(
+        Column(name, _cells(values, options), options) for name, (_, values) in zip(names, named, strict=True)
+    )
+    return Table(columns, np.arange(len(frame)) + 1, options, decimal=".")
+
+
+def read_parquet(data: bytes, options: Options) -> Table:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise DataError("Reading Parquet needs pyarrow: pip install 'monots[pyarrow]'.") from None
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        about = file.metadata
+        unpacked = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
+        limits.require_within(unpacked, limits.MAX_BYTES, "The file unpacks to {} bytes", "Split it.")
+        cells = about.num_rows * about.num_columns
+        limits.require_within(cells, limits.MAX_CELLS, "The file has {} cells", "Split it.")
+        frame = file.read().to_pandas(date_as_object=False)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise DataError(f"The file cannot be read as Parquet: {error}") from None
+    return read_frame(frame, options)
+
+
+def _name(label: Any) -> str:
+    parts = label if isinstance(label, tuple) else (label,)
+    return " ".join(cell_text(p.start_time if isinstance(p, pd.Period) else p) for p in parts)
+
+
+def _cells(values: pd.Series | pd.Index, options: Options) -> Any:
+    dtype = values.dtype
+    if isinstance(dtype, pd.PeriodDtype):
+        return pd.PeriodIndex(values).to_timestamp()
+    if dtype.kind == "M":
+        zone = getattr(getattr(dtype, "pyarrow_dtype", None), "tz", None)
+        return pd.DatetimeIndex(values.astype(pd.DatetimeTZDtype("us", zone)) if zone else values)
+    if dtype.kind in "iu" and not values.hasnans:
+        return pd.Index(values.to_numpy(np.int64))
+    if dtype.kind in "iufb":
+        return pd.Index(values.to_numpy(np.float64, na_value=np.nan))
+    try:
+        codes, found = values.factorize()
+    except (TypeError, NotImplementedError):  # lists and the like, which no reading will use
+        codes, found = values.astype(str).factorize()
+    texts = [*(cell_text(cell, options.decimal) for cell in found), ""]
+    return np.array(texts, dtype=object)[codes]

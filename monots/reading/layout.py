@@ -1,0 +1,240 @@
+"""Decide what each column is for, and whether the rows are periods or events."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Ints
+from monots.errors import DataError, notice
+from monots.reading.calendar import calendar_of
+from monots.reading.ids import candidates_among, ids_of_rows, is_id_by_name, separating_ids
+from monots.reading.numbers import NumberReader
+from monots.reading.records import ticks_of, written
+from monots.reading.spelling import Kind, kind_of
+from monots.reading.table import Column, Table, listed
+from monots.reading.when import When, calendar_column, counts_up
+from monots.reading.words import BYSTANDER_NAMES, COUNT_NAMES, PART_NAMES, is_named, mentions
+from monots.timeline.inference import place
+
+_ROW_NUMBER = re.compile(r"column 1|unnamed: 0|index|row|rownames|no\.?|nr\.?|#|_?id", re.IGNORECASE)
+_NAMED_STEPS = (7, 28, 90, 365)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that name series and hold values. Events without values are counted."""
+
+    ids: list[Column]
+    values: list[Column]
+    is_log: bool = False
+
+
+def find_layout(table: Table, when: When, times: pd.Index) -> Layout:
+    options = table.options
+    ids, values = table.named("id"), table.named("value")
+    taken = [*ids, *values, *table.named("covariates"), *(table[name] for name in when.parts.values())]
+    across = set(when.across)
+    free = [column for column in table.columns if column not in taken and column.name not in across]
+    ids = ids or [column for column in free if column.name.lower() == "unique_id"]
+    if when.across:
+        return _across(table, when, ids, free)
+    has_tidy_names = when.anchor in ("ds", "DS", "Ds") or (bool(ids) and not options.id)
+    values = values or [column for column in free if column.name.lower() == "y" and has_tidy_names]
+    free = [column for column in free if column not in (*ids, *values)]
+    measures = _measures(free)
+    if options.layout == "events" or (
+        options.freq and options.layout is None and not values and not measures
+    ):
+        return _log(table, ids, values)
+    if not values and not measures:
+        raise _nothing_to_read(table, free)
+
+    moments, distinct = times.factorize(sort=True)
+    candidates = candidates_among([c for c in free if values or measures != [c]])
+    if options.freq and options.layout is None:
+        found = _table_ids(moments, distinct, ids, candidates)
+        if found is None:
+            _require_no_counts(values, measures, distinct)
+            return _log(table, ids, values)
+        ids = ids or found
+    elif not ids:
+        ids = _likeliest_ids(table, moments, candidates)
+    if not options.freq and not has_tidy_names:
+        _require_calendar(distinct, options.missing, several_series=bool(ids))
+    values = values or _choose_values(table, [c for c in measures if c not in ids], free, is_long=bool(ids))
+    if not ids and len(values) == 1:
+        ids = [
+            c for c in candidates if c.kind is Kind.TEXT and is_id_by_name(c) and _names_few(c, len(table))
+        ][:1]
+    return Layout(ids, values)
+
+
+def _names_few(column: Column, rows: int) -> bool:
+    """Whether a column that is not needed to tell rows apart names series even so."""
+    count = len(set(column.distinct[1]))
+    return count == 1 or (count <= rows / 2 and column.name.lower() in ("id", "series"))
+
+
+def _across(table: Table, when: When, ids: list[Column], free: list[Column]) -> Layout:
+    if when.parts:
+        moments = table[next(iter(when.parts.values()))].distinct[0]
+        ids = ids or separating_ids(moments, [], candidates_among(free), 0.1) or []
+    else:
+        position = {column.name: i for i, column in enumerate(table.columns)}
+        for column in free:
+            if position[when.across[0]] < position[column.name] < position[when.across[-1]] and column.sample:
+                notice(f"Column {column.name!r} lies among the dates but is not one, and is left out.")
+        ids = ids or ids_of_rows(free, len(table))
+    across = set(when.across)
+    return Layout(ids, [column for column in table.columns if column.name in across])
+
+
+def _log(table: Table, ids: list[Column], values: list[Column]) -> Layout:
+    if table.options.freq is None:
+        raise DataError("Events are counted by period. Give one with freq=, such as freq='D'.")
+    return Layout(ids, values, is_log=True)
+
+
+def _measures(columns: list[Column]) -> list[Column]:
+    """The columns of numbers, less those that number the rows or say where and when they lie."""
+    numbers = [column for column in columns if column.kind is Kind.NUMBER]
+    calendar = [
+        calendar_column([c for c in numbers if is_named(c.name, names)], part)
+        for part, names in PART_NAMES.items()
+    ]
+    return [
+        column
+        for column in numbers
+        if column not in calendar
+        and not is_named(column.name, BYSTANDER_NAMES)
+        and not is_id_by_name(column)
+        and not (_ROW_NUMBER.fullmatch(column.name) and counts_up(column))
+    ]
+
+
+def _table_ids(
+    moments: Ints, distinct: pd.Index, ids: list[Column], candidates: list[Column]
+) -> list[Column] | None:
+    """The further columns that make the rows one for each series and period; None for a log of events."""
+    calendar = calendar_of(distinct)
+    if calendar is None:
+        # A table with a slip in its dates is still no log.
+        return separating_ids(moments, ids, candidates, 0.5) if _is_mostly_even(distinct) else None
+    step, coverage = calendar[0].step_seconds, len(distinct) / (calendar[1][-1] + 1)
+    if step and isinstance(distinct, pd.DatetimeIndex):
+        is_timed = bool((distinct != distinct.normalize()).any())
+        # Anything else is a few events that happen to fall in step.
+        is_usual = 86_400 % step == 0 or any(days <= step / 86_400 <= days + 3 for days in _NAMED_STEPS)
+        if not is_usual or (is_timed and (len(distinct) < 8 or (step < 60 and coverage < 0.95))):
+            return None
+    return separating_ids(moments, ids, candidates, 0.5) if coverage >= 0.5 else None
+
+
+def _is_mostly_even(times: pd.Index) -> bool:
+    steps = np.diff(ticks_of(times))
+    return len(steps) >= 8 and bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.11) >= 0.75)
+
+
+def _require_no_counts(values: list[Column], measures: list[Column], times: pd.Index) -> None:
+    """Counting the rows would be wrong if each already holds a count."""
+    counts = [column for column in measures if mentions(column.name, COUNT_NAMES)]
+    if (
+        counts
+        and not values
+        and (not isinstance(times, pd.DatetimeIndex) or (times == times.normalize()).all())
+    ):
+        raise DataError(
+            f"The rows look like events, yet column {counts[0].name!r} looks like counts. "
+            f"Set value={counts[0].name!r} to add it up, or layout='events' to count the rows."
+        )
+
+
+def _likeliest_ids(table: Table, moments: Ints, candidates: list[Column]) -> list[Column]:
+    found = separating_ids(moments, [], candidates, 0.1)
+    if found is not None:
+        return found
+    # Dates repeat whatever is chosen, and the rule for repeats will have its say.
+    texts = [c for c in candidates if c.kind is Kind.TEXT and 1 < len(c.distinct[1]) <= len(table) / 2]
+    return [column for column in texts if is_id_by_name(column)] or ([] if table.options.aggregate else texts)
+
+
+def _require_calendar(times: pd.Index, missing: str | None, *, several_series: bool) -> None:
+    """Refuse a log of events that came without ``freq=``."""
+    if len(times) < 3 or not isinstance(times, pd.DatetimeIndex):
+        return
+    # Series may each keep their own days.
+    if several_series and (times == times.normalize()).all():
+        return
+    try:
+        place(times, missing=missing)
+    except DataError:
+        if _is_mostly_even(times) or (times == times.normalize()).all():
+            raise
+        raise DataError(
+            f"The times are not evenly spaced: they begin {', '.join(map(written, times[:3]))}. "
+            "If each row is "
+            "an event, count the rows by period with freq=, such as freq='D', "
+            "or add up a column with value= too."
+        ) from None
+
+
+def _choose_values(
+    table: Table, measures: list[Column], free: list[Column], *, is_long: bool
+) -> list[Column]:
+    options = table.options
+    if not measures:
+        raise _nothing_to_read(table, free)
+    if options.layout == "wide" or (options.layout is None and not is_long):
+        _point_out_unread(free, table)
+        return measures
+    likely = [column for column in measures if column.name.lower() in ("y", "value")] or measures
+    if len(likely) == 2:
+        likely = _counts_or_totals(table, *likely)
+    if len(likely) > 1:
+        raise DataError(
+            f"Several columns hold numbers: {listed(measures)}. Choose with value=, "
+            "or set layout='wide' to make a series of each."
+        )
+    return likely
+
+
+def _counts_or_totals(table: Table, first: Column, second: Column) -> list[Column]:
+    """Of a column and its running total, the one that was asked for; otherwise both."""
+    texts = [column for column in table.columns if column.kind is Kind.TEXT]
+    groups = [column.distinct[0] for column in texts] or [np.zeros(len(table))]
+    read = NumberReader(table)
+    for counts, totals in ((first, second), (second, first)):
+        steps = pd.Series(read(totals)).groupby(groups).diff().to_numpy()
+        known = ~np.isnan(steps)
+        if steps[known].any() and (steps[known] == read(counts)[known]).all():
+            return [totals if table.options.cumulative else counts]
+    return [first, second]
+
+
+def _point_out_unread(columns: Sequence[Column], table: Table) -> None:
+    """In a wide table, a column that gives no series should not vanish unseen."""
+    unread = [
+        column
+        for column in columns
+        if (column.kind is Kind.EMPTY and not column.name.startswith("column "))
+        or (
+            column.kind is Kind.TEXT
+            and any(kind_of(text, table.options) is Kind.NUMBER for text in column.sample)
+        )
+    ]
+    if unread:
+        notice(f"Left out, as empty or mostly text: {listed(unread)}.")
+
+
+def _nothing_to_read(table: Table, free: list[Column]) -> DataError:
+    examples = "".join(
+        f" Column {c.name!r} has cells like {c.sample[0][:40]!r}." for c in free[-2:] if c.sample
+    )
+    return DataError(
+        f"No column holds values; the columns are {listed(table.columns, 20)}.{examples} Name one with "
+        "value= "
+        "or, if each row is an event, count the rows with freq=, such as freq='D'."
+    )

@@ -1,0 +1,138 @@
+"""Lay records out period by period: count events, coarsen tables, and fill absent rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from monots.arrays import Ints
+from monots.errors import DataError, notice
+from monots.reading import limits
+from monots.reading.bins import Bins
+from monots.reading.options import Options
+from monots.reading.partial import partial_edges
+from monots.reading.records import Records, written
+from monots.reading.repeats import reduce, reduce_covariates
+from monots.timeline import Timeline
+from monots.timeline.gaps import refuse_stray
+from monots.timeline.inference import place
+
+_YEAR_SECONDS = 31_557_600
+
+
+def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
+    """Add up the events of each series, or combine them by ``how``, over the span of the whole log."""
+    numbers = freq.numbers(events.times)
+    first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
+    _require_room(len(events.names), count, events.times)
+    _require_no_stray_date(events, numbers - first, freq)
+    if how in ("first", "last"):
+        order = np.argsort(events.times.asi8, kind="stable")
+        events, numbers = events.take(order), numbers[order]
+    if (blank := np.isnan(events.y)).any():
+        notice(
+            f"Events without a value ({blank.sum():,}, first at {events.place(int(blank.argmax()))}) are "
+            "left out."
+        )
+    groups = events.series * count + (numbers - first)
+    labels = freq.labels(np.arange(first, first + count), events.times.tz)
+    result = _grid(events, groups, labels, how or "sum")
+    if how in (None, "sum"):
+        result.y[np.bincount(groups, minlength=len(result)) == 0] = 0
+    edges = partial_edges(
+        freq.clock(events.times), numbers - first, freq.starts(np.arange(first, first + count + 1))
+    )
+    # An hour that the clocks skip is no period.
+    result = (
+        result if labels.is_unique else result.take(~np.tile(labels.duplicated("last"), len(events.names)))
+    )
+    return replace(result, partial=tuple(labels[edges]))
+
+
+def coarsen(records: Records, options: Options) -> Records:
+    """Combine a sorted table's periods into longer ones. A sum with a part unknown is unknown."""
+    try:
+        timeline, positions = place(records.times, missing=options.missing)
+    except DataError as error:
+        raise DataError(
+            f"{error} To add up the rows wherever they fall, set layout='events' and value=."
+        ) from None
+    freq, step = options.freq, timeline.step_seconds
+    assert freq is not None
+    assert step is not None
+    if step > 1.1 * freq.seconds:
+        raise DataError(
+            f"The rows are {timeline.description}, so freq= asks for shorter periods than they hold. "
+            "Leave it out or, if each row is an event, set layout='events'."
+        )
+    if step > freq.seconds / 1.1 and (step < 86_400 or (records.times == records.times.normalize()).all()):
+        return records
+    if (step < 28 * 86_400 and (86_400 if freq.unit == "M" else freq.seconds) % step) != 0:
+        notice(
+            f"The rows are {timeline.description} and do not fit evenly in freq=. "
+            "Each counts where its date falls."
+        )
+    numbers = freq.numbers(records.times)
+    first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
+    span, margin = int(positions.max()) + 1, int(1.1 * freq.seconds / step) + 2
+    _require_room(len(records.names), count, records.times)
+    _require_room(1, span + 2 * margin, records.times)
+    calendar = freq.numbers(timeline.labels(-margin, span + margin)) - first
+    expected = np.bincount(calendar[margin:-margin], minlength=count)
+    labels = freq.labels(np.arange(first, first + count), records.times.tz)
+    edges = {0} if calendar[margin - 1] == 0 or records.partial else set()
+    edges |= {count - 1} if calendar[-margin] == count - 1 else set()
+
+    groups = records.series * count + (numbers - first)
+    result = _grid(records, groups, labels, options.aggregate or "sum")
+    if options.aggregate in (None, "sum"):
+        known = np.bincount(groups[~np.isnan(records.y)], minlength=len(result))
+        # Running totals lose nothing over a gap.
+        short = (known > 0) & (known < np.tile(expected, len(records.names))) & (not options.cumulative)
+        result.y[short] = np.nan
+        if short.any():
+            notice(
+                f"Periods that lack some of their values ({short.sum():,}, "
+                f"first {result.place(int(short.argmax()))}) "
+                "are unknown. If absent rows mean zero, set missing='zero'."
+            )
+    has_rows = np.bincount(groups, minlength=len(result)) > 0
+    return replace(result.take(has_rows), partial=tuple(labels[sorted(edges)]))
+
+
+def fill_zeros(records: Records, timeline: Timeline, positions: Ints) -> Records:
+    """Give every series a row for each period of the table's span, with 0 where it had none."""
+    count = int(positions.max()) + 1
+    _require_room(len(records.names), count, records.times)
+    groups = records.series * count + positions
+    result = _grid(records, groups, timeline.labels(0, count), "sum")
+    result.y[np.bincount(groups, minlength=len(result)) == 0] = 0
+    return result
+
+
+def _grid(records: Records, groups: Ints, labels: pd.Index, how: str) -> Records:
+    """A row for each series and label; ``groups`` says which of them each record goes to."""
+    series = np.arange(len(records.names)).repeat(len(labels))
+    return replace(
+        records,
+        series=series,
+        times=labels[np.tile(np.arange(len(labels)), len(records.names))],
+        y=reduce(records.y, groups, len(series), how),
+        covariates=reduce_covariates(records.covariates, groups, len(series)),
+    )
+
+
+def _require_room(series: int, periods: int, times: pd.Index) -> None:
+    if series * periods > limits.MAX_ROWS_OUT:
+        span = f"{written(times.min())} to {written(times.max())}"
+        what = f"{series:,} series of {periods:,} periods, from {span}, make {{}} rows"
+        limits.require_within(
+            series * periods, limits.MAX_ROWS_OUT, what, "Check those dates, or give a longer freq=."
+        )
+
+
+def _require_no_stray_date(events: Records, periods: Ints, freq: Bins) -> None:
+    """A mistyped year would otherwise be read as a very long quiet spell."""
+    busy, year = np.flatnonzero(np.bincount(periods)), _YEAR_SECONDS / freq.seconds
+    if len(busy) > 3 and np.diff(busy).max() > year:
+        refuse_stray(busy, 1, year, lambda i: written(events.times[(periods == busy[i]).argmax()]))

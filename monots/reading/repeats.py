@@ -1,0 +1,67 @@
+"""Leave one row for each series and time."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from monots.arrays import Floats, Ints
+from monots.errors import DataError, notice
+from monots.reading.records import Records, ticks_of
+
+
+def without_repeats(records: Records, aggregate: str | None) -> Records:
+    """Of sorted records: identical rows count once and conflicting ones are refused, unless aggregated."""
+    is_repeat = np.append(False, (np.diff(records.series) == 0) & (np.diff(ticks_of(records.times)) == 0))
+    if not is_repeat.any():
+        return records
+    if aggregate:
+        groups = np.cumsum(~is_repeat) - 1
+        size = int(groups[-1]) + 1
+        y = reduce(records.y, groups, size, aggregate)
+        if aggregate == "sum":
+            y[groups[np.isnan(records.y)]] = np.nan
+        return replace(
+            records.take(~is_repeat), y=y, covariates=reduce_covariates(records.covariates, groups, size)
+        )
+    rows = np.flatnonzero(is_repeat)
+    for name, values in {"the value": records.y, **records.covariates}.items():
+        this, previous = values[rows], values[rows - 1]
+        differs = (this != previous) & ~(pd.isna(this) & pd.isna(previous))
+        if differs.any():
+            i = differs.argmax()
+            raise DataError(
+                f"{records.place(rows[i])} occurs more than once, "
+                f"with {name} {_short(previous[i])} and {_short(this[i])}. "
+                "Combine such rows with aggregate='sum' (or 'mean', 'last'), "
+                "tell their series apart with id=, "
+                "or, if each row is an event, set freq= and layout='events'."
+            )
+    notice(
+        f"{len(rows):,} of the rows repeat another exactly, first {records.place(rows[0])}, and count once. "
+        "Set aggregate='sum' to count every row."
+    )
+    return records.take(~is_repeat)
+
+
+def reduce(values: NDArray, groups: Ints, size: int, how: str) -> Floats:
+    """Combine the known values of each of ``size`` numbered groups; NaN where there are none."""
+    if how == "sum":
+        known = ~np.isnan(values)
+        totals = np.bincount(groups, np.where(known, values, 0), size)
+        return np.where(np.bincount(groups[known], minlength=size) > 0, totals, np.nan)
+    return pd.Series(values).groupby(groups).agg(how).reindex(range(size)).to_numpy(copy=True)
+
+
+def reduce_covariates(covariates: Mapping[str, NDArray], groups: Ints, size: int) -> dict[str, NDArray]:
+    """Numbers are averaged, and of labels the first is kept."""
+    return {
+        name: reduce(values, groups, size, "first" if values.dtype == object else "mean")
+        for name, values in covariates.items()
+    }
+
+
+def _short(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else repr(value)

@@ -1,0 +1,89 @@
+"""From a path, a stream or a DataFrame to a table of cells."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from monots.errors import DataError
+from monots.reading import limits
+from monots.reading.delimited import Delimited
+from monots.reading.frames import read_frame, read_parquet
+from monots.reading.options import Options
+from monots.reading.table import Table
+
+_CHUNK = 2**24
+
+
+def open_source(source: Any, options: Options) -> Table | Delimited:
+    """Tell the kind of file by its first bytes, since names and extensions often mislead."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame("y" if source.name is None else source.name)
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, options)
+    data = _content(source)
+    if isinstance(data, str):
+        return Delimited(data, options)
+    if data.startswith(b"\x1f\x8b"):
+        data = _unzipped(data)
+    if data.startswith(b"PAR1"):
+        return read_parquet(data, options)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from monots.reading.workbook import read_workbook
+
+        return read_workbook(data, options)
+    return Delimited(_decoded(data, options.encoding), options)
+
+
+def _content(source: Any) -> Any:
+    if isinstance(source, str) and source == "-":
+        source = getattr(sys.stdin, "buffer", sys.stdin)
+    if hasattr(source, "read"):
+        return _bounded(source)
+    if not isinstance(source, str | os.PathLike):
+        raise DataError(
+            f"Give a path, '-', an open file or a DataFrame to read, not a {type(source).__name__}."
+        )
+    try:
+        with Path(source).expanduser().open("rb") as file:
+            _require_modest(os.fstat(file.fileno()).st_size)
+            return _bounded(file)
+    except OSError as error:
+        raise DataError(f"Cannot read {os.fspath(source)[:200]!r}: {error.strerror}.") from None
+
+
+def _bounded(file: Any) -> Any:
+    chunks, size = [], 0
+    while chunk := file.read(_CHUNK):
+        chunks.append(chunk)
+        size += len(chunk)
+        _require_modest(size)
+    return chunk.join(chunks)
+
+
+def _require_modest(size: int) -> None:
+    limits.require_within(size, limits.MAX_BYTES, "The data take at least {} bytes", "Split the file.")
+
+
+def _unzipped(data: bytes) -> bytes:
+    try:
+        return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"The gzip file is damaged or cut short: {error}.") from None
+
+
+def _decoded(data: bytes, encoding: str | None) -> str:
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=encodings).best()
+    if match is None:
+        raise DataError(
+            f"The file is not text in {', '.join(encodings)}. Name its encoding with encoding=, "
+            "or save it as UTF-8."
+        )
+    return str(match)

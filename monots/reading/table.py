@@ -1,0 +1,172 @@
+"""Named columns of cells, whatever kind of file they came from."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from monots.arrays import Bools, Ints
+from monots.errors import DataError
+from monots.reading.options import Options
+from monots.reading.spelling import SHAPE, Kind, is_missing, kind_of, kind_of_shape
+from monots.reading.sweep import sweep
+from monots.reading.words import plain
+
+_SAMPLE = 60
+PADDING = " \t\r\n\0\xa0\u202f\u3000\u200b\ufeff"
+
+
+def cell_text(cell: Any, decimal: str | None = None) -> str:
+    """A spreadsheet's or DataFrame's cell as text that can be read in only one way."""
+    if isinstance(cell, str):
+        return cell.strip(PADDING)
+    if isinstance(cell, bool | np.bool_):
+        return str(int(cell))
+    if cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and cell != cell):
+        return ""
+    if isinstance(cell, float | np.floating):
+        text = str(cell).removesuffix(".0")
+        could_be_thousands = text[-4:-3] == "." and text[-3:].isdecimal()
+        return (text + "0" * could_be_thousands).replace(".", decimal or ".")
+    return str(cell)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. ``cells`` is an array of text, or an index of numbers or times that need no parsing."""
+
+    name: str
+    cells: NDArray[np.object_] | pd.Index
+    options: Options
+
+    @property
+    def typed(self) -> pd.Index | None:
+        return self.cells if isinstance(self.cells, pd.Index) else None
+
+    @cached_property
+    def distinct(self) -> tuple[Ints, list[str]]:
+        """Each row's place in a list of the distinct texts, and that list, without padding."""
+        if self.typed is not None:
+            codes, found = self.typed.factorize(use_na_sentinel=False)
+            return codes, [cell_text(cell) for cell in found]
+        codes, found = pd.factorize(self.cells)
+        return codes, [text.strip(PADDING) for text in found]
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """A few cells that are not missing, from all along the column."""
+        step = len(self.cells) // _SAMPLE + 1
+        # An odd step does not keep landing on the same series of an interleaved table.
+        texts = self._present(cell_text(cell) for cell in self.cells[:: step | 1])
+        return texts if len(texts) > 5 or step == 1 else self._present(self.distinct[1])[:_SAMPLE]
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What most of the cells hold."""
+        if self.typed is not None:
+            kind = Kind.DATE if self.typed.dtype.kind == "M" else Kind.NUMBER
+            return Kind.EMPTY if self.typed.isna().all() else kind
+        kinds = Counter(kind_of(text, self.options) for text in self.sample)
+        return max(kinds, key=lambda kind: (kinds[kind], kind is not Kind.TEXT), default=Kind.EMPTY)
+
+    @cached_property
+    def stamps(self) -> pd.DatetimeIndex | None:
+        """The column parsed in one sweep (NaT where that fails), if its format is given or plain ISO."""
+        return sweep(self.cells, self.sample, self.options.date_format) if self.typed is None else None
+
+    def text(self, row: int) -> str:
+        return cell_text(self.cells[row])
+
+    def holds(self, kind: Kind) -> Bools:
+        """Which rows hold a cell of this kind."""
+        if self.typed is not None:
+            return np.asarray(self.typed.notna())
+        if kind is Kind.DATE and self.stamps is not None:
+            found = np.asarray(self.stamps.notna())
+            found[~found] = Column(self.name, self.cells[~found], self.options)._spelled_as(kind)
+            return found
+        return self._spelled_as(kind)
+
+    def take(self, rows: Ints) -> "Column":
+        """Some of the rows, keeping the parsing that has been done."""
+        column = replace(self, cells=self.cells[rows])
+        if self.__dict__.get("stamps") is not None:
+            column.__dict__["stamps"] = self.__dict__["stamps"][rows]
+        return column
+
+    def _spelled_as(self, kind: Kind) -> Bools:
+        codes, texts = self.distinct
+        return np.array([kind_of_shape(text.translate(SHAPE)) is kind for text in texts], bool)[codes]
+
+    def _present(self, texts: Iterable[str]) -> list[str]:
+        return [text for text in texts if not is_missing(text, self.options)]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The columns under a header.
+
+    ``rows`` holds each row's number as its owner sees it, ``decimal`` the decimal mark that the kind of
+    file implies, if any, and ``notes`` what the description should say about where the table was found.
+    """
+
+    columns: tuple[Column, ...]
+    rows: Ints
+    options: Options
+    decimal: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+    def of_kind(self, kind: Kind) -> list[Column]:
+        return [column for column in self.columns if column.kind is kind]
+
+    def named(self, option: str) -> list[Column]:
+        """The columns that an option such as ``value=`` names."""
+        return [self._find(name, option) for name in getattr(self.options, option)]
+
+    def take(self, rows: Ints) -> "Table":
+        return replace(self, columns=tuple(c.take(rows) for c in self.columns), rows=self.rows[rows])
+
+    def refusal(self, column: Column, row: int, fault: str, beside: Sequence[Column] = ()) -> DataError:
+        """An error about one cell, to raise; ``beside`` holds the columns that say when the row is."""
+        when = f" ({' '.join(other.text(row) for other in beside)})" if beside else ""
+        cell = repr(column.text(row)[:80]) if column.text(row) else "the empty cell"
+        return DataError(f"Row {self.rows[row]}{when}, column {column.name!r}: {cell} {fault}")
+
+    def _find(self, name: str, option: str) -> Column:
+        for spell in (str, plain):
+            found = [column for column in self.columns if spell(column.name) == spell(name)]
+            if len(found) == 1:
+                return found[0]
+        if name.isdecimal() and 1 <= int(name) <= len(self.columns):
+            return self.columns[int(name) - 1]
+        raise DataError(
+            f"{option}={name!r} names no single column. The columns are {listed(self.columns, 20)}."
+        )
+
+
+def listed(columns: Sequence[Column], most: int = 8) -> str:
+    """Column names for a message."""
+    more = f" and {len(columns) - most} more" if len(columns) > most else ""
+    return ", ".join(repr(column.name) for column in columns[:most]) + more
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Header cells as column names: a blank or repeated one is told apart by its position."""
+    names = [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
+    counts = Counter(names)
+    return [
+        f"column {i}" if not name else f"{name} (column {i})" if counts[name] > 1 else name
+        for i, name in enumerate(names, 1)
+    ]

@@ -1,0 +1,248 @@
+"""Find the columns that say when each value belongs."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from monots.arrays import Floats
+from monots.errors import DataError
+from monots.reading.header import is_year
+from monots.reading.spelling import Kind, kind_of
+from monots.reading.table import Column, Table, listed
+from monots.reading.words import (
+    COUNTER_NAMES,
+    DATE_NAMES,
+    PART_NAMES,
+    is_named,
+    mentions,
+    month_of,
+    names_time,
+)
+
+_QUARTER = re.compile(r"(?:q|qtr|quarter) ?[1-4]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class When:
+    """Where the times are. With neither ``parts`` nor ``across``, the rows are simply in order.
+
+    ``parts`` names the column for each part of the time: a ``date``, or a ``year`` with a ``quarter``,
+    a ``week``, or a ``month`` and perhaps a ``day``; then perhaps a ``clock``, or an ``hour`` and a
+    ``minute``. ``across`` names the columns whose headers supply one more part, ``heading``.
+    """
+
+    parts: dict[str, str] = field(default_factory=dict)
+    across: tuple[str, ...] = ()
+    heading: str = ""
+
+    @property
+    def anchor(self) -> str | None:
+        """The column that is filled in every row of data."""
+        return self.parts.get("date") or self.parts.get("year")
+
+    @property
+    def description(self) -> str:
+        across = [f"columns {self.across[0]} to {self.across[-1]}"] if self.across else []
+        return " + ".join([*self.parts.values(), *across]) or "row order"
+
+
+def find_when(table: Table) -> When:
+    options = table.options
+    taken = [column for option in ("value", "id", "covariates") for column in table.named(option)]
+    free = [column for column in table.columns if column not in taken]
+    if options.layout == "dates" or (options.layout is None and not options.time):
+        if when := _dates_across(table, free):
+            return when
+        if options.layout == "dates":
+            raise DataError(
+                f"layout='dates' needs dates as column names, and the names are {listed(table.columns)}."
+            )
+    parts = _named_parts(table.named("time")) if options.time else _found_parts(table, free)
+    names = {part: column.name for part, column in parts.items()}
+    if len(parts) == 1 and not options.value and options.layout is None:
+        return _grid(table, free, *parts.values()) or When(names)
+    return When(names)
+
+
+def _dates_across(table: Table, free: list[Column]) -> When | None:
+    dates = [column for column in free if kind_of(column.name, table.options) is Kind.DATE]
+    years = [column for column in free if is_year(column.name)]
+    others = [column for column in free if column not in dates and column not in years]
+    months = [
+        c for c in others if c.sample and 2 * sum(month_of(t) is not None for t in c.sample) > len(c.sample)
+    ]
+    if len(years) > 1 and months:
+        return When({"month": months[0].name}, tuple(column.name for column in years), "year")
+    # Shops numbered 2001 and 2002 are no years if the rows have their own dates.
+    rows_have_times = any(_is_time_down(column) for column in others) and table.options.layout is None
+    across = dates if len(dates) > 1 or rows_have_times else years
+    return When({}, tuple(column.name for column in across), "date") if len(across) > 1 else None
+
+
+def _is_time_down(column: Column) -> bool:
+    return column.kind is Kind.DATE or (column.kind is Kind.NUMBER and names_time(column.name))
+
+
+def _grid(table: Table, free: list[Column], down: Column) -> When | None:
+    """A row for each year with a column for each month or quarter, or a row a day and a column an hour."""
+    if down.kind is Kind.DATE:
+        clocks = tuple(column.name for column in free if kind_of(column.name, table.options) is Kind.CLOCK)
+        return When({"date": down.name}, clocks, "clock") if len(clocks) > 2 else None
+    months = tuple(column.name for column in free if month_of(column.name))
+    quarters = tuple(column.name for column in free if _QUARTER.fullmatch(column.name))
+    if not _holds_years(down) or (len(months) < 6 and len(quarters) != 4):
+        return None
+    return When({"year": down.name}, *((months, "month") if len(months) >= 6 else (quarters, "quarter")))
+
+
+def _holds_years(column: Column) -> bool:
+    return 2 * sum(is_year(text.removesuffix(".0")) for text in column.sample) > len(column.sample)
+
+
+def _part_of(column: Column) -> str | None:
+    if column.kind in (Kind.DATE, Kind.CLOCK):
+        return str(column.kind)
+    found = [part for part, names in PART_NAMES.items() if mentions(column.name, names)]
+    # "Week of year" is a week.
+    return found[-1] if found else "year" if _holds_years(column) else None
+
+
+def _named_parts(columns: list[Column]) -> dict[str, Column]:
+    if len(columns) == 1:
+        return {"date": columns[0]}
+    parts: dict[str, Column] = {}
+    for column in columns:
+        previous = next(reversed(parts), None)
+        after_year = "week" if column.options.weeks else "month"
+        follows = {
+            None: "date",
+            "date": "hour",
+            "year": after_year,
+            "month": "day",
+            "day": "hour",
+            "hour": "minute",
+        }
+        parts[_part_of(column) or follows.get(previous, "")] = column
+    if "day" in parts and not {"year", "date"} & parts.keys():
+        parts["date"] = parts.pop("day")
+    days = parts.keys() - {"clock", "hour", "minute"}
+    known = ({"date"}, {"year", "quarter"}, {"year", "week"}, {"year", "month"}, {"year", "month", "day"})
+    if len(parts) < len(columns) or days not in known:
+        raise DataError(
+            f"time= names {listed(columns)}, which do not make up a time. Name a date and a time of day, "
+            "or a year with a quarter, a week, or a month and perhaps a day."
+        )
+    return parts
+
+
+def _found_parts(table: Table, free: list[Column]) -> dict[str, Column]:
+    filled = [column for column in free if column.kind is not Kind.EMPTY]
+    if tidy := [column for column in filled if column.name.lower() == "ds"]:
+        return {"date": tidy[0]}
+    named = {part: found for part in PART_NAMES if (found := calendar_column(filled, part))}
+    dates = [column for column in filled if column.kind is Kind.DATE]
+    parts = {"date": _one_date(dates)} if dates else _numeric_parts(filled, named)
+    if not parts:
+        return _no_time(table)
+    if "day" in parts or (
+        "date" in parts and not any(":" in t and t[-8:] != "00:00:00" for t in parts["date"].sample)
+    ):
+        clocks = [column for column in filled if column.kind is Kind.CLOCK]
+        clocks = [
+            column for column in clocks if is_named(column.name, DATE_NAMES | PART_NAMES["hour"])
+        ] or clocks
+        if clocks:
+            parts["clock"] = clocks[0]
+        elif "hour" in named and any(len(set(c.distinct[1])) < len(table) for c in parts.values()):
+            parts |= {part: named[part] for part in ("hour", "minute") if part in named}
+    return parts
+
+
+def calendar_column(columns: list[Column], part: str) -> Column | None:
+    """The column that, by its name and its values, holds this part of a time."""
+    largest = {"quarter": 4, "month": 12, "week": 53, "day": 31, "hour": 24, "minute": 59}
+
+    def fits(column: Column) -> bool:
+        if part == "year":
+            return _holds_years(column)
+        found = [part_number(text, part) for text in column.sample]
+        return 2 * sum(number is not None and number <= largest[part] for number in found) > len(found)
+
+    exact = [column for column in columns if is_named(column.name, PART_NAMES[part])]
+    loose = [
+        column for column in columns if _part_of(column) == part and mentions(column.name, PART_NAMES[part])
+    ]
+    return next(filter(fits, exact + (loose if part in ("year", "quarter", "month", "week") else [])), None)
+
+
+def part_number(text: str, part: str) -> int | None:
+    """The number in a cell such as ``7``, ``W07``, ``Q3`` or ``July``."""
+    found = re.fullmatch(r"(?:(?:q|qtr|quarter|m|w|wk|week|kw) ?)?(\d{1,4})(?:\.0*)?", text, re.IGNORECASE)
+    return int(found[1]) if found else month_of(text) if part == "month" else None
+
+
+def _one_date(dates: list[Column]) -> Column:
+    """Of several columns of dates, the one that is plainly the time of the row."""
+    if len(dates) == 1:
+        return dates[0]
+    dates = [column for column in dates if len(set(column.sample)) > 1] or dates
+    for name_fits in (lambda name: True, lambda name: is_named(name, DATE_NAMES)):
+        if len(found := [column for column in dates if name_fits(column.name)]) == 1:
+            return found[0]
+    starts = [
+        column for column in dates if mentions(column.name, frozenset(["start", "from", "begin", "von"]))
+    ]
+    if len(starts) == 1 and len(dates) == 2:
+        return starts[0]
+    raise DataError(f"Several columns hold dates: {listed(dates)}. Choose one with time=.")
+
+
+def _numeric_parts(columns: list[Column], named: dict[str, Column]) -> dict[str, Column]:
+    """The time columns of a table in which no column looks like dates."""
+    for parts in (("month", "day"), ("week",), ("month",), ("quarter",)):
+        if {"year", *parts} <= named.keys():
+            return {part: named[part] for part in ("year", *parts)}
+    numbers = [column for column in columns if column.kind is Kind.NUMBER]
+    # A column called "visits per day" is no time, and nor is the only column of numbers.
+    exact = DATE_NAMES.union(COUNTER_NAMES, *PART_NAMES.values(), ["yearweek", "yearmonth"])
+    for fits in (
+        lambda column: _is_long_number(column) and (names_time(column.name) or is_named(column.name, exact)),
+        lambda column: column is named.get("year"),
+        lambda column: is_named(column.name, exact) and len(columns) > 1,
+        lambda column: counts_up(column) and _holds_years(column) and len(numbers) > 1,
+        lambda column: counts_up(column) and column is columns[0] and len(numbers) == len(columns) > 1,
+    ):
+        if found := next(filter(fits, numbers), None):
+            return {"date": found}
+    return {}
+
+
+def _is_long_number(column: Column) -> bool:
+    return 2 * sum(len(text.partition(".")[0]) > 4 for text in column.sample) > len(column.sample)
+
+
+def counts_up(column: Column) -> bool:
+    """Whether the first cells are whole numbers that mostly move by one."""
+    texts = [column.text(row) for row in range(min(len(column.cells), 500))]
+    values: Floats = np.array(list(dict.fromkeys(text for text in texts if text.isdecimal())), dtype=float)
+    return len(values) > 1 and bool(np.mean(np.diff(np.sort(values)) == 1) > 0.7) and _is_monotone(values)
+
+
+def _is_monotone(values: Floats) -> bool:
+    return len(set(np.sign(np.diff(values)))) == 1
+
+
+def _no_time(table: Table) -> dict[str, Column]:
+    """Rows may stand for periods only if nothing in the table could be a time."""
+    filled = [column for column in table.columns if column.kind is not Kind.EMPTY]
+    only_numbers = all(column.kind is Kind.NUMBER and not names_time(column.name) for column in filled)
+    if filled and only_numbers and (len(table.columns) == 1 or table.options.value):
+        return {}
+    for column in filled:
+        if is_named(column.name, DATE_NAMES.union(*PART_NAMES.values())):
+            return {"date": column}  # reading it says what is wrong with it
+    raise DataError(
+        f"No column holds dates or periods; the columns are {listed(table.columns, 20)}. Name one with time= "
+        "(and its form with date_format=), or name value= alone to take rows of numbers in order."
+    )
