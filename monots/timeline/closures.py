@@ -9,6 +9,7 @@ from monots.timeline.scales import DAY_SECONDS, Opening, Steps, weekdays
 # Weekends need less evidence than other days, being so much more often closed.
 _EVIDENCE = {(5, 6): (1, 0.05), (6,): (2, 0.01)}
 _OTHER_EVIDENCE = (2, 0.001)
+_OFTEN_ABSENT = 0.25
 
 
 def find_opening(ticks: Ints, scale: Steps, day: int, zero_chance: float) -> Opening | None:
@@ -53,6 +54,9 @@ def _open_weekdays(days: Ints, zero_chance: float) -> Bools:
     repeats, doubt = _EVIDENCE.get(tuple(np.flatnonzero(closed).tolist()), _OTHER_EVIDENCE)
     rate = max(_absence_rate(seen[~closed], chances[~closed]), zero_chance)
     clear = chances[closed].min() >= repeats and rate ** chances[closed].sum() < doubt
+    if rate > _OFTEN_ABSENT:
+        # A few scattered rows miss some weekdays by chance, however long the series is.
+        clear = clear and (1 - closed.mean()) ** len(days) < doubt
     return ~(closed & clear)
 
 

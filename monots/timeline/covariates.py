@@ -61,7 +61,7 @@ class Aligner:
     _located: dict[int, tuple[pd.Index, Ints, Bools]] = field(default_factory=dict)
 
     def columns(self, data: Any, role: str, kinds: Mapping[str, bool] | None = None) -> dict[str, Column]:
-        """``kinds`` are the names that the series has, each with whether it is a factor; None at the start."""
+        """``kinds`` says which of the series' covariates are factors; it is None at the first reading."""
         found: dict[str, Column] = {}
         for name, column in _named_columns(data, role, kinds):
             what = f"The {role} covariate {name!r}"

@@ -128,7 +128,7 @@ def one_row_a_period(
         first = values[np.argmax(rows == rows[conflict])]
         raise DataError(
             f"{name!r} has different values for {timeline.name_of(int(rows[conflict]))}: {first:.15g} and "
-            f'{values[conflict]:.15g}. Give aggregate="sum", "mean" or "last" to combine the rows of a period.'
+            f'{values[conflict]:.15g}. Give aggregate="sum", "mean" or "last" to combine such rows.'
         )
     if len(positions) < len(rows):
         repeated = timeline.name_of(int(rows[np.argmax(pd.Index(rows).duplicated())]))

@@ -135,10 +135,10 @@ def _stated(labels: Labels, walls: Ints, style: Style, stated: Frequency) -> tup
 
 def _stepped(labels: Labels, walls: Ints, style: Style) -> tuple[Calendar, Ints]:
     day, instants = style.day, labels.stamps
-    if labels.even and style.zone is None:
+    if labels.even and style.zone is None and not labels.may_be_chance:
         scale, origin = _grid(instants[:1], int(labels.steps[0]))
         return Calendar(style, scale, int(origin[0])), np.arange(len(instants))
-    units = (7 * day, day, day // 24, day // 1440, day // 86_400)
+    units = (7 * day, day, *(day // 1440 * minutes for minutes in (60, 30, 15, 5, 1)), day // 86_400)
     size = labels.common_step(instants, units)
     # The clock repeats an hour in autumn, and a scale on it could not tell the two apart.
     local = labels.common_step(walls, units) if (np.diff(walls) > 0).all() else 0
@@ -148,7 +148,7 @@ def _stepped(labels: Labels, walls: Ints, style: Style) -> tuple[Calendar, Ints]
     fills_hours = size < day and labels.missing == "zero"
     if local == size <= day and ticks[-1] - ticks[0] >= len(ticks) and not fills_hours:
         local_scale, local_ticks = _grid(walls, size)
-        opening = find_opening(local_ticks, local_scale, day, labels.zero_chance())
+        opening = find_opening(local_ticks, local_scale, day, labels.zero_chance)
         if opening and not _open_at_clock_change(opening, local_scale, style, int(walls[-1])):
             ranks = opening.ranks(local_ticks)
             # A weekly series with one date a day late is not a week of two days.

@@ -1,6 +1,7 @@
 """The spacing of an index's labels, and the refusals that it can earn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from monots.timeline.indexes import label_text
 MOST = 0.75
 # Without missing=, at least this share of the rows must follow the row before by one period.
 _ADJACENT = 0.2
+_OFTEN_ZERO = 0.2
+# So many equal steps are not chance.
+_TELLING_STEPS = 3
 
 
 @dataclass
@@ -39,12 +43,23 @@ class Labels:
             steps = np.diff(self.stamps.astype(float))
             refuse_stray(self.stamps, float(np.quantile(steps, 0.5, method="lower")), year, self.text)
 
+    @cached_property
     def zero_chance(self) -> float:
+        """The chance that a period has no row because its count was zero."""
         if self.missing == "unknown" or self.values is None or not may_hide_zeros(self.values):
             return 0.0
         values = self.values if self.rows is None else self.values[self.rows]
         counts = values[~np.isnan(values)]
         return float(zero_chances(counts.mean(keepdims=True), counts)[0]) if len(counts) else 0.0
+
+    @property
+    def thinned(self) -> bool:
+        """Whether so many rows may be absent as zeros that a few steps say little about the calendar."""
+        return self.missing == "zero" or self.zero_chance >= _OFTEN_ZERO
+
+    @property
+    def may_be_chance(self) -> bool:
+        return len(self.steps) < _TELLING_STEPS and self.thinned
 
     def irregular(self, at: int) -> DataError:
         place = f"{self.text(at)} follows {self.text(at - 1)}" if at else f"they start at {self.text(0)}"
@@ -65,9 +80,10 @@ class Labels:
         """The step of a grid with gaps; where few rows are adjacent, the longest of ``units`` that fits."""
         steps = np.diff(ticks)
         step = int(np.gcd.reduce(steps)) if len(steps) else 1
-        if not len(steps) or (steps == step).mean() >= 0.5:
+        repeats = (steps == step).sum()
+        if repeats >= _TELLING_STEPS or (2 * repeats >= len(steps) and not self.thinned):
             return step
-        return step if (steps == step).sum() > 2 else next((u for u in units if step % u == 0), step)
+        return next((unit for unit in units if step % unit == 0), step)
 
     def check_spacing(self, ticks: Ints, sparse: bool) -> None:
         """Refuse a grid that is fine only to fit a few slips, or on which hardly any rows are adjacent."""
@@ -76,13 +92,13 @@ class Labels:
             return
         usual = mode(steps)
         uneven = steps % usual != 0
-        if uneven.any() and len(steps) >= 4:
+        if uneven.any() and len(steps) >= (12 if sparse and self.thinned else 4):
             off = ticks % usual != mode(ticks % usual)
             if (steps == usual).mean() >= MOST or (1 - off.mean() >= MOST and (steps == usual).mean() >= 0.5):
                 raise self.irregular(
                     int(np.argmax(off)) if off.sum() <= uneven.sum() else int(np.argmax(uneven)) + 1
                 )
-        if (steps == 1).mean() < _ADJACENT and not (sparse and self.missing):
+        if (steps == 1).mean() < _ADJACENT and not (sparse and (self.missing or self.thinned)):
             raise self.irregular(int(np.argmax(steps != steps[0])) + 1)
 
 

@@ -10,10 +10,11 @@ from monots.errors import DataError
 from monots.limits import MAX_HORIZON, check_horizon
 from monots.timeline import infer_timeline
 
-FREQUENCIES = (
-    "250ms s 5min 30min h 6h D 3D B W-MON W-SAT 2W-WED 4W-SUN MS ME 2MS BMS BME SMS SME WOM-2TUE LWOM-FRI "
-    "QS QE QS-FEB BQE 6MS YS YE YE-JUN bh"
-).split()
+FREQUENCIES = [
+    *("250ms", "s", "5min", "30min", "h", "6h", "bh", "D", "3D", "B", "W-MON", "W-SAT", "2W-WED", "4W-SUN"),
+    *("MS", "ME", "2MS", "BMS", "BME", "SMS", "SME", "WOM-2TUE"),
+    *("QS", "QE", "QS-FEB", "BQE", "6MS", "YS", "YE", "YE-JUN"),
+]
 
 
 def bare(index):

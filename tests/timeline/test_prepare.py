@@ -299,3 +299,14 @@ def test_pandas_and_pickle_round_trips():
     for part in ("name", "y", "known", "factors", "past", "exposure"):
         np.testing.assert_equal(getattr(again, part), getattr(history, part))
     assert prepare([1, 2]).to_pandas()[1:] == (None, None, None)
+
+
+@pytest.mark.parametrize("freq", ["h", "D", "W-MON", "MS"])
+@pytest.mark.parametrize("periods", [[0, 19], [0, 2, 4], [0, 2, 4, 6, 11], [0, 5, 13, 22, 45], [0, 8, 21]])
+def test_a_few_rare_events_do_not_set_the_step(freq, periods):
+    counts = np.bincount(periods)
+    y = without_zeros(counts, freq)
+    y = y.set_axis(pd.DatetimeIndex(y.index, freq=None))
+    with pytest.raises(DataError, match="may well be zeros"):
+        prepare(y)
+    assert_array_equal(prepare(y, missing="zero").y, counts)
