@@ -22,7 +22,8 @@ def find_opening(ticks: Ints, scale: Steps, day: int, zero_chance: float) -> Ope
         return None
     slots = np.arange(7 * per_day)
     weekday = weekdays(scale.stamps(slots) // day)
-    days = np.unique(scale.stamps(ticks) // day)
+    days = scale.stamps(ticks) // day
+    days = days[np.append(True, days[1:] > days[:-1])]
     rows_a_day = len(ticks) / len(days)
     is_open = _open_weekdays(days, zero_chance**rows_a_day)[weekday]
     if per_day > 1:

@@ -19,6 +19,7 @@ from monots.timeline.indexes import label_text
 from monots.timeline.inference import place
 
 AGGREGATES = ("sum", "mean", "median", "min", "max", "first", "last", "count")
+_CLOCK_HINT = ' If the clocks went back then, use .tz_localize(zone, ambiguous="infer").'
 NOTHING = np.zeros(0)
 
 
@@ -129,6 +130,7 @@ def one_row_a_period(
         raise DataError(
             f"{name!r} has different values for {timeline.name_of(int(rows[conflict]))}: {first:.15g} and "
             f'{values[conflict]:.15g}. Give aggregate="sum", "mean" or "last" to combine such rows.'
+            + (_CLOCK_HINT if (timeline.step_seconds or np.inf) <= 3600 else "")
         )
     if len(positions) < len(rows):
         repeated = timeline.name_of(int(rows[np.argmax(pd.Index(rows).duplicated())]))

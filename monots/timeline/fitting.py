@@ -60,10 +60,11 @@ def _walls(instants: Ints, style: Style) -> Ints:
 
 def _month_rules(days: Ints, months: Ints, stated: MonthDay | None) -> Iterator[tuple[MonthDay, ...]]:
     """The days of the month that these might be, likeliest first."""
-    numbers = days - MonthDay(1).days(months) + 1
     if stated:
         yield (stated,)
-    yield from ((MonthDay(number),) for number in (1, -1, int(numbers.max()), mode(numbers)))
+    yield from ((MonthDay(number),) for number in (1, -1))
+    numbers = days - MonthDay(1).days(months) + 1
+    yield from ((MonthDay(number),) for number in (int(numbers.max()), mode(numbers)))
     steps = np.diff(days)
     # Two or three dates four weeks apart also fall on, say, the first Monday of their months.
     if stated or steps[0] % 7 or (steps != steps[0]).any():
@@ -79,9 +80,9 @@ def _monthly(
     labels: Labels, walls: Ints, style: Style, stated: Frequency | None
 ) -> tuple[Calendar, Ints] | None:
     """None if the dates keep to no day of the month."""
-    days = walls // style.day
-    if not stated and (labels.steps[0] < 12 * style.day if labels.even else np.median(np.diff(days)) < 13):
+    if not stated and 2 * np.count_nonzero(labels.steps < 12 * style.day) > len(labels.steps):
         return None
+    days = walls // style.day
     months = months_of(days)
     time = mode(walls % style.day)
     best: Bools = np.zeros(len(days), bool)

@@ -75,6 +75,8 @@ class Months:
         return self.day * YEAR_DAYS / 12 / len(self.rules)
 
     def stamps(self, ticks: Ints) -> Ints:
+        if len(self.rules) == 1:
+            return self.rules[0].days(ticks) * self.day + self.time
         months, which = np.divmod(ticks, len(self.rules))
         return np.choose(which, [rule.days(months) for rule in self.rules]) * self.day + self.time
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError
+from monots.limits import GAP_LEAST_PERIODS
 from monots.timeline.gaps import may_hide_zeros, refuse_stray, zero_chances
 from monots.timeline.indexes import label_text
 
@@ -39,7 +40,8 @@ class Labels:
         return label_text(self.index, int(at if self.rows is None else self.rows[at]))
 
     def refuse_stray(self, year: float) -> None:
-        if not self.even:
+        # No limit on gaps is reached by a step under this many times the shortest.
+        if not self.even and not self.steps.max() // GAP_LEAST_PERIODS + 1 <= self.steps.min():
             steps = np.diff(self.stamps.astype(float))
             refuse_stray(self.stamps, float(np.quantile(steps, 0.5, method="lower")), year, self.text)
 
@@ -79,7 +81,9 @@ class Labels:
     def common_step(self, ticks: Ints, units: tuple[int, ...]) -> int:
         """The step of a grid with gaps; where few rows are adjacent, the longest of ``units`` that fits."""
         steps = np.diff(ticks)
-        step = int(np.gcd.reduce(steps)) if len(steps) else 1
+        step = int(steps.min()) if len(steps) else 1
+        if (steps // step * step != steps).any():
+            step = int(np.gcd.reduce(steps))
         repeats = (steps == step).sum()
         if repeats >= _TELLING_STEPS or (2 * repeats >= len(steps) and not self.thinned):
             return step
@@ -88,7 +92,7 @@ class Labels:
     def check_spacing(self, ticks: Ints, sparse: bool) -> None:
         """Refuse a grid that is fine only to fit a few slips, or on which hardly any rows are adjacent."""
         steps = np.diff(ticks)
-        if not len(steps):
+        if (steps == 1).all():
             return
         usual = mode(steps)
         uneven = steps % usual != 0
@@ -103,5 +107,7 @@ class Labels:
 
 
 def mode(numbers: Ints) -> int:
+    if 2 * np.count_nonzero(numbers == numbers[0]) > len(numbers):
+        return int(numbers[0])
     distinct, counts = np.unique(numbers, return_counts=True)
     return int(distinct[np.argmax(counts)])
