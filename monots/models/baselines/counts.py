@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial
@@ -27,6 +28,9 @@ from monots.models.simulator import Process
 from monots.timeline import History, is_counts
 
 Link = Literal["log", "identity"]
+
+SPIKES = 2
+TOLERATED_LOSS = 1.05
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,9 +89,9 @@ class NegBinAR(CountAutoregression):
     Parameters
     ----------
     lags : "auto", int or list of int
-        Chosen by BIC, seasonal lags included; or ``3`` for lags 1 to 3; or a list such as ``[1, 7]``.
+        Chosen by quasi-BIC, seasonal lags included; or ``3`` for lags 1 to 3; or a list such as ``[1, 7]``.
     trend : "auto" or bool
-        Whether there is a term in ``t/n``. Chosen by BIC.
+        Whether there is a term in ``t/n``. Chosen by quasi-BIC.
     season : "auto", None, float or list of float
         The periods whose seasonal terms may be chosen; the calendar's own by default.
 
@@ -101,45 +105,67 @@ class NegBinAR(CountAutoregression):
         return _estimate(self, history, "log", overdispersed=True)
 
 
-class CountLikelihood(Likelihood):
-    """A Poisson or negative binomial likelihood, whose dispersion is profiled."""
+class CountFit(NamedTuple):
+    params: Floats
+    mean: Floats
+    deviance: float
 
-    def __init__(self, y: Floats, exposure: Floats, overdispersed: bool) -> None:
-        self.y, self.exposure, self.overdispersed = y, exposure, overdispersed
-        self.dispersion = 0.0
-        self._profiled = not overdispersed
+
+class CountLikelihood(Likelihood):
+    """Terms are chosen by the Poisson quasi-likelihood, which holds whatever the dispersion."""
+
+    def __init__(self, y: Floats, exposure: Floats) -> None:
+        self.y, self.exposure = y, exposure
 
     @abstractmethod
-    def fit(self, design: Design, terms: Terms, y: Floats) -> tuple[Floats, Floats, float]:
-        """Parameters, means and deviance at the present dispersion, for ``y`` on the design's rows."""
+    def fit(self, design: Design, terms: Terms, y: Floats, dispersion: float) -> CountFit:
+        """The fit at a given dispersion, for ``y`` on the design's rows."""
 
     def misfit(self, design: Design, terms: Terms) -> float:
-        if not self._profiled:  # candidates share the first one's dispersion, so that deviances compare
-            self._profile(design, terms, self._padded(design), tolerance=0.2)
-            self._profiled = True
-        deviance, n = self.fit(design, terms, self._padded(design))[2], design.size
+        y, exposure, n = self.y[design.rows], self.exposure[design.rows], design.size
+        # A spike would buy any term that singles it out, so the highest rate or two are cut to the next.
+        rank = n - 1 - min(n // 10, SPIKES)
+        y = np.minimum(y, exposure * np.partition(y / exposure, rank)[rank])
+        deviance = self.fit(design, terms, _padded(y), 0.0).deviance
         return deviance if deviance <= n else n * (1 + np.log(deviance / n))
 
-    def estimates(self, design: Design, terms: Terms) -> tuple[Floats, Floats]:
-        """The parameters and means of greatest likelihood, or just short of it where it is at infinity."""
-        y, padded = self.y[design.rows], self._padded(design)
-        if not y.all() and self.fit(design, terms, padded)[1].min() < 4 * least_mean(len(y)):
-            y = padded
-        return self._profile(design, terms, y, tolerance=1e-3)
-
-    def _profile(self, design: Design, terms: Terms, y: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    def estimates(self, design: Design, terms: Terms, overdispersed: bool) -> tuple[CountFit, float | None]:
+        """The fit of greatest likelihood, or just short of one at infinity, and its dispersion."""
+        observed = self.y[design.rows]
+        y = _padded(observed)
+        poisson = self.fit(design, terms, y, 0.0)
+        if y is not observed and poisson.mean.min() > 4 * least_mean(len(y)):
+            y, poisson = observed, self.fit(design, terms, observed, 0.0)
+        if not overdispersed:
+            return poisson, None
+        fit, before = poisson, 0.0
+        dispersion = first_dispersion = count_dispersion(observed, fit.mean)
         for _ in range(12):
-            params, mean, _ = self.fit(design, terms, y)
-            before = self.dispersion
-            self.dispersion = count_dispersion(self.y[design.rows], mean) if self.overdispersed else 0.0
-            if abs(self.dispersion - before) <= tolerance * self.dispersion:
+            if abs(dispersion - before) <= 1e-3 * dispersion:
                 break
-        return params, mean
+            fit, before = self.fit(design, terms, y, dispersion), dispersion
+            dispersion = count_dispersion(observed, fit.mean)
+            # Both fits estimate the same mean. Where they disagree, long runs of small counts have bent this
+            # one, and its slopes overshoot at the large counts.
+            if (
+                count_deviance(y, fit.mean, 0.0)
+                > (TOLERATED_LOSS + 2 * len(terms) / len(y)) * poisson.deviance
+            ):
+                return poisson, first_dispersion
+        return fit, dispersion
 
-    def _padded(self, design: Design) -> Floats:
-        """The counts with half an event spread over them, which keeps every estimate finite."""
-        y = self.y[design.rows]
-        return y if y.all() else y + least_mean(len(y))
+
+def count_deviance(y: Floats, mean: Floats, dispersion: float) -> float:
+    """The negative binomial deviance, accurate at large counts; infinite where a mean has overflowed."""
+    error = y - mean
+    excess = (y + 1 / dispersion) * np.log1p(error / (mean + 1 / dispersion)) if dispersion else error
+    deviance = float(2 * (special.xlog1py(y, error / mean) - excess).sum())
+    return deviance if np.isfinite(deviance) else np.inf
+
+
+def _padded(y: Floats) -> Floats:
+    """Counts that include a zero get half an event spread over them, which keeps every estimate finite."""
+    return y if y.all() else y + least_mean(len(y))
 
 
 def least_mean(periods: int) -> float:
@@ -148,21 +174,21 @@ def least_mean(periods: int) -> float:
 
 
 class _GLM(CountLikelihood):
-    def __init__(self, y: Floats, exposure: Floats, overdispersed: bool, link: Link) -> None:
-        super().__init__(y, exposure, overdispersed)
+    def __init__(self, y: Floats, exposure: Floats, link: Link) -> None:
+        super().__init__(y, exposure)
         self.link = link
         self._guess = (y + np.nanmean(y) + least_mean(len(y))) / 2
 
-    def fit(self, design: Design, terms: Terms, y: Floats) -> tuple[Floats, Floats, float]:
+    def fit(self, design: Design, terms: Terms, y: Floats, dispersion: float) -> CountFit:
         from monots.models.baselines.glm import fit_identity_link, fit_log_link
 
         x, exposure = design.matrix(terms), self.exposure[design.rows]
         if self.link == "identity":
-            return fit_identity_link(y, x, exposure)
-        params, mean, deviance = fit_log_link(y, x, exposure, self.dispersion, self._guess[design.rows])
+            return CountFit(*fit_identity_link(y, x, exposure))
+        fit = CountFit(*fit_log_link(y, x, exposure, dispersion, self._guess[design.rows]))
         # The next candidate starts from here, though never so far below a count that its step overshoots.
-        self._guess[design.rows] = np.maximum(mean, y / 4 + 1e-12)
-        return params, mean, deviance
+        self._guess[design.rows] = np.maximum(fit.mean, y / 4 + 1e-12)
+        return fit
 
 
 def _lag_scale(values: Any, link: Link) -> Any:
@@ -172,12 +198,11 @@ def _lag_scale(values: Any, link: Link) -> Any:
 def _estimate(model: Autoregression, history: History, link: Link, overdispersed: bool) -> "FittedCounts":
     usual = usual_exposure(history)
     z, exposure = _lag_scale(rates(history, usual), link), relative_exposure(history, usual, len(history))
-    likelihood = _GLM(history.y, exposure, overdispersed, link)
+    likelihood = _GLM(history.y, exposure, link)
     design, terms = model.choose(Columns(Tape(history, z)), ~np.isnan(z), likelihood)
-    params, mean = likelihood.estimates(design, terms)
+    (params, mean, _), dispersion = likelihood.estimates(design, terms, overdispersed)
     lowest = float((mean / exposure[design.rows]).min())
     floor = max(lowest / 2, least_mean(design.size)) if link == "identity" else least_mean(design.size)
-    dispersion = likelihood.dispersion if overdispersed else None
     return FittedCounts(
         history, model, True, terms, design.in_own_units(terms, params), usual, dispersion, floor, link
     )

@@ -127,6 +127,11 @@ class _Drawn(Smooth):
         values = self.scale.backward(self.centre + self.spread * self.noise)
         return np.floor(np.maximum(values, 0) + 0.5) if self.whole else values
 
+    def expectation(self, draws: Floats) -> float:
+        if self.whole and self.scale.power == 1:  # the model's own mean, which the cut at zero would inflate
+            return max(float(np.mean(self.centre)), 0.0)
+        return super().expectation(draws)
+
 
 class _GaussianProcess(Process):
     """Paths run on before rounding and the cut at zero, either of which would bias them."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from scipy import special
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError
@@ -13,9 +12,11 @@ from monots.kernels.feedback import feedback_means
 from monots.models.baselines.ascent import minimise
 from monots.models.baselines.counts import (
     CountAutoregression,
+    CountFit,
     CountLikelihood,
     CountProcess,
     FittedCountRegression,
+    count_deviance,
     least_mean,
 )
 from monots.models.baselines.design import Columns, Design, Terms
@@ -37,9 +38,9 @@ class INGARCH(CountAutoregression):
     Parameters
     ----------
     lags : "auto", int or list of int
-        Chosen by BIC, seasonal lags included; or ``1`` for the usual INGARCH(1, 1); or a list.
+        Chosen by quasi-BIC, seasonal lags included; or ``1`` for the usual INGARCH(1, 1); or a list.
     trend : "auto" or bool
-        Whether the factor has a term in ``t/n``. Chosen by BIC.
+        Whether the factor has a term in ``t/n``. Chosen by quasi-BIC.
     distribution : {"negbin", "poisson"}
         The negative binomial's dispersion is estimated, and may be 0.
     season : "auto", None, float or list of float
@@ -64,12 +65,12 @@ class INGARCH(CountAutoregression):
     def estimate(self, history: History, counts: bool) -> "FittedINGARCH":
         usual, overdispersed = usual_exposure(history), self.distribution == "negbin"
         z = rates(history, usual)
-        likelihood = _Feedback(history.y, relative_exposure(history, usual, len(history)), overdispersed)
+        likelihood = _Feedback(history.y, relative_exposure(history, usual, len(history)))
         design, terms = self.choose(_BridgedColumns(Tape(history, z)), ~np.isnan(z), likelihood)
-        params, _ = likelihood.estimates(design, terms)
+        fit, dispersion = likelihood.estimates(design, terms, overdispersed)
         lags, regressors = _split(terms)
-        own, slopes = params[: 3 + len(lags)], params[3 + len(lags) :]
-        shift, *slopes = design.in_own_units(regressors, np.r_[0.0, slopes])
+        own, standardised = np.split(fit.params, [3 + len(lags)])
+        shift, *slopes = design.in_own_units(regressors, np.r_[0.0, standardised])
         return FittedINGARCH(
             history,
             self,
@@ -77,7 +78,7 @@ class INGARCH(CountAutoregression):
             (*lags, *regressors),
             np.r_[own[1], own[3:], slopes],
             usual,
-            likelihood.dispersion if overdispersed else None,
+            dispersion,
             least_mean(design.size),
             initial=own[0],
             feedback=own[2],
@@ -121,13 +122,13 @@ def _weights(shares: Floats) -> tuple[Floats, Floats]:
 
 
 class _Feedback(CountLikelihood):
-    def fit(self, design: Design, terms: Terms, y: Floats) -> tuple[Floats, Floats, float]:
+    def fit(self, design: Design, terms: Terms, y: Floats, dispersion: float) -> CountFit:
         lags, regressors = _split(terms)
-        surface = _Surface(design, lags, regressors, y, self.exposure[design.rows], self.dispersion)
+        surface = _Surface(design, lags, regressors, y, self.exposure[design.rows], dispersion)
         with np.errstate(all="ignore"):
             point, deviance = minimise(surface.deviance, surface.slopes, *surface.start())
             surface.deviance(point)
-        return np.r_[surface.own, point[len(surface.own) :]], surface.mean, deviance
+        return CountFit(np.r_[surface.own, point[len(surface.own) :]], surface.mean, deviance)
 
 
 class _Surface:
@@ -167,14 +168,8 @@ class _Surface:
         self.values[self.rows] = y / factor
         means, self.gradient = _recursion(self.values, self.regressors, self.lags, self.own)
         self.adjusted = means[self.rows]
-        self.mean = mean = factor * self.adjusted
-        if self.dispersion:
-            shape = 1 / self.dispersion
-            excess = (y + shape) * np.log1p((y - mean) / (mean + shape))
-        else:
-            excess = y - mean
-        deviance = float(2 * (special.xlog1py(y, (y - mean) / mean) - excess).sum())
-        return deviance if np.isfinite(deviance) else np.inf
+        self.mean = factor * self.adjusted
+        return count_deviance(y, self.mean, self.dispersion)
 
     def slopes(self, point: Floats) -> tuple[Floats, Floats]:
         size = len(self.own)

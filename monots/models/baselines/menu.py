@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -100,17 +101,14 @@ class Menu:
 
     def search(self, criterion: Callable[[Terms], float]) -> Terms:
         """Change one choice at a time, by up to two places, until no change lowers the criterion."""
-        picks = [choice.start for choice in self.choices]
-        best, settled = None, False
-        while not settled:
-            settled = True
+        value = cache(lambda picks: criterion(self._terms(picks)))
+        picks, before = tuple(choice.start for choice in self.choices), None
+        while picks != before:
+            before = picks
             for place, choice in reversed(list(enumerate(self.choices))):
                 near = range(max(picks[place] - 2, 0), min(picks[place] + 3, len(choice.options)))
-                for pick in set(near) - {picks[place]}:
-                    best = criterion(self._terms(picks)) if best is None else best
-                    trial = [*picks[:place], pick, *picks[place + 1 :]]
-                    if (value := criterion(self._terms(trial))) < best:
-                        picks, best, settled = trial, value, False
+                if len(near) > 1:
+                    picks = min(((*picks[:place], pick, *picks[place + 1 :]) for pick in near), key=value)
         return self._terms(picks)
 
     def _terms(self, picks: Sequence[int]) -> Terms:

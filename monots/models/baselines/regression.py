@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from numbers import Integral
 from typing import Any, ClassVar, Literal
 
@@ -55,14 +54,13 @@ class Autoregression(BaseModel):
         n, required = design.size, len(self._given_lags() or ()) + (self.trend is True)
         most = min(max((n - 1) // 2, required), max(n - 2, 0))
 
-        @cache
         def bic(terms: Terms) -> float:
+            terms = design.independent(terms, most)
             # The last factor keeps a short series from being fitted to its noise.
             k = len(terms) + 1
             return likelihood.misfit(design, terms) + k * np.log(n) * n / max(n - k, 1)
 
-        terms = menu.search(lambda terms: bic(design.independent(terms, most)))
-        terms = design.independent(terms, most)
+        terms = design.independent(menu.search(bic), most)
         rows = columns.complete(terms, rows)
         return (design if rows.sum() == n else Design(columns, terms, rows)), terms
 
