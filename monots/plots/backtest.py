@@ -13,11 +13,11 @@ from monots.evaluation import Backtest
 from monots.plots.choices import check_choice, check_ids, check_periods
 from monots.plots.fan import INTERVALS, Recent, draw_fan, largest, series_axes, which_series
 from monots.plots.marks import cell_edges, draw_observed, is_sparse, runs, sample_rows, time_note, x_positions
-from monots.plots.style import ORANGE, grid_axes, heading, label, legend, one_axes, value_axis
+from monots.plots.style import DOTS, ORANGE, grid_axes, heading, label, legend, one_axes, value_axis
 from monots.timeline import History, is_counts
 
 SHOWN_MODELS, SHOWN_SERIES, SHOWN_PERIODS = 3, 6, 200
-MOST_FANS = 200
+MOST_FANS, MOST_RULED = 200, 20
 LEVELS = np.concatenate([central_levels(width) for width in INTERVALS])
 
 
@@ -54,11 +54,11 @@ def plot_backtest(
     matplotlib.axes.Axes
         The first, if there are several; ``ax.figure.axes`` has them all.
     """
-    table = bt.to_frame(LEVELS)
+    table, models = bt.to_frame(LEVELS), scored_models(bt)
     if model is None:
-        models = scored_models(bt)[: SHOWN_MODELS if ax is None and len(bt.ids) == 1 else 1]
+        models = models[: SHOWN_MODELS if ax is None and len(bt.ids) == 1 else 1]
     else:
-        models = [check_choice("model", model, bt.models)]
+        models = [check_choice("model", model, models)]
     table = table[table["model"].isin(models)]
     chosen = largest(table, "y", SHOWN_SERIES if ax is None else 1) if ids is None else check_ids(ids, bt.ids)
     if step is not None:
@@ -140,11 +140,15 @@ def draw_backtest(ax: Axes, history: History, rows: pd.DataFrame, periods: Recen
         blocks = edges[fan.start : fan.stop + 1] if stepped else None
         entries |= draw_fan(ax, x[fan], means[fan], {w: band[fan] for w, band in bands.items()}, blocks)
 
+    if 1 < len(fans) <= MOST_RULED:
+        starts, across = edges[[fan.start for fan in fans]], ax.get_xaxis_transform()
+        entries["origin"] = ax.vlines(starts, 0, 1, DOTS, ":", linewidth=0.7, transform=across, zorder=0.6)
+
     lower, upper = bands[max(INTERVALS)][: len(y)].T
     missed = np.flatnonzero((y < lower) | (y > upper))
     if len(missed):
         missed = missed[sample_rows(len(missed))]
-        (entries["outside it"],) = ax.plot(x[missed], y[missed], "o", color=ORANGE, markersize=3.6, zorder=4)
+        (entries["outside 90%"],) = ax.plot(x[missed], y[missed], "o", color=ORANGE, markersize=3.6, zorder=4)
     ax.margins(x=0.01)
     value_axis(ax, counts)
     return entries

@@ -97,7 +97,8 @@ def plot_panel(
         return plot_forecast(panel[chosen[0]], ax, history=history, intervals=widths)
     if ax is not None:
         raise DataError(f"One axes holds one series, not {len(chosen)}. Leave out ax=.")
-    axes, entries = series_axes(len(chosen)), {}
+    axes = series_axes(len(chosen))
+    entries: dict[str, Any] = {}
     for each, unique_id in zip(axes, chosen, strict=True):
         forecast = panel[unique_id]
         entries |= _draw_forecast(each, forecast, history, widths)
@@ -129,7 +130,7 @@ def which_series(shown: int, count: int, by_size: bool) -> str:
 def draw_fan(
     ax: Axes, x: Floats, mean: Floats, bands: Bands, edges: Floats | None, colour: str = BLUE
 ) -> dict[str, Any]:
-    """Nested intervals around a mean, as blocks between ``edges`` if there are any. Returns legend entries."""
+    """Nested intervals around a mean, as blocks between ``edges`` if there are any. Returns their keys."""
     entries: dict[str, Any] = {}
     layer = 1 - 0.58 ** (1 / max(len(bands), 2))
     for depth, width in enumerate(sorted(bands, reverse=True), 1):

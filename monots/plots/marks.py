@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
 
 from monots.arrays import Bools, Floats, Ints
-from monots.plots.style import BLUE, DOTS, GRID, INK, number_axis
+from monots.plots.style import BLUE, DOTS, GRID, INK, MUTED, number_axis
 
 MOST_VERTICES = 4000
 MOST_DOTS = 3000
 MOST_MARKED = 70  # values on a line, beyond which a dot on each is clutter
+MOST_STEMS = 250
 SMALL_COUNT = 12
 
 
@@ -24,11 +26,15 @@ def x_positions(ax: Axes, index: pd.Index) -> Floats:
         values = index.asfreq("s", "start").asi8.astype("datetime64[s]")
     elif isinstance(index, pd.DatetimeIndex):
         values = (index.tz_convert(None) if zone else index).to_numpy()
+    elif index.dtype.kind not in "iufm":
+        ax.xaxis.update_units(names := list(map(str, index)))
+        return np.asarray(ax.xaxis.convert_units(names), dtype=np.float64)
     else:
         durations = isinstance(index, pd.TimedeltaIndex)
         number_axis(ax.xaxis, whole=index.dtype.kind in "iu")
         return np.asarray(index / pd.Timedelta(hours=1) if durations else index, dtype=np.float64)
     if hasattr(ax.xaxis, "freq"):  # pandas drew here first, and counts in periods of its own
+        ax.set_autoscalex_on(True)
         stamps = index.tz_localize(None) if zone else pd.DatetimeIndex(values)
         return stamps.to_period(ax.xaxis.freq).asi8.astype(np.float64)
     ax.xaxis.axis_date(zone)
@@ -55,15 +61,19 @@ def draw_observed(ax: Axes, x: Floats, y: Floats, sparse: bool) -> dict[str, Any
     """A series as a line that breaks at its gaps, which are shaded. Returns the legend's entries."""
     kept = extremes(y)
     known = np.pad(~np.isnan(y[kept]), 1)
-    marked = known[1:-1] if len(y) <= MOST_MARKED else known[1:-1] & ~known[:-2] & ~known[2:]
+    stems = sparse and len(y) <= MOST_STEMS
+    marked = known[1:-1] if stems or len(y) <= MOST_MARKED else known[1:-1] & ~known[:-2] & ~known[2:]
+    if stems:
+        ax.vlines(x[marked], 0, y[marked], color=MUTED, linewidth=0.7, zorder=2.8)
     (line,) = ax.plot(
         x[kept],
         y[kept],
         color=INK,
         linewidth=1.0 if len(y) < 500 else 0.6,
-        drawstyle="steps-mid" if sparse and len(y) > MOST_MARKED else "default",
+        linestyle="" if stems else "-",
+        drawstyle="steps-mid" if sparse else "default",
         marker="o" if marked.any() else "",
-        markersize=2.4,
+        markersize=2.8 if len(y) <= MOST_MARKED else 1.8,
         markevery=marked.tolist(),
         zorder=3,
     )
@@ -88,24 +98,25 @@ def draw_band(
     return ax.fill_between(x[kept], lower[kept], upper[kept], facecolor=to_rgba(colour, alpha), linewidth=0)
 
 
-def draw_dots(ax: Axes, x: Floats, y: Floats, colour: str = DOTS) -> Any:
-    """A scatter, in which a dot grows with the number of points that share its place."""
+def draw_dots(ax: Axes, x: Floats, y: Floats) -> Line2D:
+    """A scatter, in which a dot grows with the number of points that share its place. Returns its key."""
     places, repeats = np.unique(np.column_stack([x, y]), axis=0, return_counts=True)
     base = float(np.clip(350 / np.sqrt(max(len(places), 1)), 5, 18))
     sizes = base * (1 + (repeats - 1) * min(1, 14 / repeats.max(initial=1)))
     alpha = 0.65 if len(places) < 500 else 0.35
-    return ax.scatter(*places.T, s=sizes, color=colour, alpha=alpha, linewidths=0, zorder=1)
+    ax.scatter(places[:, 0], places[:, 1], s=sizes, color=DOTS, alpha=alpha, linewidths=0, zorder=1)
+    return Line2D([], [], color=DOTS, marker="o", markersize=4, markeredgewidth=0, linestyle="")
 
 
-def sample_rows(n: int) -> Ints:
+def sample_rows(n: int, most: int = MOST_DOTS) -> Ints:
     """All rows, or a fixed random few in order; every k-th row could fall in step with a season."""
-    if n <= MOST_DOTS:
+    if n <= most:
         return np.arange(n)
-    return np.sort(np.random.default_rng(0).choice(n, MOST_DOTS, replace=False))
+    return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
 
 
-def sample_note(n: int) -> str:
-    return f" ({MOST_DOTS:,} of {n:,})" if n > MOST_DOTS else ""
+def sample_note(n: int, most: int = MOST_DOTS) -> str:
+    return f" ({most:,} of {n:,})" if n > most else ""
 
 
 def extremes(y: Floats) -> Ints:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from monots.estimators.monotonicity_result import MonotonicityResult
-from monots.plots.marks import draw_dots, sample_note, sample_rows, x_positions
+from monots.plots.marks import draw_dots, sample_note, sample_rows, time_note, x_positions
 from monots.plots.scales import spread_out
 from monots.plots.style import BLUE, INK, ORANGE, label, legend, number_axis, one_axes
 
@@ -29,7 +29,7 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
     edges, x = x_positions(ax, result.edges), x_positions(ax, result.x[rows])
     entries: dict[str, Any] = {f"data{sample_note(len(result.y))}": draw_dots(ax, x, result.y[rows])}
     shape, wrong = ("increasing", "falls") if result.increasing else ("decreasing", "rises")
-    entries["bin mean, ± 2 standard errors"] = ax.errorbar(
+    entries["bin mean ± 2 s.e."] = ax.errorbar(
         _centres(x, edges),
         result.heights,
         2 * result.standard_errors,
@@ -50,7 +50,7 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
 
     number_axis(ax.yaxis)
     dated = isinstance(result.x, pd.DatetimeIndex | pd.PeriodIndex)
-    x_name = result.x_name + ("" if dated else spread_out(ax, "x", x))
+    x_name = time_note(result.x) if dated else result.x_name + spread_out(ax, "x", x)
     y_name = result.y_name + spread_out(ax, "y", result.y[rows])
     evidence = "" if result.p_value is None else f" ({p_in_words(result.p_value)})"
     finding = f"Not {shape}" if result.reject else f"Consistent with {shape} or flat"

@@ -1,4 +1,4 @@
-"""A square-root scale, for data whose few large values would squeeze the rest into a corner."""
+"""Scales for data whose few large values would squeeze the rest into a corner."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -11,15 +11,27 @@ from monots.arrays import Floats
 
 
 def spread_out(ax: Axes, axis: Literal["x", "y"], values: Floats) -> str:
-    """Use the scale if the values call for it, and return the note for the axis label."""
+    """Use square roots for a long tail, or leave a few strays out. Returns the note for the axis label."""
     size = np.abs(values)
-    if len(size) < 20 or size.max() <= max(8 * np.quantile(size, 0.75), 20):
+    if len(size) < 20:
         return ""
+    if np.quantile(size, 0.98) <= max(10 * np.median(size), 20):
+        return _trim(ax, axis, values)
     (ax.set_xscale if axis == "x" else ax.set_yscale)("function", functions=(_root, _square))
     ticks = ax.xaxis if axis == "x" else ax.yaxis
     ticks.set_major_locator(_RootLocator())
     ticks.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     return " (square-root scale)"
+
+
+def _trim(ax: Axes, axis: Literal["x", "y"], values: Floats) -> str:
+    low, high = np.quantile(values, [0.005, 0.995])
+    near = values[(values >= low - (high - low) / 4) & (values <= high + (high - low) / 4)]
+    if not 0 < 1.5 * np.ptp(near) < np.ptp(values):
+        return ""
+    margin, strays = 0.04 * np.ptp(near), len(values) - len(near)
+    (ax.set_xlim if axis == "x" else ax.set_ylim)(near.min() - margin, near.max() + margin)
+    return f" ({strays} far dot{'s' * (strays > 1)} cut off)"
 
 
 def _root(x: Floats) -> Floats:

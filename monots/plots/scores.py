@@ -10,10 +10,13 @@ from monots.evaluation import Backtest
 from monots.plots.backtest import reach_in_words, scored_models
 from monots.plots.choices import check_choice
 from monots.plots.style import (
+    AS_TYPED,
     BLUE,
     COMPACT,
     GRID,
+    INK,
     MUTED,
+    SMALL,
     grid_axes,
     heading,
     label,
@@ -49,29 +52,26 @@ def plot_scores(bt: Backtest, ax: Axes | None = None, *, score: str = "wis") -> 
     """
     name = SCORE_NAMES[check_choice("score", score, SCORE_NAMES)]
     models, scores = scored_models(bt), bt.summary(by="step")[score]
+    unit = ", in typical changes of a series" * (len(bt.ids) > 1 and score not in ("log_score", "mase"))
     ax, entries = one_axes(ax, COMPACT), {}
-    single = bt.settings["h"] == 1
+    if bt.settings["h"] == 1:
+        _draw_bars(ax, bt, {model: scores.loc[model].iloc[0] for model in models})
+        label(ax, f"{name}, {reach_in_words(bt)} (lower is better)", name + unit)
+        return ax
     for rank, model in enumerate(models):
-        by_step, style = scores.loc[model], _model_style(bt, model)
-        if single:  # no line to draw, so the models stand side by side
-            ax.vlines(rank, 0, by_step.iloc[0], color=style["color"], linewidth=1.4)
+        by_step = scores.loc[model]
         (entries[model],) = ax.plot(
-            [rank] if single else by_step.index.to_numpy(),
+            by_step.index.to_numpy(),
             by_step.to_numpy(),
             markevery=-(-len(by_step) // 12),
             zorder=3 - rank / len(models),
-            **style,
+            **_model_style(bt, model),
         )
-    if single:
-        ax.set(xticks=[], xlim=(-0.5, len(models) - 0.5))
-    else:
-        number_axis(ax.xaxis, whole=True)
+    number_axis(ax.xaxis, whole=True)
     number_axis(ax.yaxis)
     if score != "log_score":
-        ax.set_ylim(0, 1.06 * np.nanmax(scores.to_numpy(), initial=0) or 1)
-    unit = ", in typical changes of a series" * (len(bt.ids) > 1 and score not in ("log_score", "mase"))
-    title = f"{name}, {reach_in_words(bt)}" if single else f"{name} by step ahead"
-    label(ax, f"{title} (lower is better)", "" if single else "periods ahead", name + unit)
+        ax.set_ylim(0, 1.06 * max(ax.dataLim.y1, 0) or 1)
+    label(ax, f"{name} by step ahead (lower is better)", "periods ahead", name + unit)
     legend(ax, entries)
     return ax
 
@@ -108,7 +108,7 @@ def plot_pit(bt: Backtest, ax: Axes | None = None, *, model: str | None = None, 
         each.set_xticks([0, 0.5, 1], ["low", "middle", "high"])
         number_axis(each.yaxis)
         each.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if bins <= 25 else None))
-        label(each, name, "where the value fell in its forecast", "share of values")
+        label(each, name, "place within the forecast", "share of values")
     if len(models) > 1:
         heading(axes[0], "Calibration (PIT): level bars are best")
     legend(axes, {"perfect calibration": guide})
@@ -118,7 +118,7 @@ def plot_pit(bt: Backtest, ax: Axes | None = None, *, model: str | None = None, 
 def plot_coverage(bt: Backtest, ax: Axes | None = None) -> Axes:
     """Draw how often each model's central intervals held the value, against how often they should.
 
-    For counts this is the ``adjusted`` column of :meth:`Backtest.coverage`, so that the diagonal is the ideal.
+    For counts this is the ``adjusted`` column of :meth:`Backtest.coverage`, whose ideal is the diagonal.
 
     Parameters
     ----------
@@ -137,7 +137,7 @@ def plot_coverage(bt: Backtest, ax: Axes | None = None) -> Axes:
         (entries[model],) = ax.plot(
             rows["nominal"], rows["adjusted"], zorder=3 - rank / len(models), **_model_style(bt, model)
         )
-    note: dict[str, Any] = {"color": MUTED, "size": 8.5, "style": "italic"}
+    note: dict[str, Any] = {"color": MUTED, "size": SMALL, "style": "italic"}
     ax.text(0.03, 0.9, "intervals too wide", va="center", **note)
     ax.text(0.99, 0.1, "intervals too narrow", ha="right", va="center", **note)
     ax.set(xlim=(0, 1.02), ylim=(0, 1.02))
@@ -148,6 +148,16 @@ def plot_coverage(bt: Backtest, ax: Axes | None = None) -> Axes:
     label(ax, "Coverage (the diagonal is best)", "the interval's probability", "share of values inside")
     legend(ax, entries)
     return ax
+
+
+def _draw_bars(ax: Axes, bt: Backtest, scores: dict[str, float]) -> None:
+    """A named bar for each model, where a single step leaves no line to draw."""
+    for rank, (model, score) in enumerate(scores.items()):
+        ax.barh(rank, score if np.isfinite(score) else 0, 0.36, color=_model_style(bt, model)["color"])
+        place: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "bottom"}
+        ax.text(0, rank - 0.22, f"{model}: {score:.4g}", color=INK, size=SMALL, **place, **AS_TYPED)
+    ax.set(yticks=[], ylim=(len(scores) - 0.5, -0.7))
+    number_axis(ax.xaxis)
 
 
 def _model_style(bt: Backtest, model: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ from monots.plots.style import (
 )
 
 CURVE_POINTS, SURFACE_POINTS = 120, 50
+SURFACE_DOTS = 300  # more would hide the colours
 SIZE = (6.4, 4.2)
 SHADES = LinearSegmentedColormap.from_list("monots", ["#f4f8fb", "#9ccbe6", BLUE, "#063a5b"])
 
@@ -129,8 +131,8 @@ def plot_surface(
     mesh = ax.pcolormesh(
         cell_edges(x_grid), cell_edges(grids[1]), means, cmap=SHADES, rasterized=True, zorder=0
     )
-    dots = draw_dots(ax, x, data.column(up), INK)
-    dots.set(sizes=dots.get_sizes() * 0.6, edgecolor="white", linewidth=0.3, alpha=0.55)
+    few = sample_rows(len(x), SURFACE_DOTS)
+    dots = ax.scatter(x[few], data.column(up)[few], s=9, color="white", edgecolor=INK, linewidth=0.5)
     ax.grid(False)
     number_axis(ax.yaxis, whole=data.is_whole(up))
     bar = ax.figure.colorbar(mesh, ax=ax, aspect=28, pad=0.02)
@@ -140,7 +142,7 @@ def plot_surface(
     bar.set_label("fitted mean" + ", the rest at medians" * (len(data.names) > 2), size=SMALL, color=MUTED)
     title = f"{fitted.history.name}: {fitted.model.name}"
     label(ax, title, x_name, up + spread_out(ax, "y", data.column(up)))
-    legend(ax, {f"periods observed{sample_note(data.periods)}": dots})
+    legend(ax, {f"periods observed{sample_note(data.periods, SURFACE_DOTS)}": dots})
     return ax
 
 
@@ -154,7 +156,7 @@ class Slices:
     periods: int
 
     @classmethod
-    def of(cls, fitted: MonotoneFitted) -> "Slices":
+    def of(cls, fitted: object) -> "Slices":
         if not isinstance(fitted, MonotoneFitted):
             raise DataError("Give a fitted monotone model, such as AutoMonotone().fit(y).")
         design = fitted.design_matrix()
@@ -166,6 +168,12 @@ class Slices:
     @property
     def names(self) -> list[str]:
         return list(self.fitted.directions)
+
+    @cached_property
+    def is_adjusted(self) -> bool:
+        """Whether any calendar effect or exposure was taken out."""
+        adjusted, y = self.fitted.design_arrays()[1], self.fitted.history.y
+        return not np.allclose(adjusted, y, rtol=1e-9, atol=0, equal_nan=True)
 
     def column(self, name: str) -> Floats:
         return self.sample[name].to_numpy()
@@ -198,7 +206,7 @@ class Slices:
         values = self.column(name)
         if name == "trend" and (np.diff(values) > 0).all():
             x = x_positions(ax, self.sample.index)
-            return x, np.interp(grid, values, x), time_note(self.sample.index) or "time"
+            return x, np.interp(grid, values, x), time_note(self.sample.index)
         number_axis(ax.xaxis, whole=self.is_whole(name))
         return values, grid, name + spread_out(ax, "x", values)
 
@@ -220,10 +228,11 @@ def draw_curve(ax: Axes, data: Slices, name: str, level: float, title: str | Non
     )
     entries[f"{100 * level:g}% band"] = draw_band(ax, x_grid, lower, upper, 0.25)
     number_axis(ax.yaxis)
-    adjusted = not np.allclose(fitted.design_arrays()[1], fitted.history.y, rtol=1e-9, atol=0, equal_nan=True)
-    y_name = ("adjusted value" if adjusted else "value") + spread_out(ax, "y", y)
-    way = "Rises" if fitted.directions[name] > 0 else "Falls"
-    finding = f"{way} with" if np.ptp(mean) > 0.01 * np.std(y) else "Flat in"
+    y_name = ("adjusted value" if data.is_adjusted else "value") + spread_out(ax, "y", y)
+    way = "rise" if fitted.directions[name] > 0 else "fall"
+    finding = f"{way.capitalize()}s with" if lower.max() > upper.min() else f"May {way} with"
+    if np.ptp(mean) <= 0.01 * np.std(y):
+        finding = "Flat in"
     label(ax, title or f"{finding} {'time' if name == 'trend' else name}", x_name, y_name)
     return entries
 

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
+from matplotlib.dates import DateFormatter
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from matplotlib.transforms import ScaledTranslation
 
@@ -26,7 +28,8 @@ WIDE, COMPACT = (8.0, 4.0), (5.6, 4.2)
 def new_figure(width: float, height: float) -> Figure:
     import matplotlib.pyplot as plt  # only here, so that drawing on given axes needs no backend
 
-    return plt.figure(figsize=(width, height), layout="constrained", facecolor="white")
+    margins = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.08)
+    return plt.figure(figsize=(width, height), layout=margins, facecolor="white")
 
 
 def one_axes(ax: Axes | None, size: tuple[float, float] = WIDE) -> Axes:
@@ -70,7 +73,7 @@ def heading(ax: Axes, text: str) -> None:
 
 
 def wrap(text: str, inches: float, size: float = SMALL) -> str:
-    """Text on at most three lines. A longer one loses its middle, since long names often differ at the end."""
+    """Text on at most three lines. A longer one loses its middle, as names often differ at the end."""
     width = max(int(inches * 130 / size), 16)
     lines = textwrap.wrap(text, width, break_on_hyphens=False)
     return "\n".join(lines if len(lines) <= 3 else [lines[0] + " …", *lines[-2:]])
@@ -91,7 +94,9 @@ def legend(axes: Axes | Sequence[Axes], entries: Mapping[str, Any]) -> None:
     elif figure.get_layout_engine() is None:
         width, place = width / 2, {"loc": "best", "frameon": True, "edgecolor": "none", "facecolor": "white"}
     else:
-        below = ScaledTranslation(0, -0.52 if first.get_xlabel() else -0.36, figure.dpi_scale_trans)
+        two_line_ticks = isinstance(first.xaxis.get_major_formatter(), DateFormatter)
+        lines = 1 + two_line_ticks + 1.3 * len(first.get_xlabel().splitlines())
+        below = ScaledTranslation(0, -0.11 - 0.14 * lines, figure.dpi_scale_trans)
         place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": first.transAxes + below}
     names = [wrap(name, max(width - 0.4, 2)) for name in entries]
     # Older matplotlib drops labels that start with an underscore, so the names go in afterwards.
@@ -125,7 +130,7 @@ def number_axis(axis: Axis, whole: bool = False) -> None:
     """Ticks written out in full, and only at whole numbers where no others can occur."""
     locator = MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 3)
     axis.set_major_locator(locator)
-    axis.set_major_formatter(_Grouped())
+    axis.set_major_formatter(_Grouped(1e4 if isinstance(axis, XAxis) else 1e3))  # years run across
 
 
 def value_axis(ax: Axes, counts: bool) -> None:
@@ -138,15 +143,16 @@ def value_axis(ax: Axes, counts: bool) -> None:
 
 
 class _Grouped(ScalarFormatter):
-    """Numbers with no offset, and with thousands separated unless they may be years."""
+    """Numbers with no offset, and with thousands separated once any reaches ``least``."""
 
-    def __init__(self) -> None:
+    def __init__(self, least: float) -> None:
         super().__init__(useOffset=False, useMathText=False)
         self.set_powerlimits((-5, 10))
+        self.least = least
 
     def format_ticks(self, values: list[float]) -> list[str]:
         texts = super().format_ticks(values)
-        if 1e4 <= np.abs(values).max(initial=0) < 1e10 and not np.mod(values, 1).any():
+        if self.least <= np.abs(values).max(initial=0) < 1e10 and not np.mod(values, 1).any():
             return [self.fix_minus(f"{value + 0.0:,.0f}") for value in values]
         return texts
 
@@ -160,6 +166,6 @@ def _legend_columns(names: list[str], inches: float) -> int:
     widths = np.array([0.42 + 0.064 * max(map(len, name.split("\n"))) for name in names])
     for rows in range(1, len(names)):
         columns = -(-len(names) // rows)
-        if sum(part.max() for part in np.array_split(widths, columns)) <= inches * 1.08:
+        if sum(part.max() for part in np.array_split(widths, columns)) <= inches * 1.1 + 0.15:
             return columns
     return 1
