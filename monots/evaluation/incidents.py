@@ -1,10 +1,13 @@
 """Warnings and errors of many small jobs, kept as data so that they survive workers and are told once."""
 
+import inspect
 import re
 import threading
+import traceback
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -35,12 +38,13 @@ def recording(unique_id: Any, notices: list[Notice]) -> Iterator[None]:
             notices.extend(alike[0] for alike in _by_kind(heard))
 
 
-def announce(notices: Iterable[Notice]) -> None:
+def announce(notices: Iterable[Notice], warn: Callable[..., None] = warnings.warn) -> None:
     """Give one warning for each kind of notice, with the number of other series that it concerns."""
     for alike in _by_kind(notices)[:MOST_KINDS_TOLD]:
         first, others = alike[0], len({notice.unique_id for notice in alike}) - 1
         more = f" The same goes for {others:,} more series; see .notices." if others else ""
-        warnings.warn(first.message + more, first.category, stacklevel=4)
+        with _RECORDING:
+            warn(first.message + more, first.category, stacklevel=_callers_level())
 
 
 def notice_frame(notices: Iterable[Notice]) -> pd.DataFrame:
@@ -50,6 +54,12 @@ def notice_frame(notices: Iterable[Notice]) -> pd.DataFrame:
 def reason_of(error: Exception) -> str:
     """Why a job failed, in one text; an error that monots did not raise is named by its class."""
     return str(error) if isinstance(error, DataError | FitError) else f"{type(error).__name__}: {error}"
+
+
+def _callers_level() -> int:
+    """The ``stacklevel`` of the user's own call."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return sum(1 for _ in takewhile(lambda frame: frame.f_globals["__name__"].startswith("monots."), frames))
 
 
 def _by_kind(notices: Iterable[Notice]) -> list[list[Notice]]:

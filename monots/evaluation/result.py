@@ -14,11 +14,11 @@ from monots.errors import DataError
 from monots.evaluation import ranking
 from monots.evaluation.plan import check_whole
 from monots.evaluation.table import Table
-from monots.limits import MAX_HORIZON
 from monots.protocol import Model
 from monots.scores import pit_below
 from monots.timeline import History
 
+MOST_BINS = 1000
 NOMINAL_COVERAGES = sorted(round(1 - 2 * level, 2) for level in HUB_LEVELS if level < 0.5)
 
 SCORE_COLUMNS = (
@@ -179,8 +179,8 @@ class Backtest:
             ``model``, the bin's ``lower`` and ``upper`` edges, and its ``share``, which is ``1 / bins`` for
             a calibrated model.
         """
-        if check_whole("bins", bins, 1) > MAX_HORIZON:
-            raise DataError(f"bins must be at most {MAX_HORIZON:,}, not {bins:,}.")
+        if check_whole("bins", bins, 1) > MOST_BINS:
+            raise DataError(f"bins must be at most {MOST_BINS:,}, not {bins:,}.")
         edges, rows = np.linspace(0, 1, bins + 1).round(12), []
         for name, (lower, upper) in self._pit_ranges().items():
             shares = np.diff([0, *(pit_below(lower, upper, edge) for edge in edges[1:-1]), 1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,11 @@ class Layout:
     past: Any = None
     exposure: Any = None
 
+    def __post_init__(self) -> None:
+        for option in ("id", "time", "value"):
+            if not isinstance(name := getattr(self, option), Hashable):
+                raise DataError(f"{option}= names one column, not {name!r:.60}.")
+
     @property
     def covariates(self) -> dict[str, Any]:
         return {"known": self.known, "past": self.past, "exposure": self.exposure}
@@ -65,6 +71,10 @@ def as_long_table(frame: pd.DataFrame, given: Layout, aggregate: Any) -> tuple[p
         raise DataError("Each column needs one name of its own.")
     if frame.empty:
         raise DataError("The table is empty.")
+    if sum(isinstance(name, date | pd.Period) for name in frame.columns) > 1:
+        raise DataError(
+            "The dates run across the columns. Index the rows by series, and give the transpose, .T."
+        )
     tidy = "ds" in frame and "y" in frame
     frame, given = _index_as_columns(frame, given)
     layout = _with_id_and_time(frame, given)
@@ -76,7 +86,7 @@ def as_long_table(frame: pd.DataFrame, given: Layout, aggregate: Any) -> tuple[p
         return frame, _with_value(frame, layout)
 
     spare = _spare_columns(frame, layout)
-    single = layout.value is not None or len(spare) < 2 or tidy
+    single = layout.value is not None or tidy or sum(_holds_numbers(frame[name]) for name in spare) < 2
     others = (
         [name for name in spare if name != (layout.value or "y")] if len(spare) > 1 or layout.value else []
     )
@@ -115,7 +125,7 @@ def _index_as_columns(frame: pd.DataFrame, given: Layout) -> tuple[pd.DataFrame,
 def _with_id_and_time(frame: pd.DataFrame, given: Layout) -> Layout:
     asked = [("id", given.id), ("time", given.time), ("value", given.value)]
     for option, name in asked + [(role, name) for role, names in given.named.items() for name in names]:
-        if name is not None and (not isinstance(name, Hashable) or name not in frame.columns):
+        if name is not None and name not in frame.columns:
             raise DataError(f"{option}={name!r} is not a column. {_columns_are(frame)}")
     layout = replace(given, id="unique_id") if given.id is None and "unique_id" in frame else given
     if layout.time is not None:
@@ -135,7 +145,7 @@ def _with_id_and_time(frame: pd.DataFrame, given: Layout) -> Layout:
 def _with_value(frame: pd.DataFrame, layout: Layout) -> Layout:
     if layout.value is None:
         spare = _spare_columns(frame, layout)
-        numbers = ["y"] if "y" in spare else [name for name in spare if _is_number(frame[name])] or spare
+        numbers = ["y"] if "y" in frame else [name for name in spare if _holds_numbers(frame[name])] or spare
         if len(numbers) != 1:
             raise DataError(f"Name the column to forecast with value=. {_columns_are(frame)}")
         layout = replace(layout, value=numbers[0])
@@ -148,7 +158,7 @@ def _with_value(frame: pd.DataFrame, layout: Layout) -> Layout:
 
 def _stacked(wide: pd.DataFrame, layout: Layout, series: list[Any]) -> tuple[pd.DataFrame, Layout]:
     for name in series:
-        if not _is_number(wide[name]) and pd.to_numeric(wide[name], errors="coerce").isna().all():
+        if not _holds_numbers(wide[name]):
             raise DataError(
                 f"The column {name!r} is not a series of numbers. Drop it, or name one with value=."
             )
@@ -181,6 +191,13 @@ def _is_dated(dtype: Any) -> bool:
 
 def _is_number(column: pd.Series) -> bool:
     return bool(pd.api.types.is_numeric_dtype(column))
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Whether a column is of numbers, even if a slip among them has made it text."""
+    return _is_number(column) or (
+        column.dtype.kind == "O" and pd.to_numeric(column, errors="coerce").notna().any()
+    )
 
 
 def _columns_are(frame: pd.DataFrame) -> str:

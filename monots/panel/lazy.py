@@ -1,5 +1,7 @@
 """The same jobs on the partitions of a Dask DataFrame. Nothing is computed until it is asked for."""
 
+import sys
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,15 +13,16 @@ import pandas as pd
 
 from monots.arrays import Floats
 from monots.distributions.levels import quantile_column
+from monots.errors import DataError
 from monots.evaluation import Backtest
-from monots.evaluation.incidents import notice_frame
+from monots.evaluation.incidents import announce, notice_frame
 from monots.evaluation.result import SCORE_COLUMNS
 from monots.evaluation.run import failure_frame
 from monots.panel.jobs import BacktestJob, ForecastJob, Outcome, each_series
 from monots.panel.layout import Layout, long_layout
 from monots.panel.result import forecast_frame
 from monots.panel.rows import Panel
-from monots.panel.run import gather_backtest, history_of, tell
+from monots.panel.run import gather_backtest, history_of, news
 from monots.panel.survey import Survey
 from monots.timeline import History
 
@@ -35,7 +38,7 @@ class LazyPanel:
             list(dict.fromkeys([layout.id, layout.time, layout.value, *layout.covariate_columns]))
         ]
         parts = self.table.shuffle(on=layout.id, ignore_index=True).to_delayed()
-        panels = [dask.delayed(Panel.of)(part, _opaque(layout)) for part in parts]
+        panels = [dask.delayed(_panel)(part, _opaque(layout), table._meta.attrs) for part in parts]
         survey = dask.delayed(Survey.joined)([dask.delayed(Survey.of)(panel) for panel in panels])
         self.job = dask.delayed(_call)(_opaque(make_job), survey)
         self.outcomes = [dask.delayed(_run)(self.job, panel) for panel in panels]
@@ -89,13 +92,20 @@ def _opaque(thing: Any) -> Any:
     return dask.delayed(thing, traverse=False)
 
 
+def _panel(part: pd.DataFrame, layout: Layout, attrs: dict[Any, Any]) -> Panel:
+    part = part.copy(deep=False)
+    part.attrs = attrs  # they note partial periods, and a shuffle drops them
+    return Panel.of(part, layout)
+
+
 def _call(function: Callable[[Survey], Any], survey: Survey) -> Any:
     return function(survey)
 
 
 def _run(job: Any, panel: Panel) -> Outcome[Any]:
     outcome = each_series(job, panel)
-    tell(outcome)
+    # A cluster's own ``warn`` passes warnings on to the client.
+    announce(news(outcome), sys.modules.get("distributed", warnings).warn)
     return outcome
 
 
@@ -103,7 +113,15 @@ def _typed(
     rows: Callable[..., pd.DataFrame | None], job: Any, outcome: Outcome[Any], meta: pd.DataFrame
 ) -> pd.DataFrame:
     frame = rows(job, outcome)
-    return meta if frame is None else frame.astype(meta.dtypes)
+    if frame is None:
+        return meta
+    if "ds" in meta and (frame["ds"].dtype.kind != meta["ds"].dtype.kind or _zone(frame) != _zone(meta)):
+        raise DataError(f"Dask must know the type of the dates: convert their column to {frame['ds'].dtype}.")
+    return frame.astype(meta.dtypes)
+
+
+def _zone(frame: pd.DataFrame) -> str:
+    return str(frame["ds"].dt.tz) if frame["ds"].dtype.kind == "M" else ""
 
 
 def _forecasts(levels: Floats, job: ForecastJob, outcome: Outcome[Any]) -> pd.DataFrame | None:
@@ -134,4 +152,4 @@ def _whole_backtest(
 
 def _fetch(table: dd.DataFrame, layout: Layout, job: BacktestJob, unique_id: Any) -> History:
     rows = table[table[layout.id] == unique_id].compute()
-    return history_of(job.reader, Panel.of(rows, layout), unique_id)
+    return history_of(job.reader, _panel(rows, layout, table._meta.attrs), unique_id)

@@ -71,6 +71,7 @@ class Reader:
     @classmethod
     def of(cls, survey: Survey, options: Options) -> "Reader":
         timeline, periods = survey.calendar(options.freq, options.missing)
+        timeline = timeline if survey.series > 1 else None  # by itself, a series is read as a Series is
         return cls(options, timeline, periods, survey.end(periods, options.missing is not None))
 
     def scored_periods(self, survey: Survey) -> pd.Index:
@@ -90,6 +91,9 @@ class Reader:
             last = dates[given[-1]] if self.end is None else max(dates[given[-1]], self.periods[self.end])
             dates = dates[: dates.searchsorted(last, side="right")]
             values = values[: len(dates)]
+
+        if self.options.aggregate in ("sum", "mean") and values.dtype.kind == "f":
+            values = values[np.lexsort((values, panel.codes[rows][: len(values)]))]  # rounding follows order
 
         positions = self._positions(dates)
         if positions is None:

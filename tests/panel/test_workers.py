@@ -1,0 +1,146 @@
+"""Serial, joblib and Dask runs agree. The cluster is one that these tests start, on loopback."""
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+import monots
+from monots import DataError, DataNotice, IsotonicAR, Naive
+from tests.evaluation.naive import Spy
+from tests.panel.tables import long_table, ragged_table
+
+pytestmark = pytest.mark.filterwarnings("ignore::monots.DataNotice")
+
+TABLE = ragged_table()
+SHUFFLED = TABLE.sample(frac=1, random_state=0).reset_index(drop=True)
+BACKTEST = {"models": [IsotonicAR(), Naive()], "h": 2, "origins": 5}
+
+
+def forecast(table, model=None, **options):
+    return monots.forecast(table, 4, model=model or IsotonicAR(), **options)
+
+
+def spread(table, partitions=5):
+    return pytest.importorskip("dask.dataframe").from_pandas(table, npartitions=partitions, sort=False)
+
+
+def assert_same_rows(result, expected):
+    keys = [key for key in ("model", "unique_id", "cutoff", "ds") if key in expected]
+    result, expected = (frame.sort_values(keys, ignore_index=True) for frame in (result, expected))
+    assert_frame_equal(result, expected, check_exact=True, check_dtype=False)
+
+
+def test_two_workers_and_shuffled_rows_change_nothing():
+    serial = forecast(TABLE)
+    with pytest.warns(DataNotice, match="'holed' has no row"):
+        pooled = forecast(SHUFFLED, n_jobs=2)
+    for other in (pooled, forecast(SHUFFLED)):
+        assert_frame_equal(other.to_frame(), serial.to_frame(), check_exact=True)
+        assert_frame_equal(other.failures, serial.failures)
+        assert_frame_equal(other.notices, serial.notices)
+        assert np.array_equal(other["s3"].draws, serial["s3"].draws)
+    pooled, serial = monots.backtest(SHUFFLED, n_jobs=2, **BACKTEST), monots.backtest(TABLE, **BACKTEST)
+    assert_frame_equal(pooled.to_frame(), serial.to_frame(), check_exact=True)
+
+
+def test_shuffling_changes_no_sum_of_repeated_rows():
+    table = (
+        long_table().loc[np.arange(240).repeat(9)].assign(y=np.random.default_rng(0).lognormal(0, 5, 2160))
+    )
+    first, second = (
+        forecast(t, Naive(), aggregate="sum") for t in (table, table.sample(frac=1, random_state=0))
+    )
+    assert_frame_equal(first.to_frame(), second.to_frame(), check_exact=True)
+
+
+@pytest.mark.parametrize("partitions", [1, 5, 30])
+def test_dask_gives_the_same_forecasts_failures_and_notices(partitions):
+    filters = list(warnings.filters)
+    lazy, serial = forecast(spread(SHUFFLED, partitions)), forecast(TABLE)
+    result = lazy.compute()
+    assert_same_rows(result, serial.to_frame())
+    assert result.dtypes.equals(lazy.dtypes)
+    assert_same_rows(lazy.failures.compute(), serial.failures)
+    assert_same_rows(lazy.notices.compute(), serial.notices)
+    assert warnings.filters[-len(filters) :] == filters
+
+
+def test_dask_gives_the_same_backtest():
+    lazy, serial = monots.backtest(spread(SHUFFLED), **BACKTEST), monots.backtest(TABLE, **BACKTEST)
+    assert_same_rows(lazy.compute(), serial.to_frame())
+    assert list(lazy.failures.compute().reason) == list(serial.failures.reason)
+    whole = lazy.backtest.compute()
+    assert_frame_equal(whole.summary(), serial.summary(), check_exact=True)
+    assert whole.verdict() == serial.verdict()
+    assert np.array_equal(whole.history("s2").y, serial.history("s2").y)
+
+
+def test_dask_takes_other_names_text_dates_and_covariates():
+    table = long_table({10: 5, 2: 9}).set_axis(["store", "day", "sold"], axis=1).astype({"day": str})
+    table = table.assign(price=np.cos(np.arange(120)), sold=table.sold.mask(table.day > "2021-02-28"))
+    options = {"id": "store", "known": "price", "levels": [0.2]}
+    lazy = forecast(spread(table.set_index("store"), 3), **options)
+    assert_same_rows(lazy.compute(), forecast(table, **options).to_frame())
+
+
+def test_dask_does_not_take_numbered_periods_for_dates():
+    table = long_table().assign(ds=np.tile(np.arange(60), 4))
+    assert_same_rows(forecast(spread(table)).compute(), forecast(table).to_frame())
+    with pytest.raises(DataError, match="int64"):
+        forecast(spread(table.astype({"ds": str}))).compute()
+
+
+def test_dask_leaves_out_partial_periods():
+    table = long_table()
+    table.attrs["partial"] = ["2021-03-04"]
+    assert_same_rows(forecast(spread(table)).compute(), forecast(table).to_frame())
+
+
+def test_dask_computes_nothing_until_asked():
+    def unreadable(part):
+        raise OSError("read")
+
+    table = spread(TABLE)
+    table = table.map_partitions(unreadable, meta=table._meta)
+    for lazy in (forecast(table), monots.backtest(table, Spy())):
+        with pytest.raises(OSError, match="read"):
+            lazy.compute()
+    with pytest.raises(DataError, match="id="):
+        forecast(table.drop(columns="unique_id"))
+    with pytest.raises(DataError, match="order of rows"):
+        forecast(table, aggregate="last")
+
+
+def test_a_dask_run_that_loses_a_worker_gives_the_same(tmp_path):
+    distributed = pytest.importorskip("distributed")
+
+    @dataclass
+    class Mortal:
+        """Ends its own worker process, once, on reaching one series."""
+
+        marker: Path
+        parent: int = os.getpid()
+
+        def fit(self, y):
+            if y.name == "s5" and os.getpid() != self.parent and not self.marker.exists():
+                self.marker.touch()
+                os._exit(1)
+            return Naive().fit(y)
+
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster,
+        distributed.Client(cluster),
+    ):
+        result = forecast(spread(SHUFFLED), Mortal(tmp_path / "died")).compute()
+    assert (tmp_path / "died").exists()
+    assert_same_rows(result, forecast(TABLE, Naive()).to_frame())
