@@ -1,8 +1,9 @@
 """The distribution of one period on each path. A parameter is one number, or one number a path."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
@@ -52,9 +53,18 @@ def noise_quantiles(df: float, size: int) -> Floats:
     return special.ndtri(_strata(size)) if np.isinf(df) else special.stdtrit(df, _strata(size))
 
 
+def _average(values: Parameter) -> float:
+    """``np.mean``, without the overhead that would rule the cost of a first step."""
+    array = np.asarray(values)
+    return float(array.item() if array.size == 1 else array.sum() / array.size)
+
+
 def _log_average(logs: Parameter) -> float:
-    top = float(np.max(logs))
-    return top + float(np.log(np.mean(np.exp(logs - top)))) if np.isfinite(top) else top
+    array = np.asarray(logs)
+    if array.size == 1:
+        return float(array.item())
+    top = float(array.max())
+    return top + math.log(_average(np.exp(array - top))) if math.isfinite(top) else top
 
 
 def _positive(dispersion: Parameter, mean: Parameter) -> Floats:
@@ -65,7 +75,7 @@ def _positive(dispersion: Parameter, mean: Parameter) -> Floats:
 def count_log_pmf(y: Parameter, mean: Parameter, dispersion: Parameter) -> Floats:
     """Log probabilities under the negative binomial with variance ``mean + dispersion * mean**2``."""
     mean = np.maximum(mean, SMALLEST_MEAN)
-    if not np.any(dispersion):
+    if not np.count_nonzero(dispersion):
         return special.xlogy(y, mean) - mean - special.gammaln(y + 1)
     size = 1 / _positive(dispersion, mean)
     odds = mean / size
@@ -87,37 +97,37 @@ class NegativeBinomial(Distribution):
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
         if rate.size == dispersion.size == 1:
             return rng.permutation(self._shared_quantiles(rate.item(), dispersion.item(), size))
-        if dispersion.any():
+        if np.count_nonzero(dispersion):
             rate = np.minimum(rng.standard_gamma(self._size, size) * (rate / self._size), LARGEST_MEAN)
         return rng.poisson(rate, size).astype(np.float64)
 
     def cdf(self, x: float) -> float:
         if x < 0:
             return 0.0
-        if not np.any(self.dispersion):
-            return float(np.mean(special.pdtr(np.floor(x), self._rate)))
+        if not np.count_nonzero(self.dispersion):
+            return _average(special.pdtr(np.floor(x), self._rate))
         success = self._size / (self._size + self._rate)
-        return float(np.mean(special.betainc(self._size, np.floor(x) + 1, success)))
+        return _average(special.betainc(self._size, np.floor(x) + 1, success))
 
     def sf(self, x: float) -> float:
         if x < 0:
             return 1.0
-        if not np.any(self.dispersion):
-            return float(np.mean(special.pdtrc(np.floor(x), self._rate)))
+        if not np.count_nonzero(self.dispersion):
+            return _average(special.pdtrc(np.floor(x), self._rate))
         failure = self._rate / (self._size + self._rate)
-        return float(np.mean(special.betainc(np.floor(x) + 1, self._size, failure)))
+        return _average(special.betainc(np.floor(x) + 1, self._size, failure))
 
     def log_density(self, x: float) -> float:
         return _log_average(count_log_pmf(x, self.mean, self.dispersion)) if x >= 0 else -np.inf
 
     def expectation(self, draws: Floats) -> float:
-        return float(np.mean(self.mean))
+        return _average(self.mean)
 
-    @property
+    @cached_property
     def _rate(self) -> Floats:
         return np.maximum(self.mean, SMALLEST_MEAN)
 
-    @property
+    @cached_property
     def _size(self) -> Floats:
         return 1 / _positive(self.dispersion, self.mean)
 
@@ -125,7 +135,7 @@ class NegativeBinomial(Distribution):
     def _shared_quantiles(mean: float, dispersion: float, size: int) -> Floats:
         """Where all paths agree, as on a first step, the draws are the distribution's own quantiles."""
         odds = dispersion * mean
-        deviation = np.sqrt(mean * (1 + odds))
+        deviation = math.sqrt(mean * (1 + odds))
         low, high = max(0, int(mean - 6 * deviation)), int(mean + 6 * deviation + 14 * (1 + odds))
         if high - low > WIDEST_TABLE:
             # So wide a distribution is a shifted gamma with the same three moments, to well within a stratum.
@@ -133,10 +143,10 @@ class NegativeBinomial(Distribution):
             shape = (deviation / scale) ** 2
             return np.maximum(mean + scale * (special.gammaincinv(shape, _strata(size)) - shape), 0).round()
         below = np.arange(low, high, dtype=np.float64)
-        logs = np.zeros(len(below) + 1)
-        np.cumsum(np.log((mean + odds * below) / ((1 + odds) * (below + 1))), out=logs[1:])
-        mass = np.exp(logs - logs.max()).cumsum()
-        return np.searchsorted(mass, _strata(size) * mass[-1]) + float(low)
+        mass = np.ones(len(below) + 1)  # relative to the first: within the table that cannot overflow
+        ((mean + odds * below) / ((1 + odds) * (below + 1))).cumprod(out=mass[1:])
+        mass = mass.cumsum()
+        return mass.searchsorted(_strata(size) * mass[-1]) + float(low)
 
 
 @dataclass(frozen=True)
@@ -180,10 +190,10 @@ class Smooth(Distribution):
         return np.floor(np.maximum(values, 0) + 0.5) if self.whole else values
 
     def cdf(self, x: float) -> float:
-        return float(np.mean(self._below(self._standardise(x))))
+        return _average(self._below(self._standardise(x)))
 
     def sf(self, x: float) -> float:
-        return float(np.mean(self._below(-self._standardise(x))))
+        return _average(self._below(-self._standardise(x)))
 
     def log_density(self, x: float) -> float:
         if self.whole and x < 0:
@@ -204,7 +214,7 @@ class Smooth(Distribution):
 
     def expectation(self, draws: Floats) -> float:
         if self.scale.power == 1 and not self.whole:
-            return float(np.mean(self.scale.backward(self.centre)))
+            return _average(self.scale.backward(self.centre))
         return float(draws.mean())
 
     def _standardise(self, x: float) -> Floats:

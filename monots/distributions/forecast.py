@@ -129,12 +129,13 @@ class Forecast:
         """:meth:`quantile` without labels, for levels that are already checked."""
         size = self.draws.shape[1]
         if self.counts:
-            values = self.sorted_draws[:, np.ceil(levels * size - 1e-9).astype(np.int64).clip(1, size) - 1]
+            ranks = np.ceil(levels * size - 1e-9).astype(np.int64)
+            values = self.sorted_draws.take(ranks - 1, axis=1, mode="clip")
         else:
             rank = (levels * size - 0.5).clip(0, size - 1)
             low, high = (self.sorted_draws[:, side(rank).astype(np.int64)] for side in (np.floor, np.ceil))
             values = low + (high - low) * (rank % 1)
-        for column in np.flatnonzero(np.minimum(levels, 1 - levels) * size < 0.5):
+        for column in (np.minimum(levels, 1 - levels) < 0.5 / size).nonzero()[0]:
             values[:, column] = [self._beyond_draws(step, levels[column]) for step in range(len(self))]
         return values
 

@@ -9,9 +9,10 @@ import pandas as pd
 
 from monots.arrays import Bools, Floats, Ints
 from monots.errors import notice
-from monots.features.effects import moving_level, ratio_effects, shrunk_deviations
+from monots.features.effects import Comparison
 from monots.features.periods import Season, seasonal_periods
 from monots.features.tape import carry_forward
+from monots.kernels.moments import moving_level
 from monots.timeline import History
 
 DAY = 86_400
@@ -81,7 +82,7 @@ class Adjustment:
     def bridge(self, adjusted: Floats) -> Floats:
         """The adjusted series as lags read it: a quiet period repeats the one before."""
         quiet = self.quiet[: len(adjusted)]
-        return carry_forward(adjusted, ~quiet) if quiet.any() else adjusted
+        return carry_forward(adjusted, ~quiet) if np.count_nonzero(quiet) else adjusted
 
     def remove_at(self, t: int, values: Any, before: Any) -> Any:
         """Both of those for one simulated period, given the adjusted value ``before`` it."""
@@ -127,8 +128,10 @@ class Offsets:
 
 def fit_offsets(history: History, season: Season, counts: bool) -> Offsets:
     """Learn the effects from the periods of ``history`` alone, each with the others taken out."""
-    n, present = len(history), ~np.isnan(history.y)
     cycles = _cycles(history, season)
+    if not cycles and not history.factors:
+        return Offsets((), counts)
+    n, present = len(history), ~np.isnan(history.y)
     categories = [
         Category(column, pd.Index(pd.unique(values[:n][present]), dtype=object))
         for column, values in history.factors.items()
@@ -176,32 +179,29 @@ def _fit_effect(
     n, size = len(history), grouping.size
     groups, adjustment = grouping.groups(history, n), others.over(history, n)
     usable = ~np.isnan(history.y) & (adjustment.scale > 0)
-    if not usable.any():
-        return None
-    y = np.where(usable, history.y, 0.0)
+    y, level = np.where(usable, history.y, 0.0), np.empty(n)
     is_cycle = isinstance(grouping, Cycle)
-    reference = None if is_cycle else int(np.bincount(groups[usable]).argmax())
+    reference = None if is_cycle else int(np.bincount(groups, usable).argmax())
+    comparison = Comparison(groups, size, reference, significance)
     # The ends of a trend pass for a season, so they are used only where nothing can be spared.
     edges = not is_cycle or n < 3 * window
     if others.counts:
         scale = adjustment.scale * usable
-        level = moving_level(y, scale * before.factors[groups] if before else scale, window, edges=edges)
-        factors = ratio_effects(y, level * scale, groups, size, reference, significance)
+        moving_level(y, scale * before.factors[groups] if before else scale, window, edges, level)
+        factors = comparison.factors(y, level * scale)
         return None if factors is None else Effect(grouping, factors, np.zeros(size))
     closed = _always_zero(y[usable], groups[usable], size)
     usable &= ~closed[groups]
     adjusted = adjustment.remove(y)
     adjusted = np.where(usable, adjusted - adjusted[usable.argmax()], 0.0)
     plain = (adjusted - before.shifts[groups]) * usable if before else adjusted
-    residuals = adjusted - moving_level(plain, usable.astype(np.float64), window, edges=edges)
-    usable &= ~np.isnan(residuals)
+    moving_level(plain, usable.astype(np.float64), window, edges, level)
+    residuals = adjusted - level
     residuals[np.abs(residuals) < 1e-11 * np.abs(adjusted).max()] = 0  # rounding has seasons of its own
-    shifts = shrunk_deviations(
-        residuals[usable], np.ones(n)[usable], groups[usable], size, reference, significance
-    )
+    shifts = comparison.shifts(residuals, usable & ~np.isnan(residuals))
     if shifts is None and not closed.any():
         return None
-    return Effect(grouping, 1.0 - closed, np.zeros(size) if shifts is None else shifts)
+    return Effect(grouping, np.where(closed, 0.0, 1.0), np.zeros(size) if shifts is None else shifts)
 
 
 def _always_zero(y: Floats, groups: Ints, size: int) -> Bools:

@@ -37,3 +37,15 @@ def dispersion_slopes(y: Floats, mean: Floats, dispersion: float, table: Floats)
             first += gap * (0.5 + both / 12 - both * squares / 120)
             second -= gap * (both / 2 + (squares + edge * step) / 6)
     return -size * first, size * (first + size * second)
+
+
+@kernel
+def moment_dispersions(y: Floats, mean: Floats) -> tuple[float, float]:
+    """Two estimates by moments, with the weights that are best at a dispersion of 0 and of 1."""
+    near = near_weight = far = far_weight = 0.0
+    for t in range(len(y)):
+        excess, square = (y[t] - mean[t]) * (y[t] - mean[t]) - y[t], mean[t] * mean[t]
+        damping = 1 / ((1 + mean[t]) * (1 + mean[t]))
+        near, near_weight = near + excess, near_weight + square
+        far, far_weight = far + excess * damping, far_weight + square * damping
+    return near / near_weight, far / far_weight

@@ -15,7 +15,7 @@ from monots.estimators.projection import fit_posterior
 from monots.features.offsets import Adjustment, Offsets, fit_offsets
 from monots.features.tape import Feature, Tape
 from monots.models.base import BaseModel
-from monots.models.directions import WORDS, Directions, choose_signs
+from monots.models.directions import WORDS, Directions, choose_signs, linear_pilot
 from monots.models.noise import count_dispersion
 from monots.models.shape import MonotoneFitted
 from monots.models.simulator import PATHS, Process
@@ -37,12 +37,9 @@ class Sample:
     X: Floats
     y: Floats
     scale: Floats
-    series: Floats  # every known adjusted value, with features or without
-
-    @property
-    def weights(self) -> Floats | None:
-        """For counts the offsets, so that an average is the sum of ``y`` over the sum of the offsets."""
-        return self.scale if self.offsets.counts else None
+    weights: Floats | None  # the offsets of counts: an average is then the sum of y over the sum of those
+    series: Floats  # every adjusted value, with features or without
+    clarity: float  # the variance of y over that of a linear fit's residuals
 
     @property
     def increasing(self) -> list[bool]:
@@ -64,15 +61,17 @@ def training_sample(
     offsets = fit_offsets(history, model.season, counts)
     adjustment = offsets.over(history, len(history))
     X, y = _design(history, adjustment, features)
-    rows = np.flatnonzero(~np.isnan(X.T.sum(axis=0) + y))
+    rows = (~np.isnan(sum(X.T, y))).nonzero()[0]
     if not len(rows):
         raise FitError(
             f"{model} needs at least one period whose value and features are all known, and "
             f"{history.name!r} has none. Use fewer or shorter lags."
         )
     X, target, scale = X.T.take(rows, axis=1).T, y[rows], adjustment.scale[rows]
-    signs = choose_signs(directions, features, X, target, scale if counts else None)
-    return Sample(offsets, tuple(features), signs, X, target, scale, y[~np.isnan(y)])
+    weights = scale if counts and (offsets.effects or history.exposure is not None) else None
+    slopes, clarity = linear_pilot(X, target, weights)
+    signs = choose_signs(directions, features, slopes)
+    return Sample(offsets, tuple(features), signs, X, target, scale, weights, y, clarity)
 
 
 def _design(history: History, adjustment: Adjustment, features: Sequence[Feature]) -> tuple[Floats, Floats]:
@@ -111,14 +110,16 @@ def fit_noise(sample: Sample, means: Floats, used: float, doubt: float) -> Count
     """
     y, scale = sample.y, sample.scale
     if len(y) - used < LEAST_FREEDOM:  # the fit leaves too few residuals, so take those of a constant
-        y, used = sample.series, 1
+        y, used = sample.series[~np.isnan(sample.series)], 1
         means, scale = np.full(len(y), y.mean()), np.full(len(y), scale.mean())
     freedom = max(len(y) - used, 1)
     widening = (1 + doubt) * len(y) / freedom
     if sample.offsets.counts:
         expected = means * scale
         dispersion = count_dispersion(np.rint(y * scale), expected)
-        return CountNoise(dispersion and dispersion * widening + (widening - 1) / max(expected.mean(), 1))
+        return CountNoise(
+            dispersion and dispersion * widening + (widening - 1) / max(expected.sum() / len(y), 1)
+        )
     variance = widening * float((y - means) @ (y - means)) / len(y)
     least = 1e-9 * (float(np.abs(y).max()) or 1)
     df = np.inf if freedom > NORMAL_FREEDOM else max(round(freedom), LEAST_FREEDOM)

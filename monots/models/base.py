@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, fields
+from functools import cached_property
 from html import escape
 from typing import ClassVar, Literal, Self
 
@@ -47,7 +48,7 @@ class BaseModel(ArrayModel):
             )
         return self.estimate(history, counts)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The class, with any argument that is not at its default."""
         changed = [

@@ -8,6 +8,7 @@ import numpy as np
 from monots.arrays import Floats
 from monots.errors import DataError
 from monots.features.tape import Feature, Past
+from monots.kernels.moments import ridge_slopes
 
 Direction = str | int
 Directions = Direction | Mapping[str, Direction] | tuple[tuple[str, Direction], ...] | None
@@ -33,32 +34,29 @@ def check_directions(directions: Directions) -> int | tuple[tuple[str, int], ...
     return tuple((str(name), check_direction(direction)) for name, direction in named.items())
 
 
-def choose_signs(
-    directions: Directions, features: Sequence[Feature], X: Floats, y: Floats, weights: Floats | None
-) -> tuple[int, ...]:
-    """Each feature's given sign, or else that of its slope in a linear regression on all of them."""
+def choose_signs(directions: Directions, features: Sequence[Feature], slopes: Floats) -> tuple[int, ...]:
+    """Each feature's given sign, or else that of its slope."""
     checked = check_directions(directions)
     if isinstance(checked, int):
         return (checked,) * len(features)
-    given = dict(checked or ())
+    signs = tuple(1 if slope > -1e-9 else -1 for slope in slopes.tolist())
+    if not checked:
+        return signs
+    given, names = dict(checked), [feature.name for feature in features]
     columns = [feature.column if isinstance(feature, Past) else feature.name for feature in features]
-    names = [feature.name for feature in features]
     if strangers := given.keys() - {*names, *columns}:
         raise DataError(f"directions names {min(strangers)!r}, but the features are {names}.")
     return tuple(
-        given.get(name) or given.get(column) or (1 if slope > -1e-9 else -1)
-        for name, column, slope in zip(names, columns, _standard_slopes(X, y, weights), strict=True)
+        given.get(name) or given.get(column) or sign
+        for name, column, sign in zip(names, columns, signs, strict=True)
     )
 
 
-def _standard_slopes(X: Floats, y: Floats, weights: Floats | None) -> Floats:
-    rows = np.concatenate([X.T, y[None]])
-    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
-    rows -= rows[:, :1].copy()  # a constant becomes exactly 0
-    rows -= (rows @ shares)[:, None]
-    moments = (rows * shares) @ rows.T
-    spreads = np.sqrt(moments.diagonal()) + 1e-150
-    moments /= spreads[:, None] * spreads
+def linear_pilot(X: Floats, y: Floats, weights: Floats | None) -> tuple[Floats, float]:
+    """A linear regression's standardised slopes, and the variance of ``y`` over that of its residuals."""
+    rows = np.empty((X.shape[1] + 1, len(y)))
+    rows[:-1], rows[-1] = X.T, y
+    weights, slopes = np.ones(len(y)) if weights is None else weights, np.empty(X.shape[1])
     # The ridge keeps near copies of one feature from taking opposite signs by chance.
-    moments.flat[:: len(moments) + 1] += 1 / len(y) ** 0.5
-    return np.linalg.solve(moments[:-1, :-1], moments[:-1, -1])
+    left = ridge_slopes(rows, weights, len(y) ** -0.5, np.empty((len(rows), len(rows))), slopes)
+    return slopes, 1 / max(left, 1e-9)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, cast
 
 import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError
 from monots.estimators.boxes import BoxFit, fit_boxes
+from monots.estimators.grid import Bins
 from monots.estimators.posterior_draws import PosteriorDraws
 from monots.features.tape import Feature, Known, Lag, Level, Past, Trend
 from monots.models.adjusted import AdjustedFitted, Means, Sample, fit_noise, training_sample
@@ -18,9 +19,8 @@ from monots.models.base import BaseModel
 from monots.models.directions import Directions, check_directions
 from monots.timeline import History
 
-Bins = int | Literal["auto"] | None
-
 MAX_FEATURES = 16
+MOST_CELLS = 4096
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +44,7 @@ class IsotonicAR(BaseModel):
         ``"increasing"`` (1) or ``"decreasing"`` (-1), for all features or by name, as in
         ``{"lag 1": 1, "price": -1}``. Any other feature takes the sign of its slope in a linear regression.
     max_bins : "auto", int or None
-        The most bins on each feature. None is the exact estimator, which overshoots at the edge in time.
+        The most bins on each feature. None is exact: slow, and it overshoots at the edge in time.
     season : "auto", float, sequence of float or None
         The periods to take out first; by default the calendar's shortest, and the week for sub-daily data.
     family : "auto", "count" or "continuous"
@@ -78,17 +78,18 @@ class IsotonicAR(BaseModel):
     def estimate(self, history: History, counts: bool) -> "FittedIsotonic":
         sample = training_sample(self, history, counts, self._features(history), self.directions)
         surface = fit_boxes(sample.X, sample.y, sample.weights, sample.increasing, self._bins(sample))
-        means = surface.predict(sample.X)
-        floor = _floor(sample, means) if counts else -np.inf
-        used = len(np.unique(means))
+        means = _estimate(surface, sample, sample.X)
+        ordered = np.sort(means)
+        used = 1 + int(np.count_nonzero(ordered[1:] - ordered[:-1] > 1e-9 * (ordered[-1] - ordered[0])))
+        floor = _floor(sample, means, ordered[-1]) if counts else -np.inf
         noise = fit_noise(sample, np.maximum(means, floor), used, used / len(means))
         return FittedIsotonic(history, self, counts, sample, noise, surface, floor)
 
     def _features(self, history: History) -> list[Feature]:
-        past_lags = _check_lags(self.past_lags, "past_lags")
+        lags, levels, past_lags = cast("tuple[tuple, ...]", (self.lags, self.levels, self.past_lags))
         features: list[Feature] = [
-            *map(Lag, _check_lags(self.lags, "lags")),
-            *map(Level, _check_weights(self.levels)),
+            *map(Lag, lags),
+            *map(Level, levels),
             *([Trend(len(history))] if self.trend else []),
             *map(Known, history.known),
             *(Past(column, lag) for column in history.past for lag in past_lags),
@@ -108,11 +109,11 @@ class IsotonicAR(BaseModel):
     def _bins(self, sample: Sample) -> list[Bins]:
         if self.max_bins != "auto":
             return [self.max_bins] * len(sample.features)
-        # A forecast is made in the last bin of time, with no data beyond it to steady it: keep that bin wide.
-        bins = 3 * len(sample.y) ** (1 / (len(sample.features) + 2))
-        return [
-            max(2, round(bins / 2)) if isinstance(feature, Trend) else "auto" for feature in sample.features
-        ]
+        # The paper's boxes have sides of n^(-1/(d+2)); a clear signal is worth more data, and time gets wider
+        # bins because a forecast is made in the last, with nothing beyond to steady it.
+        rows, d = len(sample.y), len(sample.features)
+        bins = min(2.5 * (rows * sample.clarity) ** (1 / (d + 2)), MOST_CELLS ** (1 / d), rows / 2)
+        return [max(2, round(0.6 * bins if isinstance(f, Trend) else bins)) for f in sample.features]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,7 +128,7 @@ class FittedIsotonic(AdjustedFitted):
         return max((lag.periods for lag in self.sample.features if isinstance(lag, Lag)), default=1)
 
     def mean_at(self, points: Floats) -> Floats:
-        return np.maximum(self.surface.predict(points), self.floor)
+        return np.maximum(_estimate(self.surface, self.sample, points), self.floor)
 
     @cached_property
     def posterior(self) -> PosteriorDraws:
@@ -137,11 +138,19 @@ class FittedIsotonic(AdjustedFitted):
         return self.mean_at
 
 
-def _floor(sample: Sample, means: Floats) -> float:
+def _estimate(surface: BoxFit, sample: Sample, points: Floats) -> Floats:
+    """The bound that looks back in time, as the other has no data ahead; with no trend, the midpoint."""
+    lower, upper = surface.bounds(points)
+    for feature, sign in zip(sample.features, sample.signs, strict=True):
+        if isinstance(feature, Trend):
+            return lower if sign > 0 else upper
+    return (lower + upper) / 2
+
+
+def _floor(sample: Sample, means: Floats, highest: float) -> float:
     """Half an event over the periods fitted as zero, so that no path is caught there for good."""
-    empty = means <= 1e-12 * means.max()
-    floor = 0.5 / (sample.scale[empty].sum() or sample.scale.sum())
-    return float(min(floor, 0.5 * means.mean() or floor))
+    floor = 0.5 / (sample.scale @ (means <= 1e-12 * highest) or sample.scale.sum())
+    return float(min(floor, 0.5 * means.sum() / len(means) or floor))
 
 
 def _is_whole(value: Any, least: int) -> bool:

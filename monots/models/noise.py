@@ -6,7 +6,7 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.distributions.families import SMALLEST_MEAN, count_log_pmf
-from monots.kernels.dispersion import TABLED, dispersion_slopes
+from monots.kernels.dispersion import TABLED, dispersion_slopes, moment_dispersions
 
 LARGEST_DISPERSION = 1e6
 
@@ -24,15 +24,15 @@ def count_dispersion(y: Floats, mean: Floats) -> float:
     float
         ``a`` in ``variance = mean + a * mean**2``; exactly 0 where Poisson does as well, or all counts are 0.
     """
-    y, mean = np.array(y, dtype=np.float64), np.maximum(mean, np.full(len(y), SMALLEST_MEAN))
-    if math.isnan(y @ mean):
+    y, mean = np.array(y, dtype=np.float64), np.maximum(mean, SMALLEST_MEAN, out=np.empty(len(y)))
+    # The largest means rule the likelihood near 0 and the many small ones further out, so it can peak twice.
+    near, far = moment_dispersions(y, mean)
+    if math.isnan(near):
         present = ~np.isnan(y + mean)
         y, mean = y[present], mean[present]
-    if not y.any():
+        near, far = moment_dispersions(y, mean)
+    if max(near, far) <= 0 or not np.count_nonzero(y):
         return 0.0
-    # The largest means rule the likelihood near 0 and the many small ones further out, so it can peak twice.
-    excess, squares, damping = (y - mean) ** 2 - y, mean * mean, 1 / (1 + mean) ** 2
-    near, far = float(excess.sum() / squares.sum()), float(excess @ damping / (squares @ damping))
     lowest = (1e-9 if near > 0 else 0.05) / float(mean.max())
     outer = _climb(y, mean, far, lowest)
     if outer / 10 < near and outer > 0:

@@ -30,10 +30,11 @@ class Process(ABC):
 
 def first_simulated(history: History, memory: int) -> int:
     """Where simulation starts: at the first unknown period of any gap that a lag of ``memory`` reaches."""
-    unknown, n = np.isnan(history.y), len(history)
+    n = len(history)
     reach = max(n - max(memory, 1), 0)
-    if not unknown[reach:].any():
+    if not np.count_nonzero(np.isnan(history.y[reach:])):
         return n
+    unknown = np.isnan(history.y)
     known_before = np.flatnonzero(~unknown[: reach + unknown[reach:].argmax()])
     start = int(known_before[-1]) + 1 if len(known_before) else int(unknown.argmin()) + 1
     if n - start > MAX_HORIZON:
