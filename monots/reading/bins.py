@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from monots.arrays import Ints
 from monots.errors import DataError
 from monots.timeline.frequency import frequency_of, parse_frequency
+from monots.timeline.scales import PER_SECOND
 
 _DAY = 86_400
 _FIRST_MONDAY = 4  # 5 January 1970
@@ -44,19 +45,23 @@ class Bins:
         if self.unit == "B":
             days = np.busday_offset(clock.astype("datetime64[D]"), 0, roll="backward")
             return np.busday_count(np.datetime64("1970-01-01"), days) // self.size
-        return (clock.astype(f"datetime64[{self.unit}]").view(np.int64) - self.origin) // self.size
+        if self.unit != "M":
+            unit = (1 if self.within_day else _DAY) * PER_SECOND[times.unit]
+            ticks = clock.view(np.int64)
+            return (ticks - self.origin * unit if self.origin else ticks) // (self.size * unit)
+        return (clock.astype("datetime64[M]").view(np.int64) - self.origin) // self.size
 
     def clock(self, times: pd.DatetimeIndex) -> NDArray[np.datetime64]:
         """The times on the clock that cuts the periods, which for hours and less is never put back."""
         if times.tz is not None and self._is_steady:
             return times.tz_convert(None).to_numpy() + _part_hour(times.tz)
-        return times.tz_localize(None).to_numpy()
+        return (times.tz_localize(None) if times.tz else times).to_numpy()
 
     def starts(self, numbers: Ints) -> NDArray[np.datetime64]:
         """When each period starts, on that clock."""
         units = numbers * self.size + self.origin
         if self.unit == "B":
-            return np.busday_offset("1970-01-01", units).astype("datetime64[s]")
+            return np.busday_offset(np.datetime64("1970-01-01"), units).astype("datetime64[s]")
         return units.astype(f"datetime64[{self.unit}]").astype("datetime64[s]")
 
     def labels(self, numbers: Ints, zone: Any) -> pd.DatetimeIndex:

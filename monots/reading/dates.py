@@ -32,7 +32,6 @@ _ORDERS = {
     "Mnn": ("mdy",),
 }
 _REGULAR = 0.6
-_YEAR = np.timedelta64(366, "D")
 
 
 def parse_days(texts: Sequence[str], name: str, options: Options, refuse: Refuse) -> NDArray:
@@ -137,8 +136,8 @@ def _likeliest(valid: dict[str, Days], refuse: Refuse) -> Days:
     regular = [order for order, days in valid.items() if _is_regular(days)]
     if not regular and "ymd" in valid:
         # A short year comes last unless that scatters the dates over many more years.
-        spans = {order: np.ptp(days) for order, days in valid.items()}
-        regular = [order for order, span in spans.items() if span <= max(5 * min(spans.values()), _YEAR)]
+        spans = {order: int(np.ptp(days.view(np.int64))) for order, days in valid.items()}
+        regular = [order for order, span in spans.items() if span <= max(5 * min(spans.values()), 366)]
     if regular and all((valid[order] == valid[regular[0]]).all() for order in regular):
         return valid[regular[0]]
     rivals = {order: valid[order] for order in regular or valid}

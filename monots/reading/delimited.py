@@ -2,12 +2,17 @@
 
 import csv
 import io
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from monots.errors import DataError
 from monots.reading import limits
@@ -17,6 +22,7 @@ from monots.reading.spelling import NUMBER, TYPED, Kind, kind_of, normal
 from monots.reading.table import PADDING, Column, Table
 
 _HEAD_CHARACTERS = 200_000
+_PIECE_CHARACTERS = 4_000_000
 _NO_SEPARATOR = "\x1f"
 # In order of preference: a comma may well be a decimal mark, and a space part of a date.
 _SEPARATORS = ("\t", ";", "|", ",", _NO_SEPARATOR, " ")
@@ -27,74 +33,115 @@ class Delimited:
     """Text whose separator and header are known, and whose body can be read in whole or in part."""
 
     def __init__(self, text: str, options: Options) -> None:
-        text = text.replace("\0", "").replace("\ufeff", "")
+        text = text.replace("\0", "") if "\0" in text else text
+        text = text.replace("\ufeff", "")
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.options = options
-        lines = [f"{line}\n" for line in _head(text).split("\n")[:HEAD_ROWS]]
+        lines = [f"{line}\n" for line in _head(text).split("\n", HEAD_ROWS)[:HEAD_ROWS]]
         self.separator = _separator(lines, options)
         records, lines_read = _records(lines, self.separator)
         self.names, self.start = find_header(records, options)
-        self._body = text[sum(map(len, lines[: [0, *lines_read][self.start]])) :].rstrip("\n").encode()
-        self._lines = self._body.count(b"\n") + 1
+        self._text = text
+        self._begin = sum(map(len, lines[: [0, *lines_read][self.start]]))
+        self._end = len(text)
+        while (last := text[max(self._end - 4096, self._begin) : self._end]).endswith("\n"):
+            self._end -= len(last) - len(last.rstrip("\n"))
+        self._is_padded = any(f"{self.separator} " in line for line in lines[self.start :])
 
     @property
     def size(self) -> int:
-        return len(self._body)
+        return self._end - self._begin
 
-    def table(self, only: Options | None = None, rows: int | None = None) -> Table:
-        """The first ``rows`` rows, by default all, with every column or only those that some options name."""
-        options, width = only or self.options, len(self.names)
-        keep = {*only.time, *only.value, *only.id, *only.covariates} if only else set(self.names)
-        positions = [i for i, name in enumerate(self.names) if name in keep]
-        # One column more than the header has shows the rows that are too long.
-        frame = self._read([*positions, width], rows)
-        if rows is None and len(frame) < self._lines:
+    def head(self, rows: int) -> Table:
+        """The first rows, or fewer if they are very long."""
+        types = dict.fromkeys(self.names, object)
+        end = self._line_end(self._begin + _PIECE_CHARACTERS // 4)
+        try:
+            return self._table(types, [self._read((self._begin, end), types, rows=rows)])
+        except DataError:  # the cut may lie inside a quoted cell
+            return self._table(types, [self._read((self._begin, self._end), types, rows=rows)])
+
+    def table(self, types: Mapping[str, Any] | None = None, decimal: str = ".") -> Table:
+        """Every column as text, or those in ``types``: object, "category", "datetime" or float."""
+        types = types or dict.fromkeys(self.names, object)
+        # No file has more lines than characters, which spares most files the count.
+        if self.size * len(types) > limits.MAX_CELLS and len(types) > 3:
+            cells = self._count_lines(self._end) * len(types)
+            limits.require_within(cells, limits.MAX_CELLS, "The file has {} cells", "Split it.")
+        edges = [self._begin]
+        while len(edges) == 1 or edges[-1] < self._end:
+            edges.append(self._line_end(edges[-1] + _PIECE_CHARACTERS))
+        read = partial(self._read, types=types, decimal=decimal)
+        try:
+            with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+                pieces = list((pool.map if len(edges) > 2 else map)(read, pairwise(edges)))
+        except DataError:  # a cut may lie inside a quoted cell
+            pieces = [read((self._begin, self._end))]
+        if '"' in self._text and sum(map(len, pieces)) < self._count_lines(self._end):
             self._require_paired_quotes()
-        columns = tuple(Column(self.names[i], frame[i].to_numpy(), options) for i in positions)
-        numbers = np.arange(len(frame)) + self.start + 1
-        table = Table(columns, numbers, options, "." if self.separator in ", " else None)
-        for row in np.flatnonzero(frame[width].to_numpy() != ""):
-            self._require_no_spill(table, row, frame[width].iat[row].strip(PADDING))
+        return self._table(types, pieces)
+
+    def _line_end(self, position: int) -> int:
+        return self._text.find("\n", position, self._end) + 1 or self._end
+
+    def _count_lines(self, end: int) -> int:
+        return self._text.count("\n", self._begin, end) + 1
+
+    def _table(self, types: Mapping[str, Any], pieces: list[pd.DataFrame]) -> Table:
+        columns = tuple(
+            Column(name, _joined([piece[i] for piece in pieces], types[name]), self.options)
+            for i, name in enumerate(self.names)
+            if name in types
+        )
+        numbers = np.arange(self.start + 1, self.start + 1 + sum(map(len, pieces)))
+        table = Table(columns, numbers, self.options, "." if self.separator in ", " else None)
+        spill = _joined([piece[len(self.names)] for piece in pieces], _spill_type(types))
+        for row in np.flatnonzero(spill != "").tolist():
+            self._require_no_spill(table, row, spill[row].strip(PADDING))
         return table
 
-    def _read(self, positions: list[int], rows: int | None) -> pd.DataFrame:
+    def _read(
+        self, span: tuple[int, int], types: Mapping[str, Any], decimal: str = ".", rows: int | None = None
+    ) -> pd.DataFrame:
+        # One column more than the header has shows the rows that are too long.
         width = len(self.names) + 1
-        cells = (rows or self._lines) * len(positions)
-        limits.require_within(cells, limits.MAX_CELLS, "The file has {} cells", "Split it.")
-        header = self.separator.join(map(str, range(width))).encode() + b"\n"
+        wanted = {i: types[name] for i, name in enumerate(self.names) if name in types}
+        wanted[width - 1] = _spill_type(types)
+        floats = {i: ["", "NA", "NaN"] for i, kind in wanted.items() if kind is float}
+        header = self.separator.join(map(str, range(width))) + "\n"
         try:
             return pd.read_csv(
-                io.BytesIO(header + self._body),
+                io.BytesIO((header + self._text[slice(*span)]).encode(errors="replace")),
                 sep=r"\s+" if self.separator == " " else self.separator,
                 header=0,
                 names=range(width),
-                usecols=positions,
+                usecols=list(wanted),
                 index_col=False,
                 nrows=rows,
-                dtype=object,
-                na_filter=False,
+                dtype={i: kind for i, kind in wanted.items() if kind != "datetime"},
+                parse_dates=[i for i, kind in wanted.items() if kind == "datetime"] or False,
+                decimal=decimal,
+                na_filter=bool(floats),
+                na_values=floats or None,
+                keep_default_na=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=self._is_padded,
             )
         except pd.errors.ParserError as error:
-            found = re.search(r"inside string starting at row (\d+)", str(error))
-            if found:
-                raise DataError(
-                    f"Row {int(found[1]) + self.start} opens a quote and never closes it."
-                ) from None
+            if found := re.search(r"inside string starting at row (\d+)", str(error)):
+                row = int(found[1]) + self.start
+                raise DataError(f"Row {row} opens a quote and never closes it.") from None
             raise DataError(f"The file cannot be read as a table: {error}") from None
 
     def _require_paired_quotes(self) -> None:
         """Two stray quotes, such as ditto marks, would turn the rows between them into one cell."""
-        mark = self.separator.encode()
-        for cell in re.finditer(rb'(?:^|[\n%s]) *+"((?:[^"]++|"")*+)"' % re.escape(mark), self._body):
-            for line in cell[1].split(b"\n")[1:]:
-                cells = line.decode().split(self.separator)
-                if len(cells) >= len(self.names) and any(
-                    kind_of(c, self.options) is Kind.DATE for c in cells
-                ):
-                    row = self.start + 1 + self._body.count(b"\n", 0, cell.start(1))
+        quoted = re.compile(rf'[\n{re.escape(self.separator)}] *+"((?:[^"]++|"")*+)"')
+        for cell in quoted.finditer(self._text, max(self._begin - 1, 0)):
+            for line in cell[1].split("\n")[1:]:
+                kinds = [kind_of(text, self.options) for text in line.split(self.separator)]
+                if len(kinds) >= len(self.names) and Kind.DATE in kinds:
+                    row = self.start + self._count_lines(cell.start(1))
                     raise DataError(
                         f"Row {row} opens a quote that takes in the rows after it. Close or remove it."
                     )
@@ -107,6 +154,26 @@ class Delimited:
                 f"Row {table.rows[row]} has more cells than the {len(self.names)} columns of the header: "
                 f"{extra[:80]!r} is left over. Put quotes around any cell that contains the separator."
             )
+
+
+def _spill_type(types: Mapping[str, Any]) -> Any:
+    """Categories pay only in large files, which are the ones with other types than text."""
+    return object if set(types.values()) == {object} else "category"
+
+
+def _joined(pieces: list[pd.Series], kind: Any) -> Any:
+    """One column's cells. TypeError if they did not come out as the kind asked for."""
+    if kind is object:
+        return np.concatenate([piece.to_numpy() for piece in pieces])
+    if kind == "category":
+        # pandas 3.1 turns categories that all look like numbers into numbers, and 06 into 6.
+        if any(piece.cat.categories.dtype.kind != "O" for piece in pieces):
+            raise TypeError("The cells did not stay text.")
+        return union_categoricals(pieces)
+    cells = pd.Index(pd.concat(pieces, ignore_index=True))
+    if cells.dtype.kind not in "Mf":
+        raise TypeError("The times are in more than one form.")
+    return cells
 
 
 def _head(text: str) -> str:

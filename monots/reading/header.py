@@ -101,7 +101,7 @@ def _could_be_data(row: _Row, position: int, width: int) -> bool:
 
 def _times_across(top: list[_Row], body: list[_Row]) -> _Row | None:
     """The header of a table with a column for each date or year."""
-    for above, row in pairwise([None, *top]):
+    for above, row in zip([None, *top], top, strict=False):
         dates = [i for i, kind in enumerate(row.kinds) if kind is Kind.DATE]
         years = [i for i, cell in enumerate(row.cells) if is_year(cell)]
         steps = {int(row.cells[b]) - int(row.cells[a]) for a, b in pairwise(years)}

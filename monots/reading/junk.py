@@ -23,7 +23,7 @@ def without_junk(table: Table, when: When) -> Table:
     last = len(table) - 1 - int(is_data[::-1].argmax())
     first = int(is_data.argmax())
     left_out = []
-    for row in np.flatnonzero(~is_data):
+    for row in np.flatnonzero(~is_data).tolist():
         cells = [column.text(row) for column in table.columns]
         inside = first < row < last
         if not when.anchor and _lacks_only_values(table, when, cells, inside=inside):
@@ -123,7 +123,7 @@ def _is_total(table: Table, when: When, cells: list[str], is_data: Bools, *, at_
 def _adds_up(table: Table, column: Column, cell: str, is_data: Bools) -> bool:
     if column.typed is not None:
         return False
-    cells = np.append(column.cells[is_data], np.array([cell], dtype=object))
+    cells = np.append(np.asarray(column.cells[is_data]), np.array([cell], dtype=object))
     rows = np.append(table.rows[is_data], table.rows[-1])
     values = NumberReader(Table((), rows, table.options, table.decimal))(
         Column(column.name, cells, table.options)

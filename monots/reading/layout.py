@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ from monots.arrays import Ints
 from monots.errors import DataError, notice
 from monots.reading.calendar import calendar_of
 from monots.reading.ids import candidates_among, ids_of_rows, is_id_by_name, separating_ids
+from monots.reading.junk import without_junk
 from monots.reading.numbers import NumberReader
 from monots.reading.records import ticks_of, written
 from monots.reading.spelling import Kind, kind_of
 from monots.reading.table import Column, Table, listed
-from monots.reading.when import When, calendar_column, counts_up
+from monots.reading.times import parse_times
+from monots.reading.when import When, calendar_column, counts_up, find_when
 from monots.reading.words import BYSTANDER_NAMES, COUNT_NAMES, PART_NAMES, is_named, mentions
 from monots.timeline.inference import place
 
@@ -32,7 +35,29 @@ class Layout:
     is_log: bool = False
 
 
-def find_layout(table: Table, when: When, times: pd.Index) -> Layout:
+class Sense(NamedTuple):
+    """The rows of data, with their times and what the other columns are for."""
+
+    table: Table
+    when: When
+    times: pd.Index
+    layout: Layout
+
+
+def understand(table: Table) -> Sense:
+    if not len(table) or all(column.kind is Kind.EMPTY for column in table.columns):
+        raise DataError("The table has no rows of data.")
+    when = find_when(table)
+    table = without_junk(table, when)
+    times = parse_times(table, when)
+    if table.options.freq and not isinstance(times, pd.DatetimeIndex):
+        if times.min() < 1000 or times.max() > 9999:
+            raise DataError(f"freq= needs dates, and the periods ({when.description}) are only numbered.")
+        times = pd.DatetimeIndex((times.to_numpy() - 1970).astype("datetime64[Y]").astype("datetime64[s]"))
+    return Sense(table, when, times, _find_layout(table, when, times))
+
+
+def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
     options = table.options
     ids, values = table.named("id"), table.named("value")
     taken = [*ids, *values, *table.named("covariates"), *(table[name] for name in when.parts.values())]
@@ -204,7 +229,7 @@ def _choose_values(
 def _counts_or_totals(table: Table, first: Column, second: Column) -> list[Column]:
     """Of a column and its running total, the one that was asked for; otherwise both."""
     texts = [column for column in table.columns if column.kind is Kind.TEXT]
-    groups = [column.distinct[0] for column in texts] or [np.zeros(len(table))]
+    groups = [column.distinct[0] for column in texts] or [np.zeros(len(table), np.int64)]
     read = NumberReader(table)
     for counts, totals in ((first, second), (second, first)):
         steps = pd.Series(read(totals)).groupby(groups).diff().to_numpy()

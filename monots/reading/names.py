@@ -36,14 +36,18 @@ def name_series(ids: Sequence[Column], values: Sequence[str], rows: int) -> tupl
     parts: list[tuple[str, ...]] = [()]
     for column in ids:
         codes, labels = labels_of(column)
-        key, pairs = pd.factorize(key * len(labels) + codes)
+        key, pairs = (
+            pd.factorize(key * len(labels) + codes) if len(parts) > 1 else (codes, np.arange(len(labels)))
+        )
         parts = [(*parts[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()]
     if ids and not all(map(any, parts)):
         notice(f"Some rows have nothing in column {ids[0].name!r}. They form the series {BLANK!r}.")
     if len(values) > 1 or not ids:
-        key = (key + len(parts) * np.arange(len(values))[:, None]).ravel()
+        key = np.add.outer(len(parts) * np.arange(len(values)), key).ravel() if len(values) > 1 else key
         parts = [(*part, value) for value in values for part in parts]
     names = _distinct_names(parts)
+    if len(names) == 1:
+        return key, names
     order = sorted(range(len(names)), key=names.__getitem__)
     return np.argsort(order)[key], [names[i] for i in order]
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -103,7 +104,7 @@ class NumberReader:
         if len(others := self._marks_in_file()) == 1:
             return next(iter(others))
         mark = digits[unclear[0]][-4]
-        # A writer that leaves 987 without decimals would not keep the last zero of 1.230, nor always need three.
+        # Whatever writes 987 without decimals would drop the zero of 1.230, and not always need three.
         has_hundreds = any(len(text) == 3 and text.isdecimal() for text in digits)
         grouped = has_hundreds and (len(unclear) >= 30 or any(digits[i].endswith("0") for i in unclear))
         if grouped and mark != self.table.decimal:
@@ -130,14 +131,18 @@ class NumberReader:
 
 def _plain_numbers(column: Column, decimal: str | None) -> Floats | None:
     """The quick way, for numbers as a program writes them; None if any cell needs a closer look."""
-    text = "\n".join(column.cells)
+    cells: Any = column.cells
+    codes: Any = slice(None)
+    if not isinstance(cells, np.ndarray):
+        cells, codes = np.array(column.distinct[1], dtype=object), column.distinct[0]
+    text = "\n".join(cells)
     if not _PLAIN.fullmatch(text):
         return None
     # A point is a decimal point if some cell could not have it between thousands.
     if "." in text and decimal != "." and (decimal or "." not in _votes(column.sample)):
         return None
     try:
-        return np.where(column.cells == "", "nan", column.cells).astype(np.float64)
+        return np.where(cells == "", "nan", cells).astype(np.float64)[codes]
     except ValueError:
         return None
 

@@ -63,8 +63,10 @@ def _texts(names: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, names)))
 
 
-def _zone(name: str) -> ZoneInfo:
+def _zone(name: str) -> str:
+    name = "UTC" if name.lower() == "utc" else name
     try:
-        return ZoneInfo("UTC" if name.lower() == "utc" else name)
+        ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         raise DataError(f"tz={name!r} is not a time zone. Give a name such as 'Europe/Berlin'.") from None
+    return name

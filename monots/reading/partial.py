@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from monots.arrays import Ints
+from monots.reading.bins import Bins
 
-_DAY = np.timedelta64(1, "D")
+_SAMPLE = 100_000
+# Where this many events are expected, there are none once in a hundred times.
+_UNLIKELY_COUNT = 4.6
 _SMALL_SHARE = 0.05
 
 
@@ -33,30 +35,28 @@ def whole_periods(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(y=table["y"].mask(is_partial))
 
 
-def partial_edges(clock: NDArray[np.datetime64], periods: Ints, starts: NDArray[np.datetime64]) -> list[int]:
+def partial_edges(times: pd.DatetimeIndex, periods: Ints, freq: Bins, first: int, count: int) -> list[int]:
     """Which of a log's first and last periods are cut short, judged by when events usually happen.
 
-    ``periods`` numbers each event's period from 0, and ``starts`` holds the edges of all the periods.
+    ``periods`` numbers each event's period from 0, which is period ``first`` of ``freq``.
     """
-    last = len(starts) - 2
-    if last == 0:
+    if count == 1:
         return []
+    starts = freq.starts(np.arange(first, first + count + 1))
+    stride = len(periods) // max(_SAMPLE, 200 * count) + 1
+    sample, clock = periods[::stride], freq.clock(times[::stride])
     # An export is far likelier to stop in mid-week or mid-month than in mid-day.
-    surprise = 1.0 if starts[1] - starts[0] > _DAY else 4.6
-    starts = starts.astype(clock.dtype)
-    into = clock - starts[periods]
-    left = np.diff(starts)[periods] - into
-    margins = {0: into.view(np.int64), last: left.view(np.int64)}
-    return [edge for edge, margin in margins.items() if _is_cut(margin, periods, edge, last, surprise)]
-
-
-def _is_cut(margins: Ints, periods: Ints, edge: int, last: int, surprise: float) -> bool:
-    """Whether the other periods have many events nearer to their edge than any of this one's."""
-    nearer = margins < margins[periods == edge].min()
-    others = slice(1, last) if last > 1 else slice(1 - edge, 2 - edge)
-    missed = np.bincount(periods[nearer], minlength=last + 1)[others]
-    events = np.bincount(periods, minlength=last + 1)[others]
-    if missed.mean() < surprise or missed.sum() < _SMALL_SHARE * events.sum():
-        return False
-    # Short opening hours on one day of the week are no cut.
-    return bool(np.mean(missed[events > 0] == 0) < 0.1 or surprise == 1.0)
+    is_long = freq.seconds > 86_400
+    found = []
+    for edge, side, extreme in ((0, 0, times.asi8.argmin()), (count - 1, 1, times.asi8.argmax())):
+        margin = abs(freq.clock(times[[extreme]]) - starts[edge + side])
+        nearer = abs(clock - starts[sample + side]) < margin
+        others = slice(1, count - 1) if count > 2 else slice(1 - edge, 2 - edge)
+        missed = np.bincount(sample[nearer], minlength=count)[others]
+        events = np.bincount(sample, minlength=count)[others]
+        is_many = stride * missed.mean() >= (1 if is_long else _UNLIKELY_COUNT)
+        # Short opening hours on one day of the week are no cut.
+        is_rare = is_long or np.sum((missed == 0) & (events > 0)) < 0.1 * len(events)
+        if is_many and is_rare and missed.sum() >= _SMALL_SHARE * events.sum():
+            found.append(edge)
+    return found

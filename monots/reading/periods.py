@@ -22,26 +22,23 @@ _YEAR_SECONDS = 31_557_600
 
 def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     """Add up the events of each series, or combine them by ``how``, over the span of the whole log."""
-    numbers = freq.numbers(events.times)
-    first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
-    _require_room(len(events.names), count, events.times)
-    _require_no_stray_date(events, numbers - first, freq)
     if how in ("first", "last"):
-        order = np.argsort(events.times.asi8, kind="stable")
-        events, numbers = events.take(order), numbers[order]
+        events = events.take(np.argsort(events.times.asi8, kind="stable"))
+    periods = freq.numbers(events.times)
+    first = int(periods.min())
+    periods -= first
+    count = int(periods.max()) + 1
+    _require_room(len(events.names), count, events.times)
+    _require_no_stray_date(events, periods, freq)
     if (blank := np.isnan(events.y)).any():
         notice(
-            f"Events without a value ({blank.sum():,}, first at {events.place(int(blank.argmax()))}) are "
-            "left out."
+            f"Events without a value ({blank.sum():,}, first at {events.place(int(blank.argmax()))}) "
+            "are left out."
         )
-    groups = events.series * count + (numbers - first)
+    groups = events.series * count + periods if len(events.names) > 1 else periods
     labels = freq.labels(np.arange(first, first + count), events.times.tz)
-    result = _grid(events, groups, labels, how or "sum")
-    if how in (None, "sum"):
-        result.y[np.bincount(groups, minlength=len(result)) == 0] = 0
-    edges = partial_edges(
-        freq.clock(events.times), numbers - first, freq.starts(np.arange(first, first + count + 1))
-    )
+    result = _grid(events, groups, labels, how or "sum", quiet=0 if how in (None, "sum") else np.nan)
+    edges = partial_edges(events.times, periods, freq, first, count)
     # An hour that the clocks skip is no period.
     result = (
         result if labels.is_unique else result.take(~np.tile(labels.duplicated("last"), len(events.names)))
@@ -105,19 +102,20 @@ def fill_zeros(records: Records, timeline: Timeline, positions: Ints) -> Records
     count = int(positions.max()) + 1
     _require_room(len(records.names), count, records.times)
     groups = records.series * count + positions
-    result = _grid(records, groups, timeline.labels(0, count), "sum")
-    result.y[np.bincount(groups, minlength=len(result)) == 0] = 0
-    return result
+    return _grid(records, groups, timeline.labels(0, count), "sum", quiet=0)
 
 
-def _grid(records: Records, groups: Ints, labels: pd.Index, how: str) -> Records:
-    """A row for each series and label; ``groups`` says which of them each record goes to."""
+def _grid(records: Records, groups: Ints, labels: pd.Index, how: str, quiet: float = np.nan) -> Records:
+    """A row for each series and label; ``groups`` says which of them each record goes to.
+
+    A row to which none goes has the value ``quiet``.
+    """
     series = np.arange(len(records.names)).repeat(len(labels))
     return replace(
         records,
         series=series,
         times=labels[np.tile(np.arange(len(labels)), len(records.names))],
-        y=reduce(records.y, groups, len(series), how),
+        y=reduce(records.y, groups, len(series), how, quiet),
         covariates=reduce_covariates(records.covariates, groups, len(series)),
     )
 
@@ -133,6 +131,7 @@ def _require_room(series: int, periods: int, times: pd.Index) -> None:
 
 def _require_no_stray_date(events: Records, periods: Ints, freq: Bins) -> None:
     """A mistyped year would otherwise be read as a very long quiet spell."""
-    busy, year = np.flatnonzero(np.bincount(periods)), _YEAR_SECONDS / freq.seconds
+    year = _YEAR_SECONDS / freq.seconds
+    busy = np.flatnonzero(np.bincount(periods))
     if len(busy) > 3 and np.diff(busy).max() > year:
         refuse_stray(busy, 1, year, lambda i: written(events.times[(periods == busy[i]).argmax()]))

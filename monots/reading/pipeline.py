@@ -1,6 +1,5 @@
 """The steps of a reading, in order."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.errors import DataError, notice
+from monots.reading.bulk import load
 from monots.reading.calendar import calendar_of
 from monots.reading.clocks import localized
 from monots.reading.cumulative import from_totals
 from monots.reading.delimited import Delimited
 from monots.reading.description import describe_columns
-from monots.reading.junk import without_junk
-from monots.reading.layout import Layout, find_layout
+from monots.reading.layout import Layout, understand
 from monots.reading.names import name_series
 from monots.reading.numbers import NumberReader
 from monots.reading.options import Options
@@ -24,19 +23,15 @@ from monots.reading.repeats import without_repeats
 from monots.reading.sources import open_source
 from monots.reading.spelling import Kind, is_missing
 from monots.reading.table import Column, Table
-from monots.reading.times import parse_times
-from monots.reading.when import When, find_when
+from monots.reading.when import When
 from monots.timeline.inference import place
-
-_LARGE_BYTES = 4_000_000
-_TRIAL_ROWS = 20_000
 
 
 def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     """The sorted records, and notes on where they were found."""
     opened = open_source(source, options)
-    table = _load(opened) if isinstance(opened, Delimited) else opened
-    table, when, times, layout = _understand(table)
+    table = load(opened) if isinstance(opened, Delimited) else opened
+    table, when, times, layout = understand(table)
     records = _gather(table, when, times, layout)
     if not layout.is_log:
         records = _tidy(records, options)
@@ -54,53 +49,16 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     return records, [*describe_columns(when, layout, options), *table.notes]
 
 
-def _load(text: Delimited) -> Table:
-    """Every column, unless the first rows of a large file show a log of which only a few are needed."""
-    options = text.options
-    if options.freq is None or text.size < _LARGE_BYTES:
-        return text.table()
-    try:
-        head, when, times, layout = _understand(text.table(rows=_TRIAL_ROWS))
-    except DataError:
-        return text.table()  # the rest of the file may settle it
-    # A few rows of a shuffled table can look like events too.
-    in_order = (times.is_monotonic_increasing or times.is_monotonic_decreasing) and times.nunique() > 2
-    has_seconds = isinstance(times, pd.DatetimeIndex) and bool(times.second.to_numpy().any())
-    if not layout.is_log or not when.anchor or not (in_order or has_seconds or options.layout):
-        return text.table()
-    named = {"id": layout.ids, "value": layout.values, "covariates": head.named("covariates")}
-    names: dict[str, Any] = {
-        option: tuple(column.name for column in columns) for option, columns in named.items()
-    }
-    names["time"] = tuple(when.parts.values())
-    table = text.table(replace(options, layout="events", **names))
-    # It takes the whole row to tell a total or a blank line from an event without a time.
-    anchor = table[str(when.anchor)]
-    return table if anchor.holds(anchor.kind).all() else text.table()
-
-
-def _understand(table: Table) -> tuple[Table, When, pd.Index, Layout]:
-    if not len(table) or all(column.kind is Kind.EMPTY for column in table.columns):
-        raise DataError("The table has no rows of data.")
-    when = find_when(table)
-    table = without_junk(table, when)
-    times = parse_times(table, when)
-    if table.options.freq and not isinstance(times, pd.DatetimeIndex):
-        if times.min() < 1000 or times.max() > 9999:
-            raise DataError(f"freq= needs dates, and the periods ({when.description}) are only numbered.")
-        times = pd.DatetimeIndex((times.to_numpy() - 1970).astype("datetime64[Y]").astype("datetime64[s]"))
-    return table, when, times, find_layout(table, when, times)
-
-
 def _gather(table: Table, when: When, times: pd.Index, layout: Layout) -> Records:
     """One record for each cell that holds a value, column by column."""
     options = table.options
     read = NumberReader(table, [table[name] for name in when.parts.values()])
-    y = np.concatenate([read(column) for column in layout.values] or [np.ones(len(table))])
-    copies = len(y) // len(table)
+    values = [read(column) for column in layout.values] or [np.ones(len(table))]
+    copies = len(values)
+    y = np.concatenate(values) if copies > 1 else values[0]
     if when.across or not layout.values:
         series, names = name_series(layout.ids, ["events" if layout.is_log else "y"], len(table))
-        series = np.tile(series, copies)
+        series = np.tile(series, copies) if copies > 1 else series
     else:
         series, names = name_series(layout.ids, [column.name for column in layout.values], len(table))
         times = times[np.tile(np.arange(len(table)), copies)] if copies > 1 else times

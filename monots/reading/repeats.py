@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Ints
 from monots.errors import DataError, notice
 from monots.reading.records import Records, ticks_of
 
@@ -46,13 +46,20 @@ def without_repeats(records: Records, aggregate: str | None) -> Records:
     return records.take(~is_repeat)
 
 
-def reduce(values: NDArray, groups: Ints, size: int, how: str) -> Floats:
-    """Combine the known values of each of ``size`` numbered groups; NaN where there are none."""
-    if how == "sum":
+def reduce(values: NDArray, groups: Ints, size: int, how: str, quiet: float = np.nan) -> NDArray:
+    """Combine the known values of each of ``size`` numbered groups.
+
+    A group with only unknown values gives NaN, and one with no values at all gives ``quiet``.
+    """
+    if how != "sum":
+        combined = pd.Series(values).groupby(groups).agg(how)
+        return combined.reindex(range(size), fill_value=quiet).to_numpy(copy=True)
+    totals = np.bincount(groups, values, size)
+    if np.isnan(totals).any():
         known = ~np.isnan(values)
-        totals = np.bincount(groups, np.where(known, values, 0), size)
-        return np.where(np.bincount(groups[known], minlength=size) > 0, totals, np.nan)
-    return pd.Series(values).groupby(groups).agg(how).reindex(range(size)).to_numpy(copy=True)
+        has_known = np.bincount(groups[known], minlength=size) > 0
+        totals[has_known] = np.bincount(groups[known], values[known], size)[has_known]
+    return totals if quiet == 0 else np.where(np.bincount(groups, minlength=size) > 0, totals, quiet)
 
 
 def reduce_covariates(covariates: Mapping[str, NDArray], groups: Ints, size: int) -> dict[str, NDArray]:

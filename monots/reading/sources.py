@@ -18,7 +18,7 @@ from monots.reading.frames import read_frame, read_parquet
 from monots.reading.options import Options
 from monots.reading.table import Table
 
-_CHUNK = 2**24
+_CHUNK = 2**20
 
 
 def open_source(source: Any, options: Options) -> Table | Delimited:
@@ -52,15 +52,16 @@ def _content(source: Any) -> Any:
         )
     try:
         with Path(source).expanduser().open("rb") as file:
-            _require_modest(os.fstat(file.fileno()).st_size)
-            return _bounded(file)
+            size = os.fstat(file.fileno()).st_size
+            _require_modest(size)
+            return _bounded(file, size)
     except OSError as error:
         raise DataError(f"Cannot read {os.fspath(source)[:200]!r}: {error.strerror}.") from None
 
 
-def _bounded(file: Any) -> Any:
+def _bounded(file: Any, expected: int = 0) -> Any:
     chunks, size = [], 0
-    while chunk := file.read(_CHUNK):
+    while chunk := file.read(max(expected - size, _CHUNK)):
         chunks.append(chunk)
         size += len(chunk)
         _require_modest(size)

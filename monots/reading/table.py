@@ -39,10 +39,10 @@ def cell_text(cell: Any, decimal: str | None = None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column. ``cells`` is an array of text, or an index of numbers or times that need no parsing."""
+    """One column. ``cells`` is text, or an index of numbers or times that need no parsing."""
 
     name: str
-    cells: NDArray[np.object_] | pd.Index
+    cells: NDArray[np.object_] | pd.Categorical | pd.Index
     options: Options
 
     @property
@@ -55,7 +55,11 @@ class Column:
         if self.typed is not None:
             codes, found = self.typed.factorize(use_na_sentinel=False)
             return codes, [cell_text(cell) for cell in found]
-        codes, found = pd.factorize(self.cells)
+        if isinstance(self.cells, pd.Categorical):
+            codes, used = pd.factorize(self.cells.codes)
+            found = self.cells.categories[used].tolist()
+        else:
+            codes, found = pd.factorize(self.cells)
         return codes, [text.strip(PADDING) for text in found]
 
     @cached_property
@@ -71,14 +75,18 @@ class Column:
         """What most of the cells hold."""
         if self.typed is not None:
             kind = Kind.DATE if self.typed.dtype.kind == "M" else Kind.NUMBER
-            return Kind.EMPTY if self.typed.isna().all() else kind
+            return Kind.EMPTY if self.typed.hasnans and self.typed.isna().all() else kind
         kinds = Counter(kind_of(text, self.options) for text in self.sample)
         return max(kinds, key=lambda kind: (kinds[kind], kind is not Kind.TEXT), default=Kind.EMPTY)
 
     @cached_property
     def stamps(self) -> pd.DatetimeIndex | None:
         """The column parsed in one sweep (NaT where that fails), if its format is given or plain ISO."""
-        return sweep(self.cells, self.sample, self.options.date_format) if self.typed is None else None
+        return (
+            sweep(self.cells, self.sample, self.options.date_format)
+            if isinstance(self.cells, np.ndarray)
+            else None
+        )
 
     def text(self, row: int) -> str:
         return cell_text(self.cells[row])
@@ -86,7 +94,7 @@ class Column:
     def holds(self, kind: Kind) -> Bools:
         """Which rows hold a cell of this kind."""
         if self.typed is not None:
-            return np.asarray(self.typed.notna())
+            return np.asarray(self.typed.notna()) if self.typed.hasnans else np.ones(len(self.cells), bool)
         if kind is Kind.DATE and self.stamps is not None:
             found = np.asarray(self.stamps.notna())
             found[~found] = Column(self.name, self.cells[~found], self.options)._spelled_as(kind)

@@ -1,14 +1,13 @@
 """Counting events, coarsening tables, and the partial periods of both."""
 
 import io
-import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from monots import DataError, DataNotice
-from monots.reading import count_events, limits, pipeline, read_series, read_table, whole_periods
+from monots.reading import bulk, count_events, delimited, limits, read_series, read_table, whole_periods
 from tests.reading.helpers import by_series, daily, days, read, refused, values
 
 LOG = """time,shop,amount
@@ -155,13 +154,40 @@ def test_too_many_periods_are_refused_before_they_are_made():
         count_events(events("2020-01-01", "2024-01-01"), "s")
 
 
-@pytest.mark.parametrize("options", [{}, {"id": 2, "value": "amount"}])
-def test_a_large_log_reads_only_the_columns_it_needs(monkeypatch, options):
-    text = "Sales\n" + events().assign(note="x").to_csv(index=False) + "Total,,12,\n"
-    with warnings.catch_warnings(action="ignore", category=DataNotice):
-        expected = read_table(io.StringIO(text), freq="D", **options)
-        monkeypatch.setattr(pipeline, "_LARGE_BYTES", 0)
-        monkeypatch.setattr(pipeline, "_TRIAL_ROWS", 100)
-        reading = read_table(io.StringIO(text), freq="D", **options)
-    pd.testing.assert_frame_equal(reading.table, expected.table)
-    assert reading.description == expected.description
+LARGE = events(size=600).assign(price=lambda log: log["amount"] / 4, note="x")
+PANEL = LARGE.assign(time=pd.date_range("2024-01-01", periods=300).repeat(2), shop=["a", "b"] * 300)
+
+
+@pytest.mark.parametrize("options", [{}, {"id": 2, "value": "price"}, {"id": "shop", "value": "amount"}])
+@pytest.mark.parametrize(
+    "text",
+    [
+        LARGE.to_csv(index=False),
+        LARGE.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y %H:%M:%S"),
+        LARGE.to_csv(index=False, date_format="%Y-%m-%d"),
+        LARGE.to_csv(index=False) + "Total,,12,3.5,\n",
+        LARGE.to_csv(index=False) + "2024-01-28 23:59:59.5,,,,\n",
+        LARGE.to_csv(index=False) + "2024-01-28 23:59:59,a,n/a,n/a,\n",
+        LARGE.to_csv(index=False) + "2024-01-28 23:59:59,a,1,2,3,4\n",
+        LARGE.to_csv(index=False) + ",a,1,2,x\n",
+        LARGE.to_csv(index=False) + "2024,a,1,2,x\n",
+        LARGE.assign(note="a\nb").to_csv(index=False),
+        LARGE.assign(shop=["a"] * 100 + ["06", "6"] * 250).to_csv(index=False),
+        PANEL.drop(columns="price").sample(frac=1, random_state=0).to_csv(index=False),
+    ],
+    ids=lambda text: str(len(text)),
+)
+@pytest.mark.filterwarnings("ignore::monots.DataNotice")
+def test_a_large_file_reads_as_a_small_one_does(monkeypatch, text, options):
+    def outcome():
+        try:
+            reading = read_table(io.StringIO(text), freq="D", **options)
+        except DataError as error:
+            return str(error)
+        return reading.description, reading.table.to_csv()
+
+    expected = outcome()
+    monkeypatch.setattr(bulk, "LARGE_CHARACTERS", 0)
+    monkeypatch.setattr(bulk, "TRIAL_ROWS", 100)
+    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 8_000)
+    assert outcome() == expected
