@@ -26,6 +26,8 @@ class NormalHeights:
     sigma: Literal["plugin", "inverse_gamma", "known"]
     variance: float  # sigma**2 where it is known, and otherwise a first guess
     sigma_prior: tuple[float, float]
+    least_variance: float = 0.0  # a floor on the sigma**2 behind the heights
+    centre_is_estimated: bool = False
     dispersion = 0.0
 
     def misfit(self, weights: Floats, sums: Floats) -> Floats:
@@ -50,29 +52,36 @@ class NormalHeights:
         self, weights: Floats, sums: Floats, size: int, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """Heights of shape (size, steps), and the sigma**2 behind each row."""
+        misfit = np.maximum(self.misfit(weights, sums), self.n * self.least_variance)
         if self.sigma == "inverse_gamma":
             shape, scale = self.sigma_prior
-            noise = (scale + self.misfit(weights, sums) / 2) / rng.standard_gamma(shape + self.n / 2, size)
+            noise = (scale + misfit / 2) / rng.standard_gamma(shape + self.n / 2, size)
         else:
-            noise = np.full(
-                size, self.variance if self.sigma == "known" else self.misfit(weights, sums) / self.n
-            )
+            noise = np.full(size, self.variance if self.sigma == "known" else misfit / self.n)
         precision = weights + self.prior_weight
         heights = rng.standard_normal((size, weights.shape[-1]))
-        heights *= np.sqrt(noise)[:, None]
         heights *= precision**-0.5
+        if self.centre_is_estimated:
+            # Shrinking towards the mean of y as if it were known would hide that mean's own error.
+            pull = self.prior_weight / precision
+            heights += pull * (rng.standard_normal(size) / np.sqrt((weights * pull).sum(axis=-1)))[:, None]
+        heights *= np.sqrt(noise)[:, None]
         heights += self.centre + sums / precision
         return heights, noise
 
 
 @dataclass(frozen=True)
 class GammaHeights:
-    """Rates that are ``Gamma(1/2, rate)`` a priori, under a Poisson likelihood tempered by ``dispersion``."""
+    """Rates that are gamma with shape 1/2 a priori, under a Poisson likelihood tempered by ``dispersion``."""
 
-    rate: float
+    mean: float
     dispersion: float
     centre = 0.0
     shape = 0.5
+
+    @property
+    def rate(self) -> float:
+        return self.shape / self.mean
 
     @property
     def prior_weight(self) -> float:
@@ -93,7 +102,10 @@ class GammaHeights:
     ) -> tuple[Floats, Floats]:
         """Rates of shape (size, steps), and zeros: all of a count's variance comes from its mean."""
         shape, rate = self._update(weights, sums)
-        return rng.standard_gamma(shape, (size, weights.shape[-1])) / rate, np.zeros(size)
+        # Overdispersion usually grows with the mean, as the negative binomial's does: widen the high steps.
+        widening = np.maximum(1 + (1 - 1 / self.dispersion) * (shape / rate / self.mean - 1), 1)
+        rates = rng.standard_gamma(shape / widening, (size, weights.shape[-1])) * (widening / rate)
+        return rates, np.zeros(size)
 
     def _update(self, weights: Floats, sums: Floats) -> tuple[Floats, Floats]:
         return self.shape + sums / self.dispersion, self.rate + weights / self.dispersion

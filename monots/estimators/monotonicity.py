@@ -27,8 +27,8 @@ from monots.kernels.medians import shifted_distances
 from monots.kernels.pava import pava
 
 SIMULATIONS = 999
-L1_DRAWS = 201
-HELLINGER_DRAWS = 1001
+L1_DRAWS = 101
+HELLINGER_DRAWS = 501
 
 
 class _Evidence(NamedTuple):
@@ -105,7 +105,9 @@ def monotonicity_test(
     else:
         # Noisy stretches are weighted down and quiet ones never up, so that neither raises a false alarm.
         weights = 1 / np.maximum(noise.relative_variances[bins], 1)
-        evidence, steps = _hellinger(pair.places, scaled, weights, noise.sigma, constant, n_steps, rng)
+        evidence, steps = _hellinger(
+            pair.places, scaled, weights, noise.cautious_sigma(), constant, n_steps, rng
+        )
         bins = assign_bins(pair.places, quantile_edges(pair.places, max(steps, len(counts))))
         counts = np.bincount(bins).astype(np.float64)
 
@@ -214,7 +216,9 @@ def _hellinger(
         sigma=sigma,
         step_rate=n ** (1 / 3),
         n_steps=n_steps or min(math.ceil(4 * n ** (1 / 3) - 1e-9), MOST_STEPS),
+        prior_mean=0.0,
         prior_variance=max(1.0, sigma**-2),
+        correct_ends=False,
     )
     raw = fit_sampler(x, y, weights, True, settings).unconstrained(HELLINGER_DRAWS, rng)
     gaps = raw.values - pava(raw.values, raw.weights)

@@ -87,41 +87,65 @@ class Noise:
     """
 
     def __init__(self, x: Floats, y: Floats, bins: Ints, independent: bool, rng: np.random.Generator) -> None:
-        self._bins, self._rng = bins, rng
+        self._bins, self._rng, self._seed = bins, rng, rng.integers(2**63)
         self._counts = np.bincount(bins).astype(np.float64)
         self._basis = _quadratic_basis(x, bins, self._counts)
         self._kept = np.maximum(1 - (self._basis**2).sum(axis=1), 1e-6)
         self._residuals = y.copy()
-        order = 0 if independent or len(y) < FEWEST_FOR_AUTOCORRELATION else HIGHEST_ORDER
+        order = (
+            0 if independent or len(y) < FEWEST_FOR_AUTOCORRELATION else min(HIGHEST_ORDER, 1 + len(y) // 100)
+        )
         products = self._fit(self._residuals[None], np.zeros(order))[1]
         self._adopt(np.zeros(0))
-        self._correction, self._shares = np.zeros(0), np.ones(1)
+        self._seen, self._gains, self._shares = np.zeros(0), np.zeros(0), np.ones(1)
         if order:
             seen = partial_autocorrelations(products)[0]
             corrected = self._correct_bias(seen)
             # One lag is always kept: a weak autocorrelation that BIC overlooks still inflates the size.
             bic = len(y) * np.log1p(-(corrected**2)).cumsum() + np.arange(order) * np.log(len(y))
             order = int(bic.argmin()) + 1
-            self._correction = self._correct_bias(seen[:order]) - seen[:order]
+            self._seen = seen[:order]
+            if order < len(seen):
+                self._correct_bias(self._seen)
+            self._gains = self._measure_gains()
             self._shares = _lag_shares(bins, self._counts)
         self.sigma = float(self._sigmas(products[:, : order + 1])[0])
 
     def flat_means(self, size: int) -> Floats:
         """The bins' means in ``size`` series with a flat f, each over its own estimate of sigma."""
-        means, products = self._simulate(size)
+        means, products = self._simulate(size, self._rng)
         return means / self._sigmas(products)[:, None]
+
+    def cautious_sigma(self) -> float:
+        """Sigma plus one standard error, for a test that does not simulate the estimate's own error."""
+        return self.sigma * float(np.exp(np.log(self._sigmas(self._simulate(64, self._rng)[1])).std()))
 
     def _correct_bias(self, seen: Floats) -> Floats:
         """Adopt the autoregression whose residuals look, on average, like those seen."""
         partials = seen
         for _ in range(3):
-            self._adopt(partials)
-            simulated = partial_autocorrelations(self._simulate(64)[1]).mean(axis=0)
-            partials = np.clip(partials + seen - simulated, -STRONGEST, STRONGEST)
+            partials = np.clip(partials + seen - self._expect(partials), -STRONGEST, STRONGEST)
         self._adopt(partials)
         return partials
 
+    def _measure_gains(self) -> Floats:
+        """How far each corrected value moves with the one seen: the correction magnifies its error."""
+        partials, step = self._partials, np.zeros(len(self._partials))
+        step[0] = 0.1
+        high = np.minimum(partials + step, STRONGEST)
+        slopes = np.full(len(partials), self._kept.mean())
+        slopes[0] = (self._expect(high) - self._expect(high - step))[0] / step[0]
+        self._adopt(partials)
+        return 1 / np.clip(slopes, 0.2, 1)
+
+    def _expect(self, partials: Floats) -> Floats:
+        """The partial autocorrelations that residuals show on average, always from the same signs."""
+        self._adopt(partials)
+        products = self._simulate(64, np.random.default_rng(self._seed))[1]
+        return partial_autocorrelations(products).mean(axis=0)
+
     def _adopt(self, partials: Floats) -> None:
+        self._partials = partials
         self.ar = autoregression(partials[None], len(partials))[0][0].copy()
         squares = np.convolve(self._residuals, np.append(1.0, -self.ar))[: len(self._bins)] ** 2
         pooled = squares.sum() / self._kept.sum() + LEAST_NOISE**2
@@ -131,12 +155,12 @@ class Noise:
         sizes = np.sqrt(own[self._bins] * squares / self._kept + (1 - own[self._bins]) * pooled)
         self._sizes = np.append(np.resize(sizes, MEMORY // 2 if len(partials) else 0)[::-1], sizes)
 
-    def _simulate(self, size: int) -> tuple[Floats, Floats]:
+    def _simulate(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """A wild bootstrap: each shock keeps its size and its place in time, and takes a random sign."""
         length, batches = len(self._sizes), []
         rows = max(1, BATCH // length)
         for start in range(0, size, rows):
-            signs = self._rng.integers(0, 2, (min(rows, size - start), length), dtype=np.bool_)
+            signs = rng.integers(0, 2, (min(rows, size - start), length), dtype=np.bool_)
             batches.append(self._fit((2 * signs.view(np.int8) - 1) * self._sizes, self.ar))
         means, products = zip(*batches, strict=True)
         return np.concatenate(means), np.concatenate(products)
@@ -149,7 +173,7 @@ class Noise:
 
     def _sigmas(self, products: Floats) -> Floats:
         seen = partial_autocorrelations(products)
-        partials = np.clip(seen + self._correction, -STRONGEST, STRONGEST)
+        partials = np.clip(self._partials + self._gains * (seen - self._seen), -STRONGEST, STRONGEST)
         covariances = autoregression(partials, len(self._shares) - 1)[1]
         shocks = products[:, 0] * (1 - seen**2).prod(axis=1)
         return np.sqrt(shocks * np.maximum(covariances @ self._shares, 0.01))

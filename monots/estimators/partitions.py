@@ -43,7 +43,13 @@ class ListedPartitions:
     def draw(self, size: int, rng: np.random.Generator) -> Ints:
         """``size`` rows of boundaries."""
         chosen = rng.choice(len(self.bounds), size, p=self.probabilities)
-        return self.bounds[chosen, : chosen.max() + 2]
+        bounds = self.bounds[chosen]
+        return bounds[:, : bounds.argmax(axis=1).max() + 1]
+
+    def with_narrow_ends(self) -> "ListedPartitions":
+        """Give every partition the finest one's outer knots: a wide step cannot follow f to the very end."""
+        outer = np.tile(self.bounds[-1, [1, -2]], (len(self.bounds), 1))
+        return ListedPartitions(np.sort(np.hstack([self.bounds, outer])), self.probabilities)
 
 
 def even_partitions(cells: Cells, heights: Heights, places: Floats, log_prior: Floats) -> ListedPartitions:
@@ -67,7 +73,9 @@ class RandomKnots:
         self._sum_partitions()
         if isinstance(heights, NormalHeights) and heights.sigma != "known":
             trial = self._propose(64, np.random.default_rng(0))
-            variance = float(heights.misfit(*cells.pooled(trial)).mean()) / heights.n
+            variance = max(
+                float(heights.misfit(*cells.pooled(trial)).mean()) / heights.n, heights.least_variance
+            )
             sigma = "known" if heights.sigma == "plugin" else heights.sigma
             self.heights = replace(heights, variance=variance, sigma=sigma)
             self._sum_partitions()

@@ -42,8 +42,10 @@ class Pilot:
             # Rows fitted at zero, give or take rounding, say nothing about dispersion.
             variance = np.where(self.fitted > 1e-9 * self.fitted.max(), self.fitted, np.inf)
             pearson = self._mean_square(self.weights / variance)
-            return GammaHeights(1 / (2 * mean) if mean else float(self.weights.sum()), max(1.0, pearson))
+            return GammaHeights(mean or 0.5 / float(self.weights.sum()), max(1.0, pearson))
         noise, ratio = self.variances()
+        if self.x is None:
+            ratio *= 4  # a grid has few rows to a cell, and would be shrunk enough to bias the bands
         squares = float(self.weights @ (self.y - mean) ** 2)
         known = not isinstance(settings.sigma, str)
         return NormalHeights(
@@ -54,6 +56,9 @@ class Pilot:
             sigma="known" if known else "plugin" if settings.sigma == "plugin" else "inverse_gamma",
             variance=float(settings.sigma) ** 2 if known else max(noise, 1e-6 * squares / len(self.y)),
             sigma_prior=(2.01, 1.01 * noise) if settings.sigma_prior is None else settings.sigma_prior,
+            # With steps of few rows, (2.5) credits noise to the prior's spread, which is only a default.
+            least_variance=noise if settings.prior_variance is None else 0.0,
+            centre_is_estimated=given is None,
         )
 
     def _mean_square(self, weights: Floats) -> float:

@@ -96,11 +96,11 @@ def fit_sampler(
     if settings.prior == "fixed":
         return Sampler(signs, cuts, cells, heights, None, settings)
     if settings.prior == "adaptive":
-        places = _places(cells, cuts[0], axes[0][0], settings.spacing)
+        places = _places(cells, cuts[0], axes[0][0], steps, settings.spacing)
         log_prior = poisson_log_prior(settings.step_rate or 10 * scale, steps)
-        return Sampler(
-            signs, cuts, cells, heights, even_partitions(cells, heights, places, log_prior), settings
-        )
+        even = even_partitions(cells, heights, places, log_prior)
+        even = even.with_narrow_ends() if settings.correct_ends else even
+        return Sampler(signs, cuts, cells, heights, even, settings)
     steps = min(steps, count)
     exactly = np.append(np.full(steps - 1, -np.inf), 0.0)
     knots = RandomKnots(
@@ -151,10 +151,12 @@ def _line(values: Floats, mass: Floats, steps: int, scale: float, pilot: Pilot, 
     return np.union1d(split_values(values, mass, candidates), split_values(values, mass, len(values))[jumps])
 
 
-def _places(cells: Cells, edges: Floats, values: Floats, spacing: str) -> Floats:
+def _places(cells: Cells, edges: Floats, values: Floats, steps: int, spacing: str) -> Floats:
     """Where each cell lies, from 0 to 1, on the scale along which steps are even."""
     if spacing == "quantile":
-        return (cells.weights.cumsum() - cells.weights / 2) / cells.weights.sum()
+        # A heavy tie cannot be split, so it must not use up the knots.
+        mass = np.minimum(cells.weights, cells.weights.sum() / steps)
+        return (mass.cumsum() - mass / 2) / mass.sum()
     firsts = values[np.append(0, np.searchsorted(values, edges))]
     return (firsts - values[0]) / (np.ptp(values) or 1.0)
 

@@ -16,7 +16,7 @@ from monots.kernels.medians import lowest_median_fits
 from monots.kernels.pava import pava
 
 MOST_HEIGHTS = 10**8
-END_SPREAD = 1.5
+END_PULL = 2.0  # standard errors for each argument; set by the coverage at the ends of a flat f
 
 
 def project(values: Floats, weights: Floats, projection: str) -> Floats:
@@ -80,19 +80,23 @@ class Sampler:
             centred = (raw.values - self.heights.centre).reshape(size, *shape)
             values = isotonic_surfaces(weights, centred).reshape(size, -1) + self.heights.centre
         if self.settings.correct_ends:
-            self._correct_ends(values, raw, rng)
+            self._correct_ends(values, raw)
         return PosteriorDraws(self.signs, cuts, values, np.sqrt(raw.noise), self.heights.dispersion)
 
-    def _correct_ends(self, values: Floats, raw: Unconstrained, rng: np.random.Generator) -> None:
-        """Pull each end inwards by a random amount; by none in half of the draws, to keep the outer tail."""
-        z = np.maximum(END_SPREAD * rng.standard_normal((len(values), 2)), 0)
+    def _correct_ends(self, values: Floats, raw: Unconstrained) -> None:
+        """Pull in the ends of the draws that make a band's inner edge. The rest keep its outer edge."""
         ordered, weights = values, (raw.weights + self.heights.prior_weight)[None]
         if len(self.cuts) > 1:
             order = values.argsort(axis=1, kind="stable")
             ordered, weights = np.take_along_axis(values, order, axis=1), weights[0, order]
-        limits = end_limits(ordered, weights, raw.noise, self.heights.dispersion, z)
-        np.maximum(values, limits[:, :1], out=values)
-        np.minimum(values, limits[:, 1:], out=values)
+        limits = end_limits(ordered, weights, raw.noise, self.heights.dispersion, END_PULL * len(self.cuts))
+        # The innermost tenth of the draws move the whole way, and the next fifth a part of it.
+        shares = np.clip((0.3 - (np.arange(len(values)) + 0.5) / len(values)) / 0.2, 0, 1)
+        shares = shares[shares > 0]
+        for end, side, clip in ((0, 1, np.maximum), (-1, -1, np.minimum)):
+            rows = np.argsort(-side * limits[:, end])[: len(shares)]
+            reach = values[rows, end] + shares * (limits[rows, end] - values[rows, end])
+            values[rows] = clip(values[rows], reach[:, None])
 
 
 def generator(seed: object) -> np.random.Generator:

@@ -9,11 +9,11 @@ from monots.kernels.jit import kernel
 
 
 @kernel
-def end_limits(values: Floats, weights: Floats, noise: Floats, dispersion: float, z: Floats) -> Floats:
+def end_limits(values: Floats, weights: Floats, noise: Floats, dispersion: float, z: float) -> Floats:
     """A floor and a ceiling for each non-decreasing row of ``values``; ``weights`` has one row, or one each.
 
     A projection starts at the least mean of a leading run of steps, so it starts too low. The floor is
-    the least of those means plus ``z[row, 0]`` standard errors, and the ceiling mirrors it. An observation
+    the least of those means plus ``z`` standard errors, and the ceiling mirrors it. An observation
     of unit weight has variance ``noise[row] + dispersion * mean``.
     """
     rows, steps = values.shape
@@ -36,8 +36,8 @@ def end_limits(values: Floats, weights: Floats, noise: Floats, dispersion: float
                 total += own[j] * values[row, j]
                 mean = total / mass
                 # For counts the error is judged at the limit itself, or a run of zeros would seem exact.
-                half = 0.5 * z[row, end] ** 2 * dispersion / mass
-                spread = z[row, end] ** 2 * (noise[row] + dispersion * mean) / mass
+                half = 0.5 * z * z * dispersion / mass
+                spread = z * z * (noise[row] + dispersion * mean) / mass
                 best = min(best, side * (mean + half) + math.sqrt(spread + half * half))
             limits[row, end] = side * best
     return limits
