@@ -136,17 +136,19 @@ def test_feedback_kernel_matches_its_definition_and_finite_differences():
     y[[0, 7, 8]] = np.nan
 
     def naive(point):
-        initial, const, feedback, *slopes = point[:5]
-        values, means = [initial] * 3, [initial]
-        for value in y / np.exp(x @ point[5:]):
-            means.append(const + feedback * means[-1] + np.dot(slopes, [values[-k] for k in lags]))
+        const, feedback, *slopes = point[:4]
+        adjusted = y / np.exp(x @ point[4:])
+        first = adjusted[~np.isnan(y)][:8].mean()
+        values, means = [first] * 3, [first]
+        for value in adjusted[:-1]:
             values.append(means[-1] if np.isnan(value) else value)
-        return np.array(means[1:])
+            means.append(const + feedback * means[-1] + np.dot(slopes, [values[-k] for k in lags]))
+        return np.array(means)
 
-    point, means, gradient = np.array([4, 1, 0.4, 0.3, 0.1, 0.2, -0.1]), np.empty(30), np.empty((30, 7))
-    feedback_means(y / np.exp(x @ point[5:]), x, lags, point[:5], means, gradient)
+    point, means, gradient = np.array([1, 0.4, 0.3, 0.1, 0.2, -0.1]), np.empty(30), np.empty((30, 6))
+    feedback_means(y / np.exp(x @ point[4:]), x, lags, point[:4], means, gradient)
     np.testing.assert_allclose(means, naive(point))
-    differences = [(naive(point + step) - naive(point - step)) / 2e-6 for step in 1e-6 * np.eye(7)]
+    differences = [(naive(point + step) - naive(point - step)) / 2e-6 for step in 1e-6 * np.eye(6)]
     np.testing.assert_allclose(gradient.T, differences, atol=1e-7)
 
 

@@ -43,7 +43,7 @@ def test_degenerate_series_get_sensible_forecasts(model, case):
     assert (forecast.prob_above(np.nanmin(values)) > 1e-3).all()
 
 
-@pytest.mark.parametrize("model", REGRESSIONS, ids=repr)
+@pytest.mark.parametrize("model", REGRESSIONS[:-1], ids=repr)  # INGARCH has no negative slopes
 def test_an_alternating_series_keeps_alternating(model):
     np.testing.assert_allclose(model.fit([0, 9] * 18).forecast(4).mean, [0, 9, 0, 9], atol=1.5)
 
@@ -128,3 +128,29 @@ def test_a_lag_longer_than_the_series_is_refused(model):
 def test_statsmodels_loads_only_when_a_fit_needs_it():
     code = "import sys, monots; monots.Naive().fit([1, 2]); sys.exit('statsmodels' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("model", REGRESSIONS, ids=repr)
+def test_mondays_are_learned_although_their_lag_is_never_known(model):
+    rng, week = np.random.default_rng(4), np.array([300, 100, 100, 120, 100, 50, np.nan])
+    level = np.exp(0.01 * rng.normal(size=140).cumsum())
+    y = pd.Series((np.tile(week, 20) * level).round(), pd.date_range("2024-01-01", periods=140))
+    np.testing.assert_allclose(model.fit(y).forecast(6).mean, week[:6] * level[-1], rtol=0.2)
+
+
+@pytest.mark.parametrize("model", REGRESSIONS, ids=repr)
+def test_the_hour_of_day_follows_the_wall_clock(model):
+    hours = pd.date_range(end="2024-03-31 23:00", periods=500, freq="h", tz="Europe/Berlin")
+    y = pd.Series(np.random.default_rng(5).poisson(np.where(hours.hour == 12, 400, 100)), hours)
+    assert model.fit(y[:-18]).forecast(18).mean.idxmax().hour == 12
+
+
+def test_long_quiet_runs_do_not_make_the_negative_binomial_explosive():
+    rng = np.random.default_rng(6)
+    busy = np.resize(np.r_[np.ones(250), np.zeros(150)], 1000)
+    y = rng.poisson(400 * busy * np.exp(0.3 * np.convolve(rng.normal(size=1000), [1, 0.7, 0.4], "same")))
+    assert NegBinAR().fit(y).forecast(12).mean.max() < 800
+
+
+def test_naive_counts_keep_the_last_value_as_their_mean():
+    np.testing.assert_allclose(Naive().fit([5] * 20 + [500] + [5] * 15).forecast(8).mean, 5)

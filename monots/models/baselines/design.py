@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from monots.arrays import Bools, Floats
+from monots.features.harmonics import Harmonic, Phase
 from monots.features.tape import Feature, Tape
 
 Terms = tuple[Feature, ...]
@@ -27,7 +28,8 @@ class Columns(dict[Feature, Floats]):
     def complete(self, features: Iterable[Feature], rows: Bools) -> Bools:
         """Those of ``rows`` on which every feature is known."""
         for feature in features:
-            rows = rows & ~np.isnan(self[feature])
+            if not isinstance(feature, Harmonic | Phase):
+                rows = rows & ~np.isnan(self[feature])
         return rows
 
 
@@ -35,6 +37,7 @@ class Design:
     """Features on chosen rows, standardised so that a level of 1e9 is as well conditioned as one of 1."""
 
     def __init__(self, columns: Columns, features: Sequence[Feature], rows: Bools) -> None:
+        self._columns = columns
         self.rows, self.size = rows, int(rows.sum())
         self._place = {feature: place for place, feature in enumerate(features, start=1)}
         values = np.ones((len(features) + 1, self.size))
@@ -53,7 +56,7 @@ class Design:
     def independent(self, features: Terms, most: int) -> Terms:
         """The first ``most`` features that are neither constant nor a combination of earlier ones."""
         places = self._places(features)[1:]
-        gram = self._gram[np.ix_(places, places)]
+        gram = self._gram.take(places, axis=0).take(places, axis=1)
         with suppress(np.linalg.LinAlgError):
             if (np.linalg.cholesky(gram).diagonal() ** 2 > COLLINEAR).all():
                 return features[:most]
@@ -66,7 +69,15 @@ class Design:
 
     def matrix(self, features: Terms) -> Floats:
         """A column of ones, and then a column for each feature."""
-        return self._values[self._places(features)].T
+        return self._values.take(self._places(features), axis=0).T
+
+    def everywhere(self, features: Terms) -> Floats:
+        """The features alone, standardised alike, in every period; NaN where one is unknown."""
+        values = np.empty((len(self.rows), len(features)))
+        for column, feature in zip(values.T, features, strict=True):
+            place = self._place[feature]
+            column[:] = (self._columns[feature] - self._centre[place]) / self._spread[place]
+        return values
 
     def in_own_units(self, features: Terms, coefficients: Floats) -> Floats:
         """The constant and slopes of :meth:`matrix`, restated for the features as they are."""
@@ -76,4 +87,4 @@ class Design:
         return restated
 
     def _places(self, features: Terms) -> list[int]:
-        return [0, *(self._place[feature] for feature in features)]
+        return [0, *map(self._place.__getitem__, features)]

@@ -69,30 +69,29 @@ class INGARCH(CountAutoregression):
         design, terms = self.choose(_BridgedColumns(Tape(history, z)), ~np.isnan(z), likelihood)
         fit, dispersion = likelihood.estimates(design, terms, overdispersed)
         lags, regressors = _split(terms)
-        own, standardised = np.split(fit.params, [3 + len(lags)])
+        own, standardised = np.split(fit.params, [2 + len(lags)])
         shift, *slopes = design.in_own_units(regressors, np.r_[0.0, standardised])
         return FittedINGARCH(
             history,
             self,
             True,
             (*lags, *regressors),
-            np.r_[own[1], own[3:], slopes],
+            np.r_[own[0], own[2:], slopes],
             usual,
             dispersion,
             least_mean(design.size),
-            initial=own[0],
-            feedback=own[2],
+            feedback=own[1],
             shift=shift,
         )
 
 
 class _BridgedColumns(Columns):
-    """An unknown lag costs no row here, because the recursion puts its mean in its place."""
+    """A gap in the lags costs no row here, because the recursion puts its mean in its place."""
 
     def __missing__(self, feature: Feature) -> Floats:
         values = super().__missing__(feature)
-        if isinstance(feature, Lag) and feature.periods < len(values):
-            values[np.isnan(values)] = np.nanmean(self.tape.y.observed)
+        if isinstance(feature, Lag):
+            values[np.isnan(values) & (self.positions >= feature.periods)] = np.nanmean(self.tape.y.observed)
         return values
 
 
@@ -110,21 +109,15 @@ def _recursion(
     return means, gradient
 
 
-def _weights(shares: Floats) -> tuple[Floats, Floats]:
-    """Weights that each take a share of what those before them left of 1, and their Jacobian."""
-    weights, jacobian = np.empty(len(shares)), np.zeros((len(shares), len(shares)))
-    left, left_slopes = 1.0, np.zeros(len(shares))
-    for j, share in enumerate(shares):
-        weights[j], jacobian[j] = left * share, left_slopes * share
-        jacobian[j, j] = left
-        left, left_slopes = left - weights[j], left_slopes - jacobian[j]
-    return weights, jacobian
-
-
 class _Feedback(CountLikelihood):
+    def misfit(self, design: Design, terms: Terms) -> float:
+        # The feedback comes with the first lag, and costs what any other parameter does.
+        return super().misfit(design, terms) + np.log(design.size) * bool(_split(terms)[0])
+
     def fit(self, design: Design, terms: Terms, y: Floats, dispersion: float) -> CountFit:
-        lags, regressors = _split(terms)
-        surface = _Surface(design, lags, regressors, y, self.exposure[design.rows], dispersion)
+        everywhere = self.y.copy()
+        everywhere[design.rows] = y
+        surface = _Surface(design, terms, everywhere, self.exposure, dispersion)
         with np.errstate(all="ignore"):
             point, deviance = minimise(surface.deviance, surface.slopes, *surface.start())
             surface.deviance(point)
@@ -132,60 +125,51 @@ class _Feedback(CountLikelihood):
 
 
 class _Surface:
-    """One candidate's likelihood, in the initial mean, the constant, shares of the weights, and slopes."""
+    """One candidate's likelihood on the design's rows, while the recursion runs through every period.
 
-    def __init__(
-        self,
-        design: Design,
-        lags: tuple[Lag, ...],
-        terms: Terms,
-        y: Floats,
-        exposure: Floats,
-        dispersion: float,
-    ) -> None:
-        self.rows, self.lags, self.y = np.flatnonzero(design.rows), lags, y
-        self.exposure, self.dispersion = exposure, dispersion
-        self.x = np.ascontiguousarray(design.matrix(terms)[:, 1:])
-        self.regressors = np.zeros((len(design.rows), len(terms)))
-        self.regressors[self.rows] = self.x
-        self.values = np.full(len(design.rows), np.nan)
+    A point is the constant, the feedback, the lags' slopes, and then the slopes of the factor.
+    """
+
+    def __init__(self, design: Design, terms: Terms, y: Floats, exposure: Floats, dispersion: float) -> None:
+        self.lags, regressors = _split(terms)
+        self.rows, self.dispersion = np.flatnonzero(design.rows), dispersion
+        self.rates, self.regressors = y / exposure, design.everywhere(regressors)
+        self.y, self.exposure, self.x = y[self.rows], exposure[self.rows], self.regressors[self.rows]
+        self.level = self.rates[self.rows].mean()
+        self.lowest = np.r_[1e-6 * self.level, np.zeros(len(self.lags) + 1)]
 
     def start(self) -> tuple[Floats, tuple[Floats, Floats]]:
-        """A first point, and the bounds."""
-        rate, lags, slopes = self.y / self.exposure, len(self.lags), self.x.shape[1]
-        level, shares = rate.mean(), np.r_[0.4, 0.7, np.full(lags, 0.1)][: lags + 1] * bool(lags)
-        first = level + 0.9 * (rate[:5].mean() - level)
-        point = np.r_[first, level * (1 - _weights(shares)[0].sum()), shares, np.zeros(slopes)]
-        lower = np.r_[1e-9 * level, 1e-9 * level, np.zeros(lags + 1), np.full(slopes, -np.inf)]
-        upper = np.r_[np.inf, np.inf, 0.99 * bool(lags), np.ones(lags), np.full(slopes, np.inf)]
-        return point, (lower, upper)
+        """A first point, and the limits: no weight is negative, and they add up to 1 at most."""
+        lags, size = len(self.lags), len(self.lowest)
+        weights = np.r_[0.4, 0.4, np.full(lags - 1, 0.1 / lags)] if lags else np.zeros(1)
+        point = np.r_[self.level * (1 - weights.sum()), weights, np.zeros(self.x.shape[1])]
+        total = np.r_[0.0, np.ones(lags + 1), np.zeros(self.x.shape[1])]
+        return point, (np.vstack([np.eye(size, len(point)), -total]), np.r_[self.lowest, -1.0])
 
     def deviance(self, point: Floats) -> float:
-        y, size = self.y, 3 + len(self.lags)
-        weights, self.jacobian = _weights(point[2:size])
-        self.own = np.concatenate([point[:2], weights])
-        factor = self.exposure * np.exp(self.x @ point[size:])
-        self.values[self.rows] = y / factor
-        means, self.gradient = _recursion(self.values, self.regressors, self.lags, self.own)
+        size = len(self.lowest)
+        self.own = np.where(point[:size] < self.lowest + 1e-12, self.lowest, point[:size])
+        factor = np.exp(self.regressors @ point[size:])
+        means, self.gradient = _recursion(self.rates / factor, self.regressors, self.lags, self.own)
         self.adjusted = means[self.rows]
-        self.mean = factor * self.adjusted
-        return count_deviance(y, self.mean, self.dispersion)
+        self.mean = self.exposure * factor[self.rows] * self.adjusted
+        return count_deviance(self.y, self.mean, self.dispersion)
 
     def slopes(self, point: Floats) -> tuple[Floats, Floats]:
-        size = len(self.own)
-        log_gradient = self.gradient[self.rows] / self.adjusted[:, None]
-        log_gradient[:, 2:size] = log_gradient[:, 2:size] @ self.jacobian
-        log_gradient[:, size:] += self.x
+        log_gradient = self.gradient.take(self.rows, axis=0)
+        log_gradient /= self.adjusted[:, None]
+        log_gradient[:, 1] *= bool(self.lags)  # feedback means nothing without a lag
+        log_gradient[:, len(self.own) :] += self.x
         damping = 1 / (1 + self.dispersion * self.mean)
-        information = (log_gradient.T * (self.mean * damping)) @ log_gradient
-        return ((self.y - self.mean) * damping) @ log_gradient, information
+        score = ((self.y - self.mean) * damping) @ log_gradient
+        log_gradient *= np.sqrt(self.mean * damping)[:, None]
+        return score, log_gradient.T @ log_gradient
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedINGARCH(FittedCountRegression):
     """A fitted :class:`INGARCH`. ``shift`` centres the log of the factor on the training periods."""
 
-    initial: float
     feedback: float
     shift: float
 
@@ -200,8 +184,7 @@ class _FeedbackProcess(CountProcess):
     def __init__(self, fitted: FittedINGARCH, start: int, stop: int) -> None:
         super().__init__(fitted, stop)
         self.lags, regressors = _split(fitted.terms)
-        self.own = np.r_[fitted.initial, fitted.coefficients[0], fitted.feedback]
-        self.own = np.r_[self.own, fitted.coefficients[1 : 1 + len(self.lags)]]
+        self.own = np.insert(fitted.coefficients[: 1 + len(self.lags)], 1, fitted.feedback)
         covariates, log_factor = Tape(fitted.history, self.observed), np.full(stop, fitted.shift)
         for term, slope in zip(regressors, fitted.coefficients[1 + len(self.lags) :], strict=True):
             log_factor[:start] += slope * term.at(covariates, np.arange(start))
@@ -220,6 +203,6 @@ class _FeedbackProcess(CountProcess):
         self.mean = self._next_mean(t + 1, self.mean)
 
     def _next_mean(self, t: int, previous: Any) -> Any:
-        _, const, feedback, *slopes = self.own
+        const, feedback, *slopes = self.own
         lagged = (slope * lag.at(self.tape, t) for lag, slope in zip(self.lags, slopes, strict=True))
         return const + feedback * previous + sum(lagged)

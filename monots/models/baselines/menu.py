@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from monots.arrays import Bools
-from monots.features.harmonics import factor_terms, seasonal_terms
+from monots.features.harmonics import MOST_PHASES, factor_terms, seasonal_terms
 from monots.features.tape import Known, Lag, Past, Trend
 from monots.models.baselines.design import Columns, Terms
 
@@ -46,26 +46,30 @@ class Menu:
 
     def fix(self, terms: Terms) -> None:
         """Add terms that are in every candidate."""
-        self.rows = self.columns.complete(terms, self.rows)
-        self._fewest_rows = ROWS_KEPT * self.rows.sum()
+        self._narrow(terms)
         self.choices.append(Choice([terms]))
 
-    def fix_if_known(self, terms: Terms) -> bool:
+    def fix_if_known(self, terms: Terms) -> None:
         """Add such terms unless gaps in them would leave too little to fit."""
-        left = self.columns.complete(terms, self.rows).sum()
-        if enough := bool(left >= min(self.rows.sum() / 2, ENOUGH_ROWS)):
+        if self._leave_enough(terms):
             self.fix(terms)
-        return enough
 
     def offer(self, options: Sequence[Terms], start: int = 0) -> None:
         """Add a choice between no terms and those options that cost few rows."""
         affordable: list[Terms] = [()]
         for option in dict.fromkeys(filter(None, options)):
             rows = self.columns.complete(option, self.rows)
-            if rows.sum() >= self._fewest_rows:
+            if np.count_nonzero(rows) >= self._fewest_rows:
                 self.rows = rows
                 affordable.append(option)
         self.choices.append(Choice(affordable, min(start, len(affordable) - 1)))
+
+    def offer_lags(self, depths: Sequence[int], periods: Sequence[float]) -> None:
+        last = lag_terms([1])
+        if self._leave_enough(last) and not any(self._hide_a_phase(last, period) for period in periods):
+            self._narrow(last)
+            deepest = max(2, self.rows.sum() // 10)
+            self.offer([lag_terms(range(1, depth + 1)) for depth in depths if depth <= deepest], start=2)
 
     def add_trend(self, trend: bool | str) -> None:
         term = (Trend(self.columns.tape.start),)
@@ -85,40 +89,53 @@ class Menu:
 
     def offer_harmonics(self, periods: Sequence[float]) -> None:
         for period in periods:
-            if self._span >= 2 * period:
+            if self.rows.sum() >= 1.7 * period:  # two cycles, less the rows that lags took
                 self.offer([seasonal_terms(period, orders) for orders in ORDERS[1:]], start=2)
 
     def offer_seasonal_lags(self, periods: Sequence[float], widths: Sequence[int]) -> None:
         for period in periods:
             # A year is 52 weeks near enough, but 365 days miss the weekday.
             whole = period == round(period) or period < 60
-            if whole and 3 < period <= LONGEST_SEASONAL_LAG and self._span > 3 * period:
-                self.offer([lag_terms(range(round(period), round(period) + width)) for width in widths])
+            if whole and 3 < period <= LONGEST_SEASONAL_LAG and self.rows.sum() > 3 * period:
+                options = (lag_terms(range(round(period), round(period) + width)) for width in widths)
+                self.offer([lags for lags in options if not self._hide_a_phase(lags, min(periods))])
 
     def offer_older_covariates(self) -> None:
         for name in sorted(self.columns.tape.history.past):
             self.offer([tuple(Past(name, k) for k in range(2, depth + 1)) for depth in PAST_DEPTHS])
 
     def search(self, criterion: Callable[[Terms], float]) -> Terms:
-        """Change one choice at a time, by up to two places, until no change lowers the criterion."""
+        """Change one choice at a time until no change lowers the criterion."""
         value = cache(lambda picks: criterion(self._terms(picks)))
         picks, before = tuple(choice.start for choice in self.choices), None
         while picks != before:
             before = picks
             for place, choice in reversed(list(enumerate(self.choices))):
-                near = range(max(picks[place] - 2, 0), min(picks[place] + 3, len(choice.options)))
-                if len(near) > 1:
-                    picks = min(((*picks[:place], pick, *picks[place + 1 :]) for pick in near), key=value)
+                if (count := len(choice.options)) > 1:
+                    picks = min(((*picks[:place], k, *picks[place + 1 :]) for k in range(count)), key=value)
         return self._terms(picks)
 
     def _terms(self, picks: Sequence[int]) -> Terms:
         chosen = (choice.options[pick] for choice, pick in zip(self.choices, picks, strict=True))
         return tuple(dict.fromkeys(chain.from_iterable(chosen)))
 
-    @property
-    def _span(self) -> int:
-        known = np.flatnonzero(~np.isnan(self.columns.tape.y.observed))
-        return int(known[-1] - known[0]) + 1
+    def _narrow(self, terms: Terms) -> None:
+        self.rows = self.columns.complete(terms, self.rows)
+        self._fewest_rows = ROWS_KEPT * self.rows.sum()
+
+    def _leave_enough(self, terms: Terms) -> bool:
+        return bool(self.columns.complete(terms, self.rows).sum() >= min(self.rows.sum() / 2, ENOUGH_ROWS))
+
+    def _hide_a_phase(self, terms: Terms, period: float) -> bool:
+        """Whether they are never known at some phase, as lag 1 is not on Mondays if Sundays are closed."""
+        if period != round(period) or period > MOST_PHASES:
+            return False
+        had, left = (
+            np.bincount(np.flatnonzero(rows) % int(period), minlength=int(period))
+            for rows in (self.rows, self.columns.complete(terms, self.rows))
+        )
+        by_chance = period * (1 - left.sum() / had.sum()) ** had
+        return bool(((left == 0) & (by_chance < 0.01)).any())
 
 
 def lag_terms(lags: Sequence[int]) -> Terms:

@@ -74,9 +74,8 @@ class Autoregression(BaseModel):
                     f"{self} needs {len(given) + 2} periods that have a value and all its lags, and "
                     f'{history.name!r} has {menu.rows.sum()}. Use fewer lags, or lags="auto".'
                 )
-        elif menu.fix_if_known((Lag(1),)):
-            menu.choices.pop()
-            menu.offer([lag_terms(range(1, depth + 1)) for depth in self.depths], start=2)
+        else:
+            menu.offer_lags(self.depths, periods)
         menu.add_trend(self.trend)
         menu.add_covariates()
         menu.offer_harmonics(periods)
