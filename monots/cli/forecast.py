@@ -1,0 +1,112 @@
+"""``monots forecast``."""
+
+from typing import Any
+
+import pandas as pd
+
+import monots
+from monots.cli.delivery import Delivery
+from monots.cli.messages import compiling_notice
+from monots.cli.models import parse_models, run_settings, with_settings
+from monots.cli.options import Extras, Forecasting, Hub, Modelling, Reading, RunOutput
+from monots.cli.source import load_with_roles
+from monots.distributions.forecast import Forecast
+from monots.errors import DataError, notice
+from monots.integrations.hub import check_submission, to_hub
+from monots.panel import PanelForecast
+from monots.reading.records import written
+
+SCREEN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+def run(
+    file: str,
+    forecasting: Forecasting,
+    extras: Extras,
+    output: RunOutput,
+    hub: Hub,
+    modelling: Modelling,
+    reading: Reading,
+) -> None:
+    delivery = Delivery(output, file)
+    _check_choices(forecasting, extras, hub)
+    settings = run_settings(forecasting, modelling, reading)
+    models = with_settings(parse_models(forecasting.model or ["AutoMonotone"]), forecasting, modelling)
+    if len(models) > 1:
+        raise DataError("A forecast takes one model. `monots backtest` compares several.")
+    (model,) = models.values()
+    table, roles = load_with_roles(file, reading, modelling)
+    if not (modelling.known or modelling.exposure or extras.nowcast):
+        _point_out_empty_end(table)
+    with compiling_notice():
+        result = monots.forecast(**_as_series_if_one(table), model=model, **roles, **settings)
+
+    is_panel = isinstance(result, PanelForecast)
+    delivery.attach_failures(result.failures if is_panel else pd.DataFrame(columns=["unique_id", "reason"]))
+    delivery.attach_plot(result.plot)
+    if hub.hub is not None:
+        rows = to_hub(result, hub.hub, hub.reference_date, hub.samples)
+        dates = {name: rows[name].dt.date for name in ("reference_date", "target_end_date")}
+        delivery.send(rows.assign(**dates), exact=True)  # hubs take dates in Parquet, and not times
+        return
+    levels = SCREEN_LEVELS if delivery.for_people and not forecasting.levels else settings["levels"]
+    if extras == Extras():
+        rows = result.to_frame(levels)
+    else:
+        each = map(result.__getitem__, result) if is_panel else [result]
+        rows = pd.concat([_with_extras(one, levels, extras) for one in each], ignore_index=True)
+    what = f"the total of {settings['h']:,} periods" if extras.total else "each period"
+    title = f"Forecast by {result.model}: the mean and quantiles of {what}"
+    delivery.send(_headed(rows, extras, is_panel) if delivery.for_people else rows, title=title)
+
+
+def _check_choices(forecasting: Forecasting, extras: Extras, hub: Hub) -> None:
+    if extras.total and extras.nowcast:
+        raise DataError("--total sums the horizon alone, so it cannot go with --nowcast.")
+    if hub.hub is None and hub != Hub():
+        raise DataError('--reference-date and --samples go with --hub, as in --hub "wk inc flu hosp".')
+    if hub.hub is not None:
+        check_submission(hub.hub, hub.reference_date, hub.samples)
+        if forecasting.levels or extras != Extras():
+            raise DataError("A hub sets its own rows: leave out --levels, --above, --total and --nowcast.")
+
+
+def _point_out_empty_end(table: pd.DataFrame) -> None:
+    last_value, last_row = table["ds"][table["y"].notna()].max(), table["ds"].max()
+    if last_value < last_row:
+        notice(
+            f"The rows after {written(last_value)} have no value, and the forecast starts after the last of "
+            f"them, {written(last_row)}. --nowcast estimates them; with --known they are the future."
+        )
+
+
+def _as_series_if_one(table: pd.DataFrame) -> dict[str, Any]:
+    """A lone series keeps its paths, so that a plot or a total needs no second fit."""
+    name = table["unique_id"].iloc[0]
+    if name != table["unique_id"].iloc[-1] or name in table.columns.drop("y"):
+        return {"y": table}
+    return {"y": table.drop(columns="unique_id").rename(columns={"y": name}), "time": "ds", "value": name}
+
+
+def _with_extras(forecast: Forecast, levels: Any, extras: Extras) -> pd.DataFrame:
+    parts = [forecast.total() if extras.total else forecast]
+    if extras.nowcast and forecast.nowcast is not None:
+        parts.insert(0, forecast.nowcast)
+    rows = pd.concat([part.to_frame(levels) for part in parts]).assign(unique_id=forecast.name)
+    if extras.above is not None:
+        rows["prob_above"] = pd.concat([part.prob_above(extras.above) for part in parts]).to_numpy()
+    if extras.nowcast:
+        rows["nowcast"] = [part is forecast.nowcast for part in parts for _ in part.index]
+    return rows
+
+
+def _headed(rows: pd.DataFrame, extras: Extras, is_panel: bool) -> pd.DataFrame:
+    headings = {name: f"{100 * float(name[1:]):g}%" for name in rows if name.startswith("q")}
+    headings |= {"unique_id": "series", "ds": "up to" if extras.total else "period"}
+    if extras.above is not None:
+        headings["prob_above"] = f"above {extras.above:.12g}"
+        rows = rows.assign(prob_above=rows["prob_above"].map("{:.1%}".format))
+    if extras.nowcast:
+        headings["nowcast"] = ""
+        rows = rows.assign(nowcast=rows["nowcast"].map({True: "nowcast", False: ""}))
+    return (rows if is_panel else rows.drop(columns="unique_id")).rename(columns=headings)
