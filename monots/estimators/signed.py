@@ -1,0 +1,13 @@
+"""The mode of a normal posterior whose coefficients have known signs."""
+
+import numpy as np
+
+from monots.arrays import Floats
+from monots.kernels.quadratic import descend
+
+
+def bounded_mode(precision: Floats, target: Floats, start: Floats, lowest: Floats, shares: int = 0) -> Floats:
+    """Minimise ``x' precision x / 2 - target' x`` over ``x >= lowest``, keeping the sum of the first ``shares``."""
+    x = np.array(start, dtype=np.float64)
+    descend(np.ascontiguousarray(precision), target - precision @ x, lowest, shares, x)
+    return x
