@@ -89,9 +89,7 @@ def assert_same(one, other):
 def test_awkward_counts_get_a_sensible_forecast(model, values, low, high):
     forecast = model.fit(daily(values)).forecast(8)
     assert_sound(forecast)
-    assert forecast.quantile(0.5)[0.5].between(low, high).all()
-    # A random walk that is cut at zero drifts upward by its nature.
-    assert forecast.mean.between(low, high).all() or isinstance(model, monots.Naive)
+    assert forecast.mean.between(low, high).all()
     assert np.isfinite(forecast.steps[0].log_density(max(values) + 1))
 
 
