@@ -11,13 +11,13 @@ from monots.distributions.families import Distribution
 def weighted_interval_score(quantiles: Floats, levels: Floats, y: Floats) -> Floats:
     """Twice the mean pinball loss, with levels on the last axis: the WIS where they pair off around 0.5."""
     excess = quantiles - y[..., None]
-    return 2 * np.mean(excess * ((excess > 0) - levels), axis=-1)
+    return (np.maximum(excess, 0) - excess * levels).sum(axis=-1) * (2 / len(levels))
 
 
 def crps(sorted_draws: Floats, y: Floats) -> Floats:
     """The CRPS of each row of draws, which for counts is the ranked probability score."""
     size = sorted_draws.shape[-1]
-    return weighted_interval_score(sorted_draws, (np.arange(size) + 0.5) / size, y)
+    return weighted_interval_score(sorted_draws, np.arange(0.5, size) / size, y)
 
 
 def log_score_and_pit(distribution: Distribution, y: float, counts: bool) -> tuple[float, float, float]:

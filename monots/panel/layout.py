@@ -165,7 +165,7 @@ def _stacked(wide: pd.DataFrame, layout: Layout, series: list[Any]) -> tuple[pd.
     rows = np.tile(np.arange(len(wide)), len(series))
     long = wide[layout.covariate_columns].take(rows).reset_index(drop=True)
     long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[layout.time].array.take(rows))
-    long["y"] = wide[series].to_numpy(na_value=np.nan).ravel(order="F")
+    long["y"] = pd.concat([wide[name] for name in series], ignore_index=True)
     stacked = replace(layout, id="unique_id", time="ds", value="y")
     if not isinstance(layout.exposure, pd.DataFrame) or layout.exposure.shape[1] == 1:
         return long, stacked
