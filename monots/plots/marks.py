@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from monots.arrays import Bools, Floats, Ints
-from monots.plots.style import BLUE, DOTS, GRID, INK, MUTED, number_axis
+from monots.plots.style import AS_TYPED, BLUE, DOTS, GRID, INK, MUTED, SMALL, number_axis
 
 MOST_VERTICES = 4000
 MOST_DOTS = 3000
@@ -106,6 +106,17 @@ def draw_dots(ax: Axes, x: Floats, y: Floats) -> Line2D:
     alpha = 0.65 if len(places) < 500 else 0.35
     ax.scatter(places[:, 0], places[:, 1], s=sizes, color=DOTS, alpha=alpha, linewidths=0, zorder=1)
     return Line2D([], [], color=DOTS, marker="o", markersize=4, markeredgewidth=0, linestyle="")
+
+
+def draw_named_bars(ax: Axes, names: list[str], values: Floats, colours: str | list[str]) -> None:
+    """Bars from the top down, each under its name, which has the whole width to itself."""
+    ax.barh(range(len(names)), np.where(np.isfinite(values), values, 0), 0.3, color=colours)
+    across = ax.get_yaxis_transform()
+    for row, name in enumerate(names):
+        ax.text(0.01, row - 0.18, name, transform=across, va="bottom", color=INK, size=SMALL, **AS_TYPED)
+    ax.set(yticks=[], ylim=(len(names) - 0.6, -0.8))
+    ax.grid(axis="x", color=GRID, linewidth=0.8)
+    number_axis(ax.xaxis)
 
 
 def sample_rows(n: int, most: int = MOST_DOTS) -> Ints:

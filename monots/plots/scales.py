@@ -1,7 +1,7 @@
 """Scales for data whose few large values would squeeze the rest into a corner."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,10 +31,10 @@ def _trim(ax: Axes, axis: Literal["x", "y"], values: Floats) -> str:
         return ""
     margin, strays = 0.04 * np.ptp(near), len(values) - len(near)
     (ax.set_xlim if axis == "x" else ax.set_ylim)(near.min() - margin, near.max() + margin)
-    return f" ({strays} far dot{'s' * (strays > 1)} cut off)"
+    return f" ({strays} off scale)"
 
 
-def _root(x: Floats) -> Floats:
+def _root(x: Any) -> Any:
     return np.sign(x) * np.sqrt(np.abs(x))
 
 
@@ -43,10 +43,13 @@ def _square(x: Floats) -> Floats:
 
 
 class _RootLocator(Locator):
-    """Round numbers, about evenly spaced on the page."""
+    """Round numbers, far enough apart on the page."""
 
     def __call__(self) -> Sequence[float]:
         low, high = _root(np.sort(self.axis.get_view_interval()))  # type: ignore[union-attr]
-        spacing = (high - low) / 5.5
-        roots = spacing * np.arange(np.ceil(low / spacing), high / spacing)
-        return sorted({float(f"{tick:.1g}") + 0.0 for tick in _square(roots)})
+        decades = 10.0 ** (np.floor(2 * np.log10(max(-low, high))) - np.arange(3)[::-1])
+        ticks = [0.0]
+        for tick in np.outer(decades, [1, 2, 5]).ravel().tolist():
+            if _root(tick) - _root(ticks[-1]) >= (high - low) / 7:
+                ticks.append(tick)
+        return [*(-tick for tick in ticks[:0:-1]), *ticks]

@@ -9,12 +9,11 @@ from matplotlib.ticker import PercentFormatter
 from monots.evaluation import Backtest
 from monots.plots.backtest import reach_in_words, scored_models
 from monots.plots.choices import check_choice
+from monots.plots.marks import draw_named_bars
 from monots.plots.style import (
-    AS_TYPED,
     BLUE,
     COMPACT,
     GRID,
-    INK,
     MUTED,
     SMALL,
     grid_axes,
@@ -55,7 +54,8 @@ def plot_scores(bt: Backtest, ax: Axes | None = None, *, score: str = "wis") -> 
     unit = ", in typical changes of a series" * (len(bt.ids) > 1 and score not in ("log_score", "mase"))
     ax, entries = one_axes(ax, COMPACT), {}
     if bt.settings["h"] == 1:
-        _draw_bars(ax, bt, {model: scores.loc[model].iloc[0] for model in models})
+        colours = [_model_style(bt, model)["color"] for model in models]
+        draw_named_bars(ax, models, scores.loc[models].to_numpy(), colours)
         label(ax, f"{name}, {reach_in_words(bt)} (lower is better)", name + unit)
         return ax
     for rank, model in enumerate(models):
@@ -148,16 +148,6 @@ def plot_coverage(bt: Backtest, ax: Axes | None = None) -> Axes:
     label(ax, "Coverage (the diagonal is best)", "the interval's probability", "share of values inside")
     legend(ax, entries)
     return ax
-
-
-def _draw_bars(ax: Axes, bt: Backtest, scores: dict[str, float]) -> None:
-    """A named bar for each model, where a single step leaves no line to draw."""
-    for rank, (model, score) in enumerate(scores.items()):
-        ax.barh(rank, score if np.isfinite(score) else 0, 0.36, color=_model_style(bt, model)["color"])
-        place: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "bottom"}
-        ax.text(0, rank - 0.22, f"{model}: {score:.4g}", color=INK, size=SMALL, **place, **AS_TYPED)
-    ax.set(yticks=[], ylim=(len(scores) - 0.5, -0.7))
-    number_axis(ax.xaxis)
 
 
 def _model_style(bt: Backtest, model: str) -> dict[str, Any]:

@@ -41,6 +41,7 @@ from monots.plots.style import (
 
 CURVE_POINTS, SURFACE_POINTS = 120, 50
 SURFACE_DOTS = 300  # more would hide the colours
+IN_WORDS = {"trend": "time", "last": "the last value", "level": "the level"}
 SIZE = (6.4, 4.2)
 SHADES = LinearSegmentedColormap.from_list("monots", ["#f4f8fb", "#9ccbe6", BLUE, "#063a5b"])
 
@@ -105,8 +106,8 @@ def plot_surface(
     fitted : fitted AutoMonotone or IsotonicAR
     ax : matplotlib.axes.Axes, optional
     features : pair of str, optional
-        Keys of ``fitted.directions``, across and up. By default the trend, if it is a feature, and what moves
-        the mean most.
+        Keys of ``fitted.directions``, across and up. By default the trend and lag 1 where the model has both,
+        and otherwise the two that move the mean most.
 
     Returns
     -------
@@ -116,7 +117,7 @@ def plot_surface(
     if len(data.names) < 2:
         raise DataError(f"A surface needs two features, and this fit has only {data.names}. Use plot_shape.")
     if features is None:
-        features = sorted(data.by_strength(), key=lambda name: name != "trend")[:2]
+        features = ["trend", "lag 1"] if {"trend", "lag 1"} <= {*data.names} else data.by_strength()[:2]
     if isinstance(features, str) or len(features) != 2 or features[0] == features[1]:
         raise DataError(f"features must be two different names from {data.names}, not {features!r}.")
     across, up = (check_choice("A feature", name, data.names) for name in features)
@@ -204,7 +205,7 @@ class Slices:
     def place(self, ax: Axes, name: str, grid: Floats) -> tuple[Floats, Floats, str]:
         """Where the data and a grid lie on the x axis, and its label. The trend is shown as time."""
         values = self.column(name)
-        if name == "trend" and (np.diff(values) > 0).all():
+        if name == "trend" and (np.diff(values) >= 0).all():
             x = x_positions(ax, self.sample.index)
             return x, np.interp(grid, values, x), time_note(self.sample.index)
         number_axis(ax.xaxis, whole=self.is_whole(name))
@@ -233,7 +234,7 @@ def draw_curve(ax: Axes, data: Slices, name: str, level: float, title: str | Non
     finding = f"{way.capitalize()}s with" if lower.max() > upper.min() else f"May {way} with"
     if np.ptp(mean) <= 0.01 * np.std(y):
         finding = "Flat in"
-    label(ax, title or f"{finding} {'time' if name == 'trend' else name}", x_name, y_name)
+    label(ax, title or f"{finding} {IN_WORDS.get(name, name)}", x_name, y_name)
     return entries
 
 
