@@ -32,12 +32,13 @@ def feedback_means(
                 gradient[0, j] -= (values[t] * regressors[t, j - own] + gradient[0, j]) / seen
             if seen == FIRST_VALUES:
                 break
-    for t in range(1, len(values)):
-        mean = const + feedback * means[t - 1]
+    for t in range(1 if len(lags) else 0, len(values)):  # without lags, even the first mean is the constant
+        before = max(t - 1, 0)
+        mean = const + feedback * means[before]
         for j in range(width):
-            gradient[t, j] = feedback * gradient[t - 1, j]
+            gradient[t, j] = feedback * gradient[before, j]
         gradient[t, 0] += 1.0
-        gradient[t, 1] += means[t - 1]
+        gradient[t, 1] += means[before]
         for k in range(len(lags)):
             slope, then = params[2 + k], max(t - lags[k], 0)
             if t < lags[k] or np.isnan(values[then]):
