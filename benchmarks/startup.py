@@ -42,7 +42,7 @@ def timed(arguments, folder, **environment):
 
 
 def without_cache(folder):
-    """A forecast from a copy of the package where no cache can be made, even by root, whom modes do not stop."""
+    """A forecast from a copy of the package. Files block every cache folder, as modes would not for root."""
     package = shutil.copytree(
         Path(monots.__file__).parent, folder / "install/monots", ignore=shutil.ignore_patterns("__pycache__")
     )

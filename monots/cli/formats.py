@@ -44,7 +44,7 @@ def aligned(table: pd.DataFrame, most_rows: int | None, exact: bool) -> Iterator
         cells = [printable(str(name)), *_cells(column, exact)]
         width = max(map(cell_len, cells))
         padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-        right = column.dtype.kind in "iuf" or column.astype(str).str.fullmatch(r"[-+<\d.%]*").all()
+        right = column.dtype.kind in "iuf" or column.astype(str).str.fullmatch(r"[-+<\d.%]*( to .+%)?").all()
         columns.append([space + cell if right else cell + space for cell, space in padded])
     for row, line in enumerate(zip(*columns, strict=True)):
         yield "  ".join(line).rstrip()

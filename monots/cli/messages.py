@@ -20,9 +20,10 @@ _FLAGS = {
     if is_dataclass(group)
     for field in fields(group)
 } | {"h": "--horizon", "target": "--hub"}
-# Quoted text is matched first, and kept: it is the user's own.
+# Quoted text and a model with its arguments are matched first, and kept as they are.
 _KEYWORD = re.compile(
-    r"""(?<![\w=])(?:'[^']*'|"[^"]*")|\b(?P<name>[a-z_]+)=(?P<value>'[^']*'|"[^"]*"|True|\d+)?"""
+    r"""(?<![\w=])(?:'[^']*'|"[^"]*")|\b[A-Z]\w+\((?:[^()]|\([^()]*\))*\)"""
+    r"""|\b(?P<name>[a-z_]+)=(?P<value>'[^']*'|"[^"]*"|True|\d+)?"""
 )
 _PYTHON_ONLY = re.compile(r"; see \.(?:notices|failures)| of monots\.read_series|monots\.count_events, or ")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

@@ -12,13 +12,18 @@ from monots.cli.delivery import Delivery
 from monots.cli.messages import say
 from monots.cli.options import Modelling, Output, Reading, listed
 from monots.datasets import CATALOGUE, load_dataset
-from monots.errors import DataError
+from monots.errors import DataError, notice
 from monots.reading import read_table
 
 
 def run(file: str, reading: Reading, output: Output) -> None:
     delivery = Delivery(output, file)
-    delivery.send(load(file, reading), exact=True)
+    table = load(file, reading)
+    if table.attrs.get("partial") and delivery.format in ("csv", "json"):
+        notice(
+            "The table does not mark its partial periods. Forecast from the original, or delete those rows."
+        )
+    delivery.send(table, exact=True)
 
 
 def load(file: str, reading: Reading, covariates: Sequence[str] = ()) -> pd.DataFrame:

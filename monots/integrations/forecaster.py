@@ -40,6 +40,7 @@ class MonotsForecaster(BaseForecaster):
     Examples
     --------
     >>> import monots
+    >>> from monots.integrations import MonotsForecaster
     >>> forecaster = MonotsForecaster(monots.IsotonicAR()).fit(monots.load_dataset("us_births"))
     >>> forecaster.predict_interval(fh=[1, 2, 3], coverage=0.9).shape
     (3, 2)

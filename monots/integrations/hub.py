@@ -107,7 +107,7 @@ def _require_weekly(
             dates = np.append(_week_ends(observed.index[-1:]).to_numpy(), dates[0])
     if (np.diff(dates) != WEEK.to_timedelta64()).any():
         raise DataError(NEEDS_WEEKS)
-    for end in ends[ends.dayofweek != reference.dayofweek][:1]:
+    for end in ends[ends.day_of_week != reference.day_of_week][:1]:
         raise DataError(
             f"The reference date, {reference:%A %Y-%m-%d}, is not a whole number of weeks from the forecast "
             f"for {end:%A %Y-%m-%d}. Date every week by the same weekday as reference_date=."
