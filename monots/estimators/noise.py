@@ -11,7 +11,7 @@ STRONGEST = 0.98  # the cap on a partial autocorrelation
 MEMORY = 250  # lags, by which even STRONGEST has decayed to under 1%
 LEAST_NOISE = 1e-6  # in standard deviations of y: rounding errors are no evidence
 POOLED_ROWS = 3  # how many rows' worth of the overall variance each bin borrows
-BATCH = 1 << 18  # values simulated at a time
+BATCH = 1 << 17  # values simulated at a time
 
 
 def _quadratic_basis(x: Floats, bins: Ints, counts: Floats) -> Floats:
@@ -56,6 +56,8 @@ def autoregression(partials: Floats, lags: int) -> tuple[Floats, Floats]:
         if k <= order:
             covariances[k] += partials[:, k - 1] * left
             ar, left = _extend(ar, partials[:, k - 1]), left * (1 - partials[:, k - 1] ** 2)
+        elif k % 16 == 0 and np.abs(covariances[k - order : k]).max() < 1e-9:
+            break
     return ar, covariances.T
 
 
@@ -95,7 +97,7 @@ class Noise:
         order = (
             0 if independent or len(y) < FEWEST_FOR_AUTOCORRELATION else min(HIGHEST_ORDER, 1 + len(y) // 100)
         )
-        products = self._fit(self._residuals[None], np.zeros(order))[1]
+        products = self._fit(self._residuals[:, None], np.zeros(order))[1]
         self._adopt(np.zeros(0))
         self._seen, self._gains, self._shares = np.zeros(0), np.zeros(0), np.ones(1)
         if order:
@@ -158,18 +160,22 @@ class Noise:
     def _simulate(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """A wild bootstrap: each shock keeps its size and its place in time, and takes a random sign."""
         length, batches = len(self._sizes), []
-        rows = max(1, BATCH // length)
-        for start in range(0, size, rows):
-            signs = rng.integers(0, 2, (min(rows, size - start), length), dtype=np.bool_)
-            batches.append(self._fit((2 * signs.view(np.int8) - 1) * self._sizes, self.ar))
+        columns = max(32, BATCH // length)
+        for start in range(0, size, columns):
+            signs = rng.integers(0, 2, (length, min(columns, size - start)), dtype=np.bool_)
+            batches.append(self._fit((2 * signs.view(np.int8) - 1) * self._sizes[:, None], self.ar))
         means, products = zip(*batches, strict=True)
         return np.concatenate(means), np.concatenate(products)
 
     def _fit(self, shocks: Floats, ar: Floats) -> tuple[Floats, Floats]:
-        loadings = np.zeros((len(shocks), len(self._counts), 3))
-        products = filter_and_fit(shocks, ar, self._bins, self._basis, loadings) / self._kept.sum()
+        fit, sums = (
+            np.zeros((len(self._counts), 3, shocks.shape[1])),
+            np.zeros((len(ar) + 1, shocks.shape[1])),
+        )
+        filter_and_fit(shocks, ar, self._bins, self._basis, fit, sums)
+        products = sums.T / self._kept.sum()
         products[:, 0] += LEAST_NOISE**2
-        return loadings[:, :, 0] / np.sqrt(self._counts), products
+        return np.ascontiguousarray(fit[:, 0].T) / np.sqrt(self._counts), products
 
     def _sigmas(self, products: Floats) -> Floats:
         seen = partial_autocorrelations(products)

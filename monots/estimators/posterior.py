@@ -171,6 +171,11 @@ class ProjectionPosterior(RegressorMixin, BaseEstimator):
         more = self._sampler.draw(extra, generator(self._spare_seed))
         return np.concatenate([self.draws_.sample(points), more.sample(points)])
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True  # scikit-learn's ten features leave two steps for each
+        return tags
+
     def _points(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "draws_")
         return self._validated(X, reset=False)
