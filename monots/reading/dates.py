@@ -57,7 +57,8 @@ def parse_days(texts: Sequence[str], name: str, options: Options, refuse: Refuse
         numbers[:, 1] = _years_after_months(numbers, refuse)
     years, counts = (numbers if pattern[0] == "Y" else numbers[:, ::-1]).T
     if not unit and "M" not in pattern:
-        if (counts % 100 == (years + 1) % 100).all() and (len(years) > 1 or pattern == "YY"):
+        is_span = (counts % 100 == (years + 1) % 100).all()
+        if is_span and (len(years) > 1 or pattern == "YY" or not 1 <= counts[0] <= 12):
             return years
         # One month 13 is a slip, not a sign of weeks.
         if options.weeks or mentions(name, PART_NAMES["week"]) or ((counts > 12) & (counts <= 53)).sum() > 1:

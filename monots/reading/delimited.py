@@ -1,13 +1,12 @@
 """Cut delimited text into columns."""
 
-import csv
 import io
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,15 +17,12 @@ from monots.errors import DataError
 from monots.reading import limits
 from monots.reading.header import HEAD_ROWS, find_header
 from monots.reading.options import Options
-from monots.reading.spelling import NUMBER, TYPED, Kind, kind_of, normal
+from monots.reading.separator import find_separator, split_records
+from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING, Column, Table
 
 _HEAD_CHARACTERS = 200_000
 _PIECE_CHARACTERS = 4_000_000
-_NO_SEPARATOR = "\x1f"
-# In order of preference: a comma may well be a decimal mark, and a space part of a date.
-_SEPARATORS = ("\t", ";", "|", ",", _NO_SEPARATOR, " ")
-_TIGHT = re.compile(r"[\t;|]|,[^ ]")
 
 
 class Delimited:
@@ -39,8 +35,10 @@ class Delimited:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.options = options
         lines = [f"{line}\n" for line in _head(text).split("\n", HEAD_ROWS)[:HEAD_ROWS]]
-        self.separator = _separator(lines, options)
-        records, lines_read = _records(lines, self.separator)
+        # Excel's way to state the separator is a first line such as sep=;
+        stated = re.match(r'"?sep=([\t;|,])', lines[0], re.IGNORECASE)
+        self.separator = stated[1] if stated else find_separator(lines, options)
+        records, lines_read = split_records(["\n", *lines[1:]] if stated else lines, self.separator)
         self.names, self.start = find_header(records, options)
         self._text = text
         self._begin = sum(map(len, lines[: [0, *lines_read][self.start]]))
@@ -66,7 +64,7 @@ class Delimited:
         """Every column as text, or those in ``types``: object, "category", "datetime" or float."""
         types = types or dict.fromkeys(self.names, object)
         # No file has more lines than characters, which spares most files the count.
-        if self.size * len(types) > limits.MAX_CELLS and len(types) > 3:
+        if self.size * len(types) > limits.MAX_CELLS:
             cells = self._count_lines(self._end) * len(types)
             limits.require_within(cells, limits.MAX_CELLS, "The file has {} cells", "Split it.")
         edges = [self._begin]
@@ -182,58 +180,3 @@ def _head(text: str) -> str:
     while end < len(text) and text.count("\n", 0, end) < 10:
         end *= 2
     return text if end >= len(text) else text[: text.rfind("\n", 0, end)]
-
-
-def _records(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """The cells of each row, and the number of lines read once it ends."""
-    if separator == " ":
-        lines = [line.strip() for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        pairs = [(cells, reader.line_num) for cells in reader]
-    except csv.Error:
-        raise DataError(
-            f"Line {reader.line_num} holds a cell of over {csv.field_size_limit():,} characters. "
-            "Look for a quote that is never closed."
-        ) from None
-    return [cells for cells, _ in pairs], [number for _, number in pairs]
-
-
-def _separator(lines: list[str], options: Options) -> str:
-    """The separator that leaves most of the text in cells that are numbers or dates."""
-    if declared := re.match(r'"?sep=(.)', lines[0], re.IGNORECASE):
-        lines[0] = " " * len(lines[0])
-        if declared[1] in _SEPARATORS:
-            return declared[1]
-    used = [line for line in lines if line.strip() and not line.startswith("# ")]
-    sample = [line[:2000] for line in used[len(used) > 1 :: len(used) // 16 + 1]]
-    present = [mark for mark in _SEPARATORS if mark == _NO_SEPARATOR or any(mark in line for line in sample)]
-
-    def share(separator: str) -> float:
-        rows = [_records([line], separator)[0][0] for line in sample]
-        if separator != _NO_SEPARATOR and 2 * sum(len(cells) > 1 for cells in rows) < len(rows):
-            return -1
-        cells = [cell.strip(PADDING) for row in rows for cell in row]
-        if separator == _NO_SEPARATOR and any(
-            kind_of(c, options) is Kind.DATE and _TIGHT.search(c) for c in cells
-        ):
-            return 0  # 2024,Jan,5 is three cells
-        return sum(len(cell) for cell in cells if kind_of(cell, options) in TYPED) / max(
-            sum(map(len, cells)), 1
-        )
-
-    shares = {mark: share(mark) for mark in present}
-    # Spaces are a last resort, since they also cut numbers out of names and notes.
-    if any(shares.get(mark, 0) > 0 for mark in _SEPARATORS[:-1]):
-        shares.pop(" ", None)
-    best = max(shares, key=shares.__getitem__)
-    return _NO_SEPARATOR if best == "," and _is_one_column(used) else best
-
-
-def _is_one_column(lines: list[str]) -> bool:
-    """Whether the commas lie inside the numbers of a single column."""
-    header, *body = (line.strip() for line in islice(lines, 50))
-    if "," in header or not all(NUMBER.fullmatch(normal(line)) for line in body):
-        return False
-    firsts = [int(first) for line in body if (first := line.partition(",")[0]).isdecimal()]
-    return {b - a for a, b in pairwise(firsts)} != {1}

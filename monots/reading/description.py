@@ -1,6 +1,7 @@
 """Say in a line what was understood."""
 
 import numpy as np
+import pandas as pd
 
 from monots.reading.calendar import calendar_of
 from monots.reading.layout import Layout
@@ -8,6 +9,7 @@ from monots.reading.options import Options
 from monots.reading.records import Records, written
 from monots.reading.table import Column
 from monots.reading.when import When
+from monots.timeline import Timeline
 
 
 def describe(records: Records) -> str:
@@ -21,11 +23,20 @@ def describe(records: Records) -> str:
         gaps += int((positions[stops - 1] - positions[starts] + 1).sum()) - len(records)
     facts = [
         f"{len(starts):,} series",
-        calendar[0].description if calendar else "one period" if len(times) == 1 else "no common calendar",
+        _frequency(calendar[0], times)
+        if calendar
+        else "one period"
+        if len(times) == 1
+        else "no common calendar",
         f"{written(times[0])} to {written(times[-1])}",
         f"{gaps:,} missing value{'s' * (gaps > 1)}" if gaps else "no gaps",
     ]
     return ", ".join(facts)
+
+
+def _frequency(timeline: Timeline, times: pd.Index) -> str:
+    are_years = timeline.description == "numbered" and times[0] >= 1500 and times[-1] <= 2200
+    return "yearly" if are_years else timeline.description
 
 
 def describe_columns(when: When, layout: Layout, options: Options) -> list[str]:

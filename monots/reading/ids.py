@@ -50,6 +50,7 @@ def separating_ids(
         chosen = []
     else:
         varied = [c for c in candidates if 1 < len(c.distinct[1]) <= rows / 1.5][:_MOST_CANDIDATES]
+        varied.sort(key=lambda column: "" in column.distinct[1])
         for columns in (list(found) for size in (1, 2, 3, 4) for found in combinations(varied, size)):
             plain_numbers = any(c.kind is Kind.NUMBER and not is_id_by_name(c) for c in columns)
             if _separates(_key(base, columns), moments, 0.7 if plain_numbers else density):

@@ -1,5 +1,8 @@
 """Leave out the rows that are not data: blanks, comments, units, totals and footnotes."""
 
+from enum import Enum, auto
+from functools import cached_property
+
 import numpy as np
 
 from monots.arrays import Bools
@@ -7,127 +10,148 @@ from monots.errors import DataError, notice
 from monots.reading.numbers import NumberReader
 from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import Column, Table
-from monots.reading.when import When
-from monots.reading.words import month_of, plain, says_total
+from monots.reading.when import When, part_number
+from monots.reading.words import plain, says_total
+
+_FOOTER_ROWS = 8
+
+
+class _Fate(Enum):
+    KEEP = auto()
+    SKIP = auto()
+    POINT_OUT = auto()
 
 
 def without_junk(table: Table, when: When) -> Table:
     """The rows of data. A row with values but no time stays, so that reading its time refuses it."""
-    if when.anchor:
-        anchor = table[when.anchor]
-        is_data = anchor.holds(anchor.kind) if anchor.kind in TYPED else np.zeros(len(table), bool)
-    else:
-        is_data = _filled_rows(table, when)
+    is_data = _surely_data(table, when)
     if is_data.all():
         return table
-    last = len(table) - 1 - int(is_data[::-1].argmax())
-    first = int(is_data.argmax())
+    judge = _Judge(table, when, is_data.copy())
     left_out = []
     for row in np.flatnonzero(~is_data).tolist():
-        cells = [column.text(row) for column in table.columns]
-        inside = first < row < last
-        if not when.anchor and _lacks_only_values(table, when, cells, inside=inside):
-            is_data[row] = True
-        elif _is_remark(table, when, cells, inside=inside):
-            if inside and when.across and not when.parts and any(cells) and not cells[0].startswith("#"):
-                left_out.append(row)
-        elif is_data.any() and _is_total(table, when, cells, is_data, at_end=row > last):
+        fate = judge.fate(row)
+        is_data[row] = fate is _Fate.KEEP
+        if fate is _Fate.POINT_OUT:
             left_out.append(row)
-        else:
-            is_data[row:] = True
+        elif fate is _Fate.KEEP and when.anchor:
+            is_data[row:] = True  # it will be refused, so the rest need no judging
             break
     if not is_data.any():
         raise DataError("The table has no rows of data.")
     if left_out:
-        rows = [f"row {table.rows[row]} ({_label(table, row)!r})" for row in left_out[:3]]
+        rows = [
+            f"row {table.rows[row]} ({next(filter(None, judge.cells(row)))[:40]!r})" for row in left_out[:3]
+        ]
         more = f" and {len(left_out) - 3:,} more" if len(left_out) > 3 else ""
-        notice(f"Left out as totals, notes or names without values: {', '.join(rows)}{more}.")
+        notice(f"Left out as totals or notes, or for want of a time or a value: {', '.join(rows)}{more}.")
     return table if is_data.all() else table.take(np.flatnonzero(is_data))
 
 
-def _label(table: Table, row: int) -> str:
-    return next(text for column in table.columns if (text := column.text(row)))[:40]
-
-
-def _lacks_only_values(table: Table, when: When, cells: list[str], *, inside: bool) -> bool:
-    """Where rows have no times: whether a row without a number is a period or a series all the same."""
-    kinds = [kind_of(cell, table.options) for cell in cells]
-    if not when.across:
-        return set(kinds) == {Kind.EMPTY} and (inside or any(cells))
+def _surely_data(table: Table, when: When) -> Bools:
+    """The rows with a time or, where no column holds one, with a number."""
+    is_data = np.full(len(table), bool(when.parts))
+    for part, name in when.parts.items():
+        column = table[name]
+        if name == when.anchor:
+            is_data &= column.holds(column.kind) if column.kind in TYPED else _are_numbered(column, "period")
+        elif part in ("quarter", "month", "week"):
+            is_data &= _are_numbered(column, part)
+    if when.parts:
+        return is_data
     across = set(when.across)
-    unreadable = any(
-        kind is Kind.TEXT for kind, c in zip(kinds, table.columns, strict=True) if c.name in across
-    )
-    return inside and unreadable and not when.parts and not cells[0].startswith("#")
-
-
-def _filled_rows(table: Table, when: When) -> Bools:
-    """Where no column holds a time: the rows with a number, unless they call themselves totals."""
-    values = [table[name] for name in when.across] or table.of_kind(Kind.NUMBER)
-    filled = np.zeros(len(table), bool)
-    for column in values:
-        filled[~filled] = column.take(np.flatnonzero(~filled)).holds(Kind.NUMBER)
-        if filled.all():
-            break
-    if "month" in when.parts:
-        codes, texts = table[when.parts["month"]].distinct
-        return np.array([month_of(text) is not None for text in texts])[codes]
-    last = len(table) - 1 - int(filled[::-1].argmax())
-    labels = [column.text(last) for column in table.of_kind(Kind.TEXT)]
-    if filled.sum() > 2 and any(says_total(label) and len(label.split()) <= 2 for label in labels):
-        filled[last] = False
-    return filled
-
-
-def _is_remark(table: Table, when: When, cells: list[str], *, inside: bool) -> bool:
-    """Whether the row holds no value: it is blank, a comment, the header again, units or a note."""
-    filled = [cell for cell in cells if cell]
-    kinds = [kind_of(cell, table.options) for cell in cells]
-    if not filled or (cells[0].startswith("#") and kinds[0] is not Kind.EMPTY):
-        return True
-    if all(
-        plain(cell) == plain(column.name) for cell, column in zip(cells, table.columns, strict=True) if cell
-    ):
-        return True
-    if len(cells) == 1:
-        # Alone in its row, a word could be a value or a date gone wrong.
-        is_note = (
-            says_total(cells[0]) or cells[0].startswith(("```", "Source", "Note")) or cells[0].count(" ") > 2
+    for column in [column for column in table.columns if column.name in across] or table.of_kind(Kind.NUMBER):
+        if not is_data.all():
+            is_data[~is_data] = column.take(np.flatnonzero(~is_data)).holds(Kind.NUMBER)
+    if is_data.sum() > 2:
+        first, *_, last = np.flatnonzero(is_data).tolist()
+        labels = [(column.text(first), column.text(last)) for column in table.of_kind(Kind.TEXT)]
+        is_data[last] = not any(
+            says_total(end) and not says_total(start) and end.count(" ") < 2 for start, end in labels
         )
-        return not inside and kinds[0] is Kind.TEXT and is_note
-    if any(kind in TYPED for kind in kinds):
-        return False
-    return not inside or len(filled) == 1 or not when.anchor
+    return is_data
 
 
-def _is_total(table: Table, when: When, cells: list[str], is_data: Bools, *, at_end: bool) -> bool:
-    labels = [cell for cell in cells if kind_of(cell, table.options) is Kind.TEXT]
-    time = next((cell for cell, c in zip(cells, table.columns, strict=True) if c.name == when.anchor), "")
-    if len(cells) == 1 or (time and time not in labels):
-        return False
-    if says_total(time) if time else any(map(says_total, labels)):
-        return True
-    if not at_end:
-        return False
-    # Under the data, any label will do, unless it is a date with a slip in it.
-    if time or (cells[0] in labels and table.columns[0].kind is not Kind.TEXT):
-        return sum(map(str.isdecimal, time)) < 3 or len(time.split()) > 3 or time.count(": ") > 0
-    if cells[0] in labels and cells[0] not in table.columns[0].cells[is_data]:
-        return True
-    numeric = [
-        (cell, c) for cell, c in zip(cells, table.columns, strict=True) if c.kind is Kind.NUMBER and cell
-    ]
-    return any(_adds_up(table, column, cell, is_data) for cell, column in numeric)
+def _are_numbered(column: Column, part: str) -> Bools:
+    codes, texts = column.distinct
+    return np.array([part_number(text, part) is not None for text in texts])[codes]
 
 
-def _adds_up(table: Table, column: Column, cell: str, is_data: Bools) -> bool:
-    if column.typed is not None:
-        return False
-    cells = np.append(np.asarray(column.cells[is_data]), np.array([cell], dtype=object))
-    rows = np.append(table.rows[is_data], table.rows[-1])
-    values = NumberReader(Table((), rows, table.options, table.decimal))(
-        Column(column.name, cells, table.options)
-    )
-    return bool(
-        np.count_nonzero(values[:-1] > 0) > 1 and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3)
-    )
+class _Judge:
+    """Decides on the other rows, by their cells and by where they lie."""
+
+    def __init__(self, table: Table, when: When, is_data: Bools) -> None:
+        self.table, self.when, self.is_data = table, when, is_data
+        self.first = int(is_data.argmax())
+        self.last = len(table) - 1 - int(is_data[::-1].argmax())
+        self.names = [column.name for column in table.columns]
+        self.times = [self.names.index(name) for name in when.parts.values()]
+
+    def cells(self, row: int) -> list[str]:
+        return [column.text(row) for column in self.table.columns]
+
+    def fate(self, row: int) -> _Fate:
+        cells = self.cells(row)
+        inside = self.first < row < self.last
+        if not any(cells):
+            # In a lone column, an empty line is an empty cell.
+            return _Fate.KEEP if inside and not (self.when.parts or self.when.across) else _Fate.SKIP
+        kinds = [kind_of(cell, self.table.options) for cell in cells]
+        is_header = all(
+            plain(cell) == plain(name) for cell, name in zip(cells, self.names, strict=True) if cell
+        )
+        if is_header or (cells[0].startswith(("#", "```")) and kinds[0] is not Kind.EMPTY):
+            return _Fate.SKIP
+        labels = [cells[i] for i in self.times if kinds[i] is not Kind.EMPTY] or cells
+        if any(map(says_total, labels)) and self.is_data.any():
+            return _Fate.POINT_OUT
+        if len(cells) == 1 and kinds[0] is not Kind.EMPTY:
+            # Alone in its row, a word could be a value or a date gone wrong.
+            is_note = cells[0].startswith(("Source", "Note")) or cells[0].count(" ") > 2
+            return _Fate.SKIP if is_note and not inside else _Fate.KEEP
+        return self._without_time(row, cells, kinds) if self.times else self._without_number(row, kinds)
+
+    def _without_number(self, row: int, kinds: list[Kind]) -> _Fate:
+        if not self.when.across:
+            return _Fate.KEEP if Kind.TEXT not in kinds or self.first < row < self.last else _Fate.SKIP
+        if not self.first < row < self.last:
+            return _Fate.SKIP
+        across = set(self.when.across)
+        is_spoiled = any(
+            kind is Kind.TEXT and name in across for kind, name in zip(kinds, self.names, strict=True)
+        )
+        return _Fate.KEEP if is_spoiled else _Fate.POINT_OUT
+
+    def _without_time(self, row: int, cells: list[str], kinds: list[Kind]) -> _Fate:
+        time = " ".join(cells[i] for i in self.times if kinds[i] is not Kind.EMPTY)
+        has_values = any(kind in TYPED for i, kind in enumerate(kinds) if i not in self.times)
+        is_familiar = any(cells[i] in labels for i, labels in self._labels.items())
+        if not has_values and not is_familiar and len(cells) > 1 and self.is_data.any():
+            return _Fate.POINT_OUT if self.first < row < self.last else _Fate.SKIP
+        if self.last < row <= self.last + _FOOTER_ROWS:
+            # Under the data any label will do, unless it is a date with a slip in it.
+            label = time or cells[0] * (kinds[0] is Kind.TEXT)
+            is_label = sum(map(str.isdecimal, label)) < 3 or label.count(" ") > 2 or ": " in label
+            if (is_label and not is_familiar) if label else self._sums_up(row, kinds):
+                return _Fate.POINT_OUT
+        return _Fate.POINT_OUT if not time and self.table.options.missing == "unknown" else _Fate.KEEP
+
+    @cached_property
+    def _labels(self) -> dict[int, set[str]]:
+        """What each column of text holds in the rows of data."""
+        rows = np.flatnonzero(self.is_data)
+        columns = enumerate(self.table.columns)
+        return {
+            i: set(column.take(rows).distinct[1]) - {""}
+            for i, column in columns
+            if column.kind is Kind.TEXT and i not in self.times
+        }
+
+    def _sums_up(self, row: int, kinds: list[Kind]) -> bool:
+        """Whether the row's first number is about the sum of those above it."""
+        if Kind.NUMBER not in kinds:
+            return False
+        table = self.table.take(np.append(np.flatnonzero(self.is_data), row))
+        values = NumberReader(table)(table.columns[kinds.index(Kind.NUMBER)])
+        above = values[:-1][values[:-1] > 0]
+        return len(above) > 1 and bool(abs(np.nansum(values[:-1]) - values[-1]) <= 0.01 * above.sum())

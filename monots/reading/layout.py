@@ -78,7 +78,11 @@ def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
         raise _nothing_to_read(table, free)
 
     moments, distinct = times.factorize(sort=True)
-    candidates = candidates_among([c for c in free if values or measures != [c]])
+    # A week or an hour that did not join the time is no name of a series.
+    time_parts = frozenset().union(*PART_NAMES.values(), ["time"])
+    candidates = candidates_among(
+        [c for c in free if (values or measures != [c]) and not is_named(c.name, time_parts)]
+    )
     if options.freq and options.layout is None:
         found = _table_ids(moments, distinct, ids, candidates)
         if found is None:
@@ -155,7 +159,11 @@ def _table_ids(
         is_usual = 86_400 % step == 0 or any(days <= step / 86_400 <= days + 3 for days in _NAMED_STEPS)
         if not is_usual or (is_timed and (len(distinct) < 8 or (step < 60 and coverage < 0.95))):
             return None
-    return separating_ids(moments, ids, candidates, 0.5) if coverage >= 0.5 else None
+    return (
+        separating_ids(moments, ids, candidates, 0.5)
+        if coverage >= 0.5 or _is_mostly_even(distinct)
+        else None
+    )
 
 
 def _is_mostly_even(times: pd.Index) -> bool:

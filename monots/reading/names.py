@@ -13,6 +13,7 @@ from monots.errors import notice
 from monots.reading.table import Column
 
 BLANK = "(blank)"
+_GUARDED_DIGITS = re.compile(r'="(\d+)"')
 _GUARDED_FORMULA = re.compile(r"'+[-=+@\t\r]")
 
 
@@ -63,5 +64,7 @@ def _distinct_names(parts: list[tuple[str, ...]]) -> list[str]:
 
 
 def _unguarded(label: str) -> str:
-    """Drop the apostrophe that keeps a spreadsheet from running a name as a formula."""
+    """Drop what keeps a spreadsheet from running a name as a formula, or from making 6 of 06."""
+    if digits := _GUARDED_DIGITS.fullmatch(label):
+        return digits[1]
     return label[1:] if _GUARDED_FORMULA.match(label) else label

@@ -40,9 +40,8 @@ def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     result = _grid(events, groups, labels, how or "sum", quiet=0 if how in (None, "sum") else np.nan)
     edges = partial_edges(events.times, periods, freq, first, count)
     # An hour that the clocks skip is no period.
-    result = (
-        result if labels.is_unique else result.take(~np.tile(labels.duplicated("last"), len(events.names)))
-    )
+    if labels.tz is not None and not labels.is_unique:
+        result = result.take(~np.tile(labels.duplicated("last"), len(events.names)))
     return replace(result, partial=tuple(labels[edges]))
 
 
@@ -81,8 +80,9 @@ def coarsen(records: Records, options: Options) -> Records:
     edges |= {count - 1} if calendar[-margin] == count - 1 else set()
 
     groups = records.series * count + (numbers - first)
-    result = _grid(records, groups, labels, options.aggregate or "sum")
-    if options.aggregate in (None, "sum"):
+    how = "sum" if options.cumulative else options.aggregate or "sum"
+    result = _grid(records, groups, labels, how)
+    if how == "sum":
         known = np.bincount(groups[~np.isnan(records.y)], minlength=len(result))
         # Running totals lose nothing over a gap.
         short = (known > 0) & (known < np.tile(expected, len(records.names))) & (not options.cumulative)
@@ -133,5 +133,5 @@ def _require_no_stray_date(events: Records, periods: Ints, freq: Bins) -> None:
     """A mistyped year would otherwise be read as a very long quiet spell."""
     year = _YEAR_SECONDS / freq.seconds
     busy = np.flatnonzero(np.bincount(periods))
-    if len(busy) > 3 and np.diff(busy).max() > year:
+    if np.diff(busy, prepend=0).max() > max(year, 1000):
         refuse_stray(busy, 1, year, lambda i: written(events.times[(periods == busy[i]).argmax()]))

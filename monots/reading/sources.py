@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import os
 import sys
 import zlib
@@ -81,7 +82,8 @@ def _unzipped(data: bytes) -> bytes:
 
 def _decoded(data: bytes, encoding: str | None) -> str:
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=encodings).best()
+    # A table is not prose, so however untidy it looks is no reason to reject an encoding.
+    match = from_bytes(data, cp_isolation=encodings, threshold=math.inf).best()
     if match is None:
         raise DataError(
             f"The file is not text in {', '.join(encodings)}. Name its encoding with encoding=, "

@@ -38,6 +38,7 @@ CLOCK = re.compile(
     re.IGNORECASE,
 )
 _PACKED_STAMP = re.compile(r"(?<![\d.])(\d{8})[T_ ]?(\d\d)(\d\d)?(\d\d)?(?![\d:])")
+_RANGE = re.compile(r" (?:-|to|bis) |(?<=^\d{4}-\d\d-\d\d)/")
 _SIGNS = str.maketrans("−–‐’", "---'")
 _WEEKDAYS = (
     " monday tuesday wednesday thursday friday saturday sunday montag dienstag mittwoch donnerstag freitag"
@@ -91,7 +92,10 @@ def unpacked(text: str) -> str:
 
 
 def date_fields(text: str) -> DateFields | None:
-    """Take a date without a time of day apart; None if it is no date."""
+    """Take a date without a time of day apart; None if it is no date. A range counts as its start."""
+    start, *end = _RANGE.split(text, maxsplit=1)
+    if end and date_fields(end[0]) and (fields := date_fields(start)):
+        return fields
     numbers, pattern, unit = [], "", ""
     for token in re.findall(r"\d+|[^\W\d_]+", text):
         word = plain(token)

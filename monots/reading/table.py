@@ -77,6 +77,10 @@ class Column:
             kind = Kind.DATE if self.typed.dtype.kind == "M" else Kind.NUMBER
             return Kind.EMPTY if self.typed.hasnans and self.typed.isna().all() else kind
         kinds = Counter(kind_of(text, self.options) for text in self.sample)
+        # Counts stay counts where most are a mark such as <5.
+        varieties = Counter(kind_of(text, self.options) for text in set(self.sample))
+        if varieties[Kind.NUMBER] > 2 * varieties[Kind.TEXT] > 0:
+            return Kind.NUMBER
         return max(kinds, key=lambda kind: (kinds[kind], kind is not Kind.TEXT), default=Kind.EMPTY)
 
     @cached_property

@@ -14,22 +14,23 @@ from monots.reading.dates import Refuse, parse_days
 from monots.reading.numbers import NumberReader
 from monots.reading.spelling import SHAPE, Kind, clock_span, is_missing, normal, unpacked
 from monots.reading.table import Column, Table
-from monots.reading.when import When, part_number
+from monots.reading.when import When, heading_of, part_number
 from monots.reading.words import COUNTER_NAMES, DATE_NAMES, PART_NAMES, is_named, mentions
 
 _SHEET_EPOCH = np.datetime64("1899-12-30", "us")
-_NO_TIME = "is no time. Fill it in, or delete the row."
+_NO_TIME = "holds no time. Fill it in, or set missing='unknown' to leave out such rows."
 
 
 def parse_times(table: Table, when: When) -> pd.Index:
     """The time of each row or, where times run across, of each cell, column by column."""
     parts = {part: table[name] for part, name in when.parts.items()}
+    headings = np.array([heading_of(name) for name in when.across], dtype=object)
     if when.across and not parts:
-        headers = Column("header", np.array(when.across, dtype=object), table.options)
+        headers = Column("header", headings, table.options)
         across = Table((headers,), np.full(len(when.across), table.rows[0] - 1), table.options)
         return parse_times(across, When({"date": "header"})).repeat(len(table))
     if when.across:
-        headers = Column("header", np.repeat(np.array(when.across, dtype=object), len(table)), table.options)
+        headers = Column("header", np.repeat(headings, len(table)), table.options)
         table = Table(tuple(parts.values()), table.rows, table.options)
         table = table.take(np.tile(np.arange(len(table)), len(when.across)))
         parts = {part: table[name] for part, name in when.parts.items()} | {when.heading: headers}
@@ -67,6 +68,8 @@ def _single(table: Table, column: Column) -> pd.Index:
         return stamps[codes]
     if column.kind is Kind.NUMBER:
         return _from_numbers(table, column)
+    if column.kind is Kind.TEXT and all(part_number(text, "period") is not None for text in column.sample):
+        return pd.Index(_whole(table, column, "period"))
     if column.stamps is not None and (stamps := _completed(column.stamps, column, refuse)) is not None:
         return stamps
     return _from_text(column, refuse)
@@ -95,9 +98,7 @@ def _from_text(column: Column, refuse: Refuse) -> pd.Index:
     refuse_day = _by_text(day_codes, _by_text(codes, refuse))
     for i, text in enumerate(day_texts):
         if is_missing(text, column.options):
-            raise refuse_day(
-                i, "has no date. Fill it in, delete the row, or name the date's column in time=."
-            )
+            raise refuse_day(i, _NO_TIME)
     times = _index(parse_days(list(day_texts), column.name, column.options, refuse_day)[day_codes[codes]])
     if not any(clocks):
         return times
@@ -136,6 +137,8 @@ def _with_time_of_day(times: pd.Index, table: Table, parts: dict[str, Column]) -
     elif column := parts.get("hour"):
         hours = _whole(table, column, "hour")
         minutes = _whole(table, parts["minute"], "minute") if "minute" in parts else 0
+        if hours.max() >= 100:
+            hours, minutes = np.divmod(hours, 100)
         codes, found = pd.factorize(hours * 10_000 + minutes)
         texts = [f"{number // 10_000}:{number % 10_000:02}" for number in found]
     else:
@@ -154,9 +157,11 @@ def _whole(table: Table, column: Column, part: str) -> Ints:
 def _composed(table: Table, parts: dict[str, Column]) -> pd.Index:
     """Write a year and its other parts as one date, and read that."""
     used = [part for part in ("year", "quarter", "week", "month", "day") if part in parts]
+    numbers = [_whole(table, parts[part], part) for part in used]
+    _require_calendar_years(table, parts["year"], *numbers[:2])
     packed = np.zeros(len(table), np.int64)
-    for part in used:
-        packed = packed * 10_000 + _whole(table, parts[part], part)
+    for values in numbers:
+        packed = packed * 10_000 + values
     codes, found = pd.factorize(packed)
     form = {"quarter": "{} Q{}", "week": "{} week {}", "month": "{} M{}", "day": "{:02}-{:02}-{:02}"}[
         used[-1]
@@ -165,6 +170,14 @@ def _composed(table: Table, parts: dict[str, Column]) -> pd.Index:
     columns = [parts[part] for part in used]
     refuse = _by_text(codes, lambda row, fault: table.refusal(columns[-1], row, fault, columns[:-1]))
     return _index(parse_days(texts, " ".join(c.name for c in columns), table.options, refuse)[codes])
+
+
+def _require_calendar_years(table: Table, column: Column, years: Ints, counts: Ints) -> None:
+    """In a fiscal year or a season, the year moves on while the months or weeks carry on counting."""
+    new_year, next_count = np.diff(years) == 1, np.diff(counts) == 1
+    if 2 * next_count.sum() > len(years) and 2 * (new_year & next_count).sum() > new_year.sum():
+        fault = "starts a year in mid-year, so these are not calendar years. Give calendar years, or dates."
+        raise table.refusal(column, int((new_year & next_count).argmax()) + 1, fault)
 
 
 def _from_numbers(table: Table, column: Column) -> pd.Index:

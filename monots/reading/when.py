@@ -20,6 +20,7 @@ from monots.reading.words import (
     names_time,
 )
 
+_NUMBERED = re.compile(r"(?:(?:q|qtr|quarter|m|month|w|wk|week|kw|day|p|period) ?)?(\d{1,4})(?:\.0*)?", re.I)
 _QUARTER = re.compile(r"(?:q|qtr|quarter) ?[1-4]", re.IGNORECASE)
 
 
@@ -66,9 +67,10 @@ def find_when(table: Table) -> When:
 
 
 def _dates_across(table: Table, free: list[Column]) -> When | None:
-    dates = [column for column in free if kind_of(column.name, table.options) is Kind.DATE]
-    years = [column for column in free if is_year(column.name)]
-    others = [column for column in free if column not in dates and column not in years]
+    dates = [column for column in free if kind_of(heading_of(column.name), table.options) is Kind.DATE]
+    years = [column for column in free if is_year(heading_of(column.name))]
+    headed = {*dates, *years}
+    others = [column for column in free if column not in headed]
     months = [
         c for c in others if c.sample and 2 * sum(month_of(t) is not None for t in c.sample) > len(c.sample)
     ]
@@ -78,6 +80,11 @@ def _dates_across(table: Table, free: list[Column]) -> When | None:
     rows_have_times = any(_is_time_down(column) for column in others) and table.options.layout is None
     across = dates if len(dates) > 1 or rows_have_times else years
     return When({}, tuple(column.name for column in across), "date") if len(across) > 1 else None
+
+
+def heading_of(name: str) -> str:
+    """A column name without what R or a data portal puts around a time, as in X2020 or 2020 [YR2020]."""
+    return re.sub(r"^[XY](?=\d{4})| \[\w+\]$", "", name)
 
 
 def _is_time_down(column: Column) -> bool:
@@ -91,6 +98,12 @@ def _grid(table: Table, free: list[Column], down: Column) -> When | None:
         return When({"date": down.name}, clocks, "clock") if len(clocks) > 2 else None
     months = tuple(column.name for column in free if month_of(column.name))
     quarters = tuple(column.name for column in free if _QUARTER.fullmatch(column.name))
+    order = [month_of(name) or 0 for name in months]
+    if len(order) >= 6 and (np.diff(order) % 12 == 1).all() and order != sorted(order):
+        raise DataError(
+            f"The columns run from {months[0]} to {months[-1]}, so a row is not a calendar year. "
+            "Put the months of each calendar year in one row, or give a column of dates."
+        )
     if not _holds_years(down) or (len(months) < 6 and len(quarters) != 4):
         return None
     return When({"year": down.name}, *((months, "month") if len(months) >= 6 else (quarters, "quarter")))
@@ -145,18 +158,48 @@ def _found_parts(table: Table, free: list[Column]) -> dict[str, Column]:
     parts = {"date": _one_date(dates)} if dates else _numeric_parts(filled, named)
     if not parts:
         return _no_time(table)
-    if "day" in parts or (
-        "date" in parts and not any(":" in t and t[-8:] != "00:00:00" for t in parts["date"].sample)
-    ):
-        clocks = [column for column in filled if column.kind is Kind.CLOCK]
-        clocks = [
-            column for column in clocks if is_named(column.name, DATE_NAMES | PART_NAMES["hour"])
-        ] or clocks
-        if clocks:
-            parts["clock"] = clocks[0]
-        elif "hour" in named and any(len(set(c.distinct[1])) < len(table) for c in parts.values()):
-            parts |= {part: named[part] for part in ("hour", "minute") if part in named}
+    if not dates and parts.keys() == {"date"} and _holds_years(parts["date"]):
+        parts = _unnamed_parts(filled, parts["date"]) or parts
+    has_time_of_day = any(
+        ":" in text and text[-8:] != "00:00:00" for c in parts.values() for text in c.sample
+    )
+    if parts.keys() & {"date", "day"} and not has_time_of_day:
+        parts |= _time_of_day([column for column in filled if column not in parts.values()], parts, named)
     return parts
+
+
+def _time_of_day(
+    columns: list[Column], days: dict[str, Column], named: dict[str, Column]
+) -> dict[str, Column]:
+    """The columns that split days. Where each day has one row, a time of sunrise is not among them."""
+    clocks = [column for column in columns if column.kind is Kind.CLOCK]
+    hours = [named["hour"]] if "hour" in named else list(filter(_is_military_time, columns))
+    if so_named := [column for column in clocks if is_named(column.name, DATE_NAMES | PART_NAMES["hour"])]:
+        return {"clock": so_named[0]}
+    if not (clocks or hours) or all(len(column.distinct[1]) == len(column.cells) for column in days.values()):
+        return {}
+    if hours:
+        return {"hour": hours[0]} | ({"minute": named["minute"]} if "minute" in named else {})
+    return {"clock": clocks[0]}
+
+
+def _unnamed_parts(columns: list[Column], year: Column) -> dict[str, Column] | None:
+    """The month, and perhaps the day, in the columns after a year, where no header says so."""
+    parts = {"year": year}
+    after = columns[columns.index(year) + 1 :]
+    for column, (part, count) in zip(after, (("month", 12), ("day", 31)), strict=False):
+        found = {part_number(text, part) for text in column.distinct[1]} - {None}
+        has_no_name = column.name.startswith("column ") or is_named(column.name, COUNTER_NAMES)
+        if found != set(range(1, count + 1)) or not (has_no_name or column.kind is Kind.TEXT):
+            break
+        parts[part] = column
+    return parts if len(parts) > 1 else None
+
+
+def _is_military_time(column: Column) -> bool:
+    """Times of day such as 930 or 2300."""
+    is_so_named = column.kind is Kind.NUMBER and is_named(column.name, PART_NAMES["hour"] | {"time", "hhmm"})
+    return is_so_named and all(re.fullmatch(r"[012]?\d?[0-5]?[05]", text) for text in column.sample)
 
 
 def calendar_column(columns: list[Column], part: str) -> Column | None:
@@ -171,14 +214,14 @@ def calendar_column(columns: list[Column], part: str) -> Column | None:
 
     exact = [column for column in columns if is_named(column.name, PART_NAMES[part])]
     loose = [
-        column for column in columns if _part_of(column) == part and mentions(column.name, PART_NAMES[part])
+        column for column in columns if mentions(column.name, PART_NAMES[part]) and _part_of(column) == part
     ]
     return next(filter(fits, exact + (loose if part in ("year", "quarter", "month", "week") else [])), None)
 
 
 def part_number(text: str, part: str) -> int | None:
     """The number in a cell such as ``7``, ``W07``, ``Q3`` or ``July``."""
-    found = re.fullmatch(r"(?:(?:q|qtr|quarter|m|w|wk|week|kw) ?)?(\d{1,4})(?:\.0*)?", text, re.IGNORECASE)
+    found = _NUMBERED.fullmatch(text)
     return int(found[1]) if found else month_of(text) if part == "month" else None
 
 

@@ -22,7 +22,7 @@ PART_NAMES = {
     "quarter": _set("quarter qtr quartal trimestre kvartal kwartaal"),
     "month": _set("month mon mnth mo monat mois mes mese maand maned"),
     "week": _set("week wk woche kw kalenderwoche semaine semana uge vecka epiweek isoweek mmwrweek"),
-    "day": _set("day dy dd tag jour dia giorno dag"),
+    "day": _set("day dy dd dom dayofmonth dateofmonth tag jour dia giorno dag"),
     "hour": _set("hour hr hh stunde heure hora ora uur"),
     "minute": _set("minute minuto"),
 }
@@ -60,7 +60,7 @@ def plain(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def words_of(name: str) -> tuple[str, ...]:
     """The words of a column name: ``"ReportDate"`` and ``"report_date"`` give the same two."""
     return tuple(re.findall(r"[^\W\d_]+|\d+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))

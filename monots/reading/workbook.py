@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from datetime import datetime, timedelta
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -73,7 +74,8 @@ def _sheet_names(book: CalamineWorkbook, options: Options) -> list[str]:
 def _cells(book: CalamineWorkbook, name: str, options: Options, merges: bool) -> list[list[str]]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
     rows = [
-        [cell_text(cell, options.decimal) for cell in row] for row in sheet.to_python(skip_empty_area=False)
+        [cell_text(_rounded(cell), options.decimal) for cell in row]
+        for row in sheet.to_python(skip_empty_area=False)
     ]
     # A name or date merged down several rows holds for each of them. A value does not.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
@@ -82,6 +84,13 @@ def _cells(book: CalamineWorkbook, name: str, options: Options, merges: bool) ->
             for row in rows[top + 1 : bottom + 1] if text else ():
                 row[left] = text
     return rows
+
+
+def _rounded(cell: object) -> object:
+    """Times filled down a column drift by fractions of a second."""
+    if isinstance(cell, datetime) and cell.microsecond and cell.year < 9999:
+        return (cell + timedelta(seconds=0.5)).replace(microsecond=0)
+    return cell
 
 
 def _sheet_with_table(sheets: dict[str, list[list[str]]], options: Options) -> str:

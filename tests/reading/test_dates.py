@@ -42,6 +42,8 @@ def test_forms(index, form):
         (["2020-W53", "2021-W01"], ["2020-12-28", "2021-01-04"]),
         (["45351", "45352"], ["2024-02-29", "2024-03-01"]),
         (["1704067200", "1704070800"], ["2024-01-01 00:00:00+00:00", "2024-01-01 01:00:00+00:00"]),
+        (["Week 1", "Week 2"], ["1", "2"]),
+        (["15/01/2024 - 21/01/2024", "22/01/2024 - 28/01/2024"], ["2024-01-15", "2024-01-22"]),
         (["1990", "1991"], ["1990", "1991"]),
         (["2010/11", "2011/12", "2012/13"], ["2010", "2011", "2012"]),
         (["1999.75", "2000", "2000.25"], ["1999-10-01", "2000-01-01", "2000-04-01"]),
@@ -101,6 +103,7 @@ def test_a_header_can_tell_the_weeks():
         ("year,quarter,n\n2023,Q4,5\n2024,Q1,7\n", "2024-01-01"),
         ("year,month,day,hour,n\n2024,2,1,0,5\n2024,2,1,1,7\n", "2024-02-01 01:00:00"),
         ("date,time,n\n13/02/2024,11:30 PM,5\n14/02/2024,12:30 AM,7\n", "2024-02-14 00:30:00"),
+        ("date,time,n\n20240201,900,5\n20240201,930,7\n", "2024-02-01 09:30:00"),
         ("date,hour,n\n2024-02-01,8,5\n2024-02-01,9,7\n", "2024-02-01 09:00:00"),
         ("as_of,week,n\n2024-03-01,2024-01-01,5\n2024-03-01,2024-01-08,7\n", "2024-01-08"),
         ("year,week,week_ending,n\n2024,1,2024-01-06,5\n2024,2,2024-01-13,7\n", "2024-01-13"),
@@ -137,3 +140,30 @@ def test_changing_offsets_without_a_zone():
 
 def test_stamps_with_and_without_a_zone_are_refused():
     refused(dated(["2024-01-01T00:00:00Z", "2024-01-01T01:00:00", "2024-01-01T02:00:00Z"]), "Row 3", "zone")
+
+
+def test_years_that_start_in_mid_year_are_refused():
+    refused("year,month,n\n2023,8,1\n2023,9,1\n2024,10,1\n2024,11,1\n2024,12,1\n", "Row 4", "calendar years")
+    months = ",".join(pd.date_range("2020-07", periods=12, freq="MS").strftime("%b"))
+    refused(f"year,{months}\n2020{',1' * 12}\n2021{',2' * 12}\n", "Jul to Jun")
+
+
+def test_weeks_of_a_season_are_not_taken_for_series():
+    rows = [
+        f"{season},{week},{week + len(season)}"
+        for season in ("2018-19", "2019-20")
+        for week in (51, 52, 1, 2)
+    ]
+    refused("\n".join(["season,week,n", *rows]), "more than once")
+
+
+def test_months_without_a_header_are_months():
+    table = read("".join(f"{month.year};{month.month};{month.day_of_year / 2}\n" for month in MONTHS))
+    assert list(table["ds"]) == list(MONTHS)
+
+
+def test_a_time_of_day_that_is_only_a_fact_about_the_day_is_passed_over():
+    assert days(read("date,sunrise,n\n2024-01-01,08:06,1\n2024-01-02,08:05,2\n")) == [
+        "2024-01-01",
+        "2024-01-02",
+    ]

@@ -69,3 +69,8 @@ def test_a_unit_in_every_cell_is_dropped():
     with pytest.warns(DataNotice, match="'kg'"):
         assert values(read(daily(["3 kg", "4.5 kg"]))) == [3, 4.5]
     refused(daily(["3 kg", "4 kg", "500 g"]), "'500 g'")
+
+
+def test_mostly_suppressed_counts_are_still_the_values():
+    text = daily([f"{cell},5000" for cell in ["<5"] * 6 + [6, 7, 8]], header="cases,population")
+    refused(text, "'<5'", "na_values=")

@@ -113,3 +113,26 @@ def test_a_title_over_years_and_values_is_no_lone_column():
 
 def test_a_bad_value_in_a_lone_column_is_refused():
     refused("cases\n3\n1\nabout 4\n1\n5\n", "Row 4", "about 4")
+
+
+def test_long_footnotes_do_not_hide_the_separator():
+    notes = "".join(f'"{i}. See the notes for 2020, page {i}."\n' for i in range(60))
+    pd.testing.assert_frame_equal(read(CLEAN.replace(",", "\t") + notes), read(CLEAN))
+
+
+def test_a_commented_header_over_aligned_columns():
+    table = read("# some notes here\n# year  month  level\n  2023  12  1.5\n  2024   1  2.5\n")
+    assert (days(table), by_series(table)) == (["2023-12-01", "2024-01-01"], {"level": [1.5, 2.5]})
+
+
+def test_a_years_total_among_its_months_is_left_out():
+    with pytest.warns(DataNotice, match="row 4"):
+        assert values(read("year,month,n\n2023,Nov,1\n2023,Dec,2\n2023,Total,3\n2024,Jan,4\n")) == [1, 2, 4]
+
+
+@pytest.mark.parametrize("row", [",a\n", "NA,b\n"])
+def test_an_event_without_a_time_is_dropped_only_on_request(row):
+    text = "onset,ward\n2024-01-01,a\n2024-01-01,b\n2024-01-03,a\n" + row
+    refused(text, "Row 5", "missing='unknown'", freq="D")
+    with pytest.warns(DataNotice, match="row 5"):
+        assert values(read(text, freq="D", missing="unknown")) == [2, 0, 1]

@@ -157,3 +157,25 @@ def test_a_grouped_size_reads_as_it_is():
 )
 def test_a_bad_option_is_named(options):
     refused(TEXT, f"{next(iter(options))}=", **options)
+
+
+def test_merged_cells_name_every_row_and_drifting_times_are_rounded():
+    times = [datetime(2024, 1, 1, 0, 59, 59, 995_000), datetime(2024, 1, 1, 2, 0, 0, 5_000)]
+    rows = [
+        ["site", "time", "n"],
+        ["a", times[0], 1],
+        [None, times[1], 2],
+        ["b", times[0], 3],
+        [None, times[1], 4],
+    ]
+    book = openpyxl.load_workbook(workbook(data=rows))
+    book["data"].merge_cells("A2:A3")
+    book["data"].merge_cells("A4:A5")
+    book.save(file := io.BytesIO())
+    table = read_series(io.BytesIO(file.getvalue()))
+    assert by_series(table) == {"a": [1, 2], "b": [3, 4]}
+    assert days(table)[:2] == ["2024-01-01 01:00:00", "2024-01-01 02:00:00"]
+
+
+def test_text_that_is_mostly_accents_is_not_rejected():
+    assert set(read_series(io.BytesIO(TEXT.replace("Côte", "ÅÄÖ").encode("cp1252")))["unique_id"]) == {"ÅÄÖ"}

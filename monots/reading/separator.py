@@ -1,0 +1,79 @@
+"""Find what separates the cells of a text file."""
+
+import csv
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from monots.errors import DataError
+from monots.reading.options import Options
+from monots.reading.spelling import TYPED, Kind, kind_of
+from monots.reading.table import PADDING
+
+# No text holds this, so it leaves each line whole.
+_NO_SEPARATOR = "\x1f"
+# In order of preference: a comma may well be a decimal mark, and a space part of a date.
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_TIGHT = re.compile(r"[\t;|]|,[^ ]")
+
+
+def find_separator(lines: Sequence[str], options: Options) -> str:
+    """The separator that leaves most of the text in cells that are numbers or dates."""
+    used = [line for line in lines if line.strip() and not line.startswith("# ")]
+    sample = [line[:2000] for line in used[len(used) > 1 :: len(used) // 16 + 1]]
+
+    def typed_characters(separator: str) -> float:
+        rows = [_cells(line, separator) for line in sample if separator in line]
+        cells = [cell for row in rows if len(row) > 1 for cell in row]
+        # Spaces also cut numbers out of names and notes, so they need a clear lead.
+        weight = 0.4 if separator == " " else 1
+        return weight * sum(len(cell) + 1 for cell in cells if kind_of(cell, options) in TYPED)
+
+    scores = {separator: typed_characters(separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best]:
+        best = max(_SEPARATORS[:-1], key=lambda separator: sum(separator in line for line in sample))
+    return _NO_SEPARATOR if _is_one_column(used, best, options) else best
+
+
+def split_records(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The cells of each row, and the number of lines read once it ends."""
+    if separator == " ":
+        lines = [re.sub(r"^# +", "#", line.strip()) for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        pairs = [(cells, reader.line_num) for cells in reader]
+    except csv.Error:
+        raise DataError(
+            f"Line {reader.line_num} holds a cell of over {csv.field_size_limit():,} characters. "
+            "Look for a quote that is never closed."
+        ) from None
+    return [cells for cells, _ in pairs], [number for _, number in pairs]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip(PADDING) for cell in split_records([line], separator)[0][0]]
+
+
+def _is_one_column(lines: list[str], separator: str, options: Options) -> bool:
+    """Whether whole lines are numbers or dates, such as 1,5 or 5 Jan 2024, and are meant to be."""
+    if separator not in ", ":
+        return False
+    texts = [line.strip().strip('"') for line in lines[:40]]
+    kinds = [kind_of(text, options) for text in texts]
+    whole = [
+        i
+        for i, kind in enumerate(kinds)
+        if kind is Kind.NUMBER or (kind is Kind.DATE and not _TIGHT.search(texts[i]))
+    ]
+    if 2 * len(whole) < len(texts) - kinds.count(Kind.EMPTY) or not whole:
+        return False
+    rows = [_cells(lines[i], separator) for i in whole]
+    widths = {len(cells) for cells in rows}
+    header = _cells(lines[whole[0] - 1], separator) if whole[0] else []
+    if len(header) == max(widths) > 1:
+        return False
+    if len(widths) > 1 or widths == {1} or kinds[whole[0]] is Kind.DATE:
+        return True
+    firsts = [int(cells[0]) for cells in rows if cells[0].isdecimal()]
+    return bool(header) and {b - a for a, b in pairwise(firsts)} != {1}
