@@ -198,6 +198,10 @@ class Smooth(Distribution):
     def log_density(self, x: float) -> float:
         if self.whole and x < 0:
             return -np.inf
+        if not self.whole and 0 < self.scale.power < 1 and x == -self.scale.shift:
+            return _log_average(
+                self._log_below(np.asarray(-self.centre / self.spread))
+            )  # all below is cut to it
         if not self.whole:
             z = self._standardise(x)
             if np.isinf(z).all():

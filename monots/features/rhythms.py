@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Ints
 from monots.features.offsets import Cycle
 from monots.timeline import History
 from monots.timeline.scales import DAY_SECONDS
@@ -15,7 +15,6 @@ FADING = (1.0, 0.93, 0.7)  # how much of a short cycle is remembered one cycle l
 FADING_YEARS = (1.0, 0.75)
 FEWEST_CYCLES = 1.5
 FEWEST_YEARS = 1.3
-LONGEST_FOUND = 400
 
 
 class Phases(NamedTuple):
@@ -149,27 +148,3 @@ def _name(period: float, history: History) -> str:
     if step and period in history.timeline.seasons:
         return "day" if period * step <= DAY_SECONDS else "week"
     return f"cycle of {period:g}"
-
-
-def find_cycle(y: Floats) -> tuple[float, ...]:
-    """The period of a series without a calendar, where its autocorrelation has a clear peak."""
-    seen = ~np.isnan(y)
-    n, longest = int(seen.sum()), min(int(seen.sum()) // 3, LONGEST_FOUND)
-    if longest < 3:
-        return ()
-    time = np.flatnonzero(seen) - np.flatnonzero(seen).mean()
-    values = y[seen] - y[seen].mean()
-    rest = np.zeros(len(y))
-    rest[seen] = values - time * (time @ values) / (time @ time)
-    if not np.abs(rest).max() > 1e-9 * np.abs(y[seen]).max():
-        return ()
-    size = 1 << (len(y) + longest + 1).bit_length()
-    correlation = np.fft.irfft(np.abs(np.fft.rfft(rest, size)) ** 2, size)[: longest + 2]
-    correlation /= correlation[0]
-    inner = correlation[1:-1]
-    rise = (inner - np.minimum.accumulate(inner)) * (inner >= correlation[2:]) * (inner > 2 / np.sqrt(n))
-    if rise.max() < max(6 / np.sqrt(n), 0.1) and rise.max() < 1:
-        return ()
-    # Multiples of the period peak too: take the first that is nearly as high as any.
-    peaks = np.where(rise > 0.5 * rise.max(), inner, -1)
-    return (float(np.argmax(peaks >= 0.85 * peaks.max()) + 1),)

@@ -5,29 +5,30 @@ from it by the conjugate normal update, and the hyperrectangle estimator project
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from monots.arrays import Floats
+from monots.arrays import Floats, Ints
 from monots.estimators.bins import assign_bins, quantile_edges
 from monots.estimators.surfaces import isotonic_surfaces
 
 FEWEST_ROWS = 60
-SIZES = (0.1, 0.25, 0.6)  # prior deviations of a cell, in units of the one-step error
-EVIDENCE = 2.0  # the log Bayes factor that a departure needs
+PRIORS = (("gentle", 0.3), ("sharp", 0.3), ("sharp", 0.9))  # with a cell's deviation, in one-step errors
+EVIDENCE = 1.0  # the log Bayes factor that a departure needs
 REST_BINS, LAST_BINS = 5, 18
 
 
 @dataclass(frozen=True, eq=False)
 class Departure:
-    """What is added to the guide at the nodes ``rest`` by ``last``, and its conjugate posterior."""
+    """What is added to the guide at the nodes ``rest`` by ``last``, and the posterior that it came from."""
 
     rest: Floats
     last: Floats
     share: float
-    prior: Floats
-    cell_weights: Floats
-    cell_errors: Floats
+    moves: Floats
+    root: Floats
+    weights: Floats
     table: Floats
 
     def at(self, eta: Floats, last: Floats, table: Floats | None = None) -> Floats:
@@ -46,56 +47,83 @@ class Departure:
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Tables from the projection posterior."""
-        covariance = np.linalg.inv(np.linalg.inv(self.prior) + np.diag(self.cell_weights))
-        mean = covariance @ (self.cell_weights * self.cell_errors)
-        moves = mean + rng.standard_normal((size, len(mean))) @ np.linalg.cholesky(covariance).T
-        return _project(
-            self.rest, self.last * self.share, moves, self.cell_weights + 1 / self.prior.diagonal()
+        moves = self.moves + rng.standard_normal((size, self.root.shape[1])) @ self.root.T
+        return _project(self.rest, self.last * self.share, moves, self.weights)
+
+
+class Cells:
+    """A guide's weighted errors, on the grid of its last value by the rest of it."""
+
+    def __init__(self, eta: Floats, last: Floats, share: float, errors: Floats, weights: Floats) -> None:
+        fineness = min(1.0, (len(eta) / 1000) ** 0.33)
+        rest_bins, self.rest = _axis(eta - share * last, round(REST_BINS * fineness))
+        last_bins, self.last = _axis(last, round(LAST_BINS * fineness))
+        self.share, self.row_weights = share, weights
+        self.cell = rest_bins * len(self.last) + last_bins
+        self.totals, self.scores = self._sums(1.0), self._sums(errors)
+
+    @property
+    def usable(self) -> bool:
+        return all(len(nodes) > 1 and np.diff(nodes).min() > 0 for nodes in (self.rest, self.last))
+
+    def propose(self, doubts: Floats) -> tuple[tuple[str, float], Floats] | None:
+        """The prior with the best evidence, and each row's move under it, where any is called for.
+
+        The guide has already imitated part of a bend, so the ways in which it could move, ``doubts``, are
+        fitted alongside.
+        """
+        shared = np.array([self._sums(doubt) for doubt in doubts])
+        options = [(prior, *self._update(prior, shared)) for prior in PRIORS]
+        prior, basis, root, whitened = max(options, key=lambda option: _log_bayes_factor(*option[2:]))
+        if _log_bayes_factor(root, whitened) < EVIDENCE:
+            return None
+        return prior, (basis @ np.linalg.solve(root.T, whitened))[self.cell]
+
+    def departure(self, prior: tuple[str, float]) -> Departure:
+        basis, root, whitened = self._update(prior, np.zeros((0, len(self.totals))))
+        posterior_root = np.linalg.solve(root, basis.T).T
+        moves, weights = posterior_root @ whitened, self.totals + 1 / (basis * basis).sum(axis=1)
+        table = _project(self.rest, self.share * self.last, moves, weights)[0]
+        return Departure(self.rest, self.last, self.share, moves, posterior_root, weights, table)
+
+    def _sums(self, values: Floats | float) -> Floats:
+        return np.bincount(self.cell, self.row_weights * values, len(self.rest) * len(self.last))
+
+    def _update(self, prior: tuple[str, float], shared: Floats) -> tuple[Floats, Floats, Floats]:
+        """The prior's basis, the Cholesky factor of the posterior precision in it, and the whitened score."""
+        basis = _basis(prior[0], len(self.rest), len(self.last)) * (
+            prior[1] / np.sqrt(self.row_weights.mean())
         )
+        size, score, explained = basis.shape[1], self.scores @ basis, shared @ basis
+        bordered = np.eye(size + 1)  # so that one factorisation also solves for the score
+        bordered[:size, :size] += (basis.T * self.totals) @ basis - explained.T @ explained
+        bordered[size] = np.append(score, 2 * score @ score + 1)
+        root = np.linalg.cholesky(bordered)
+        return basis, root[:size, :size], root[size, :size]
 
 
-def fit_departure(
-    eta: Floats, last: Floats, share: float, errors: Floats, weights: Floats
-) -> Departure | None:
-    """The departure that the guide's weighted ``errors`` call for, if they call for one."""
-    if len(eta) < FEWEST_ROWS:
-        return None
-    fineness = min(1.0, (len(eta) / 1000) ** 0.33)
-    rest_bins, rest = _axis(eta - share * last, round(REST_BINS * fineness))
-    last_bins, lasts = _axis(last, round(LAST_BINS * fineness))
-    if min(len(rest), len(lasts)) < 2 or min(np.diff(rest).min(), np.diff(lasts).min()) <= 0:
-        return None
-    cells, size = rest_bins * len(lasts) + last_bins, len(rest) * len(lasts)
-    totals = np.bincount(cells, weights, size)
-    means = np.bincount(cells, weights * errors, size) / np.maximum(totals, 1e-300)
-    shape = np.kron(0.5 + 0.5 * _nearness(len(rest)), 0.2 + 0.8 * _nearness(len(lasts))) / weights.mean()
-    roots = np.sqrt(totals)
-    scores, whitened = roots * means, shape * np.outer(roots, roots)
-    best, best_evidence = None, EVIDENCE
-    for deviation in SIZES:
-        marginal = deviation**2 * whitened + np.eye(size)
-        solved = np.linalg.solve(marginal, scores)
-        evidence = 0.5 * (scores @ (scores - solved) - np.linalg.slogdet(marginal)[1])
-        if evidence > best_evidence:
-            best, best_evidence = (deviation**2 * shape, solved), evidence
-        elif evidence < 0 or best:
-            break
-    if best is None:
-        return None
-    prior, solved = best
-    table = _project(rest, share * lasts, prior @ (roots * solved), totals + 1 / prior.diagonal())[0]
-    return Departure(rest, lasts, share, prior, totals, means, table)
+def _log_bayes_factor(root: Floats, whitened: Floats) -> float:
+    return float(0.5 * whitened @ whitened - np.log(root.diagonal()).sum())
 
 
-def _axis(values: Floats, bins: int) -> tuple[np.ndarray, Floats]:
+def _axis(values: Floats, bins: int) -> tuple[Ints, Floats]:
     """Each value's quantile bin, and the mean of each bin."""
     assigned = assign_bins(values, quantile_edges(values, bins))
     return assigned, np.bincount(assigned, values) / np.bincount(assigned)
 
 
-def _nearness(size: int) -> Floats:
-    places = np.linspace(0, 2, size)
-    return np.exp(-np.abs(places[:, None] - places))
+@lru_cache(maxsize=128)
+def _basis(kind: str, rows: int, columns: int) -> Floats:
+    """A root of the cells' prior covariance, without the directions that carry next to none of it."""
+    down, across = (np.abs(np.subtract.outer(*[np.linspace(0, 1, size)] * 2)) for size in (rows, columns))
+    if kind == "gentle":
+        factors = 0.8 + 0.2 * np.exp(-2 * down**2), np.exp(-8 * across**2)
+    else:
+        factors = 0.5 + 0.5 * np.exp(-2 * down), 0.2 + 0.8 * np.exp(-2 * across)
+    (down_sizes, down_axes), (across_sizes, across_axes) = map(np.linalg.eigh, factors)
+    sizes = np.kron(down_sizes, across_sizes)
+    kept = sizes > 1e-3 * sizes.max()
+    return np.kron(down_axes, across_axes)[:, kept] * np.sqrt(sizes[kept])
 
 
 def _project(rest: Floats, from_last: Floats, moves: Floats, weights: Floats) -> Floats:

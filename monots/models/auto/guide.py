@@ -5,6 +5,7 @@ and the time columns (a constant, the trend, and the pull of the year), whose si
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,18 +14,14 @@ from monots.arrays import Floats
 from monots.estimators.signed import bounded_mode
 from monots.models.auto.link import Link
 from monots.models.auto.memory import WEIGHTS, Recall
+from monots.models.auto.priors import prior_tables
 from monots.models.auto.sample import Sample
 
 LEVELS = len(WEIGHTS)
 GROWTH = slice(LEVELS, LEVELS + 2)
 
-PRIOR_SHARES = np.array([0.15, 0.2, 0.25, 0.2, 0.1, 0.1])
-SHARE_DEVIATIONS = np.array([0.25, 0.25, 0.25, 0.25, 0.25, 0.15])
-GROWTH_DEVIATIONS = np.array([0.2, 0.2])
-SURPRISE_DEVIATION = 0.1
-CLOCK_DEVIATIONS = np.array([0.15, 0.1, 0.2, 0.2])  # in units of the one-step error
 POWERS = {1.0: 0.0, 0.5: 0.0, 0.0: 0.0}  # each link, with its prior cost in log likelihood
-DOUBT = 0.7  # of the coefficients' posterior spread that paths carry
+SHARPNESS = 1.0  # of the choice among kinds of series
 
 
 def design(link: Link, recall: Recall, clock: Floats) -> tuple[Floats, Floats]:
@@ -51,19 +48,19 @@ class Guide:
     def surprise_rows(self) -> slice:
         return slice(GROWTH.stop, int(np.count_nonzero(self.lowest == 0)))
 
-    def draw(self, rng: np.random.Generator, size: int, doubt: float = 0.0) -> Floats:
-        """Coefficients (rows) for each path (columns), in mirrored pairs, with the fitted signs."""
+    @cached_property
+    def root(self) -> Floats:
+        """A root of the posterior covariance, with a row for each coefficient; those at zero stay there."""
         moving = np.flatnonzero(self.coefficients > self.lowest)
         leader = int(self.coefficients[:LEVELS].argmax())
         moving = moving[moving != leader]
         basis = np.eye(len(self.lowest))[:, moving]
         basis[leader, moving < LEVELS] = -1  # the largest share gives way to the others
-        root = np.linalg.cholesky(basis.T @ self.precision @ basis)
-        noise = (
-            (doubt or DOUBT)
-            * np.linalg.solve(root, basis.T).T
-            @ rng.standard_normal((len(moving), size // 2))
-        )
+        return np.linalg.solve(np.linalg.cholesky(basis.T @ self.precision @ basis), basis.T).T
+
+    def draw(self, rng: np.random.Generator, size: int, doubt: float) -> Floats:
+        """Coefficients (rows) for each path (columns), in mirrored pairs, with the fitted signs."""
+        noise = doubt * self.root @ rng.standard_normal((self.root.shape[1], size // 2))
         room = (self.coefficients - self.lowest)[:, None]
         noise = np.minimum(np.maximum(noise, -room), room)
         draws = self.coefficients[:, None] + np.hstack([noise, -noise])
@@ -80,55 +77,73 @@ class GuideFit(NamedTuple):
     mean: Floats
     errors: Floats
     weights: Floats
-    prior_cost: float
 
 
-def fit_guide(
-    sample: Sample, link: Link, start: Guide | None = None, offset: Floats | float = 0.0
-) -> GuideFit:
-    """The posterior mode by reweighted least squares; ``offset`` adds to the link but not to ``eta``."""
-    base, columns = design(link, sample.recall, sample.clock)
-    signed = len(columns) - len(sample.clock)
-    lowest = np.where(np.arange(len(columns)) < signed, 0.0, -np.inf)
-    prior = np.append(PRIOR_SHARES, np.zeros(len(columns) - LEVELS))
-    surprises = np.full(signed - GROWTH.stop, SURPRISE_DEVIATION)
-    deviations = np.concatenate([SHARE_DEVIATIONS, GROWTH_DEVIATIONS, surprises, CLOCK_DEVIATIONS])[
-        : len(columns)
-    ]
-    coefficients = prior.copy()
-    if start is not None:
-        coefficients[:signed] = start.coefficients[:signed]
-    for step in range(3 if start is None else 2, -1, -1):
-        eta = base + coefficients @ columns
-        adjusted = link.mean(eta + offset)
-        mean, slope = sample.expected(adjusted), link.slope(adjusted) / sample.factor
-        errors = (sample.y - mean) * slope
-        if not step:
-            break
-        variance, inlying = sample.variances(mean)
-        weights = sample.recency * inlying / (variance * slope * slope)
-        prior_precision = deviations**-2.0
-        prior_precision[signed:] *= weights.sum() / sample.recency.sum()
-        weighted = columns * weights
-        precision = weighted @ columns.T + np.diag(prior_precision)
-        target = weighted @ (eta - base + errors) + prior_precision * prior
-        coefficients = bounded_mode(precision, target, coefficients, lowest, LEVELS)
-    cost = 0.5 * float(prior_precision @ (coefficients - prior) ** 2)
-    return GuideFit(Guide(link, coefficients, precision, lowest), columns, eta, mean, errors, weights, cost)
+class Regression:
+    """The guide's columns under one link, ready for steps of reweighted least squares."""
+
+    def __init__(self, sample: Sample, link: Link) -> None:
+        self.sample, self.link = sample, link
+        self.base, self.columns = design(link, sample.recall, sample.clock)
+        self.signed = len(self.columns) - len(sample.clock)
+        self.lowest = np.where(np.arange(len(self.columns)) < self.signed, 0.0, -np.inf)
+        self.log_odds, self.means, self.precisions = prior_tables(
+            len(sample.recall.surprises), len(sample.clock)
+        )
+
+    def predict(self, coefficients: Floats, offset: Floats | float = 0.0) -> tuple[Floats, Floats, Floats]:
+        """The guide, the mean of ``y`` once ``offset`` is added to that, and the link's slope in ``y``."""
+        eta = self.base + coefficients @ self.columns
+        adjusted = self.link.mean(eta + offset)
+        return eta, self.sample.expected(adjusted), self.link.slope(adjusted) / self.sample.factor
+
+    def step(
+        self, start: Floats, kinds: int, offset: Floats | float = 0.0, certainty: Floats | None = None
+    ) -> GuideFit:
+        """One step from ``start``: the posterior modes under the first ``kinds`` priors, averaged by evidence."""
+        sample = self.sample
+        _, mean, slope = self.predict(start, offset)
+        weights = (sample.certainty(mean) if certainty is None else certainty) / (slope * slope)
+        weighted = self.columns * weights
+        gram = weighted @ self.columns.T
+        score = gram @ start + weighted @ ((sample.y - mean) * slope)
+        means, priors = self.means[:kinds], self.precisions[:kinds].copy()
+        priors[:, self.signed :] *= weights.sum() / sample.recency.sum()
+        precisions = gram + priors[:, None] * np.eye(len(start))
+        modes = np.array(
+            [
+                bounded_mode(precision, target, start, self.lowest, LEVELS)
+                for precision, target in zip(precisions, score + priors * means, strict=True)
+            ]
+        )
+        chances = np.ones(1)
+        if kinds > 1:
+            misfit = (modes @ gram * modes - 2 * score * modes + priors * (modes - means) ** 2).sum(axis=1)
+            volume = np.linalg.slogdet(precisions)[1] - np.log(priors).sum(axis=1)
+            evidence = self.log_odds[:kinds] - 0.5 * SHARPNESS * (misfit + volume)
+            chances = np.exp(evidence - evidence.max())
+            chances /= chances.sum()
+        guide = Guide(self.link, chances @ modes, gram + np.diag(1 / (chances @ (1 / priors))), self.lowest)
+        eta, mean, slope = self.predict(guide.coefficients, offset)
+        return GuideFit(guide, self.columns, eta, mean, (sample.y - mean) * slope, weights)
+
+    def refine(self, fit: GuideFit, offset: Floats | float = 0.0) -> GuideFit:
+        return self.step(fit.guide.coefficients, len(self.means), offset)
 
 
-def choose_guide(sample: Sample, largest: float) -> GuideFit:
+def choose_guide(sample: Sample, largest: float) -> tuple[Regression, GuideFit]:
     """The best fit among the links that suit the domain."""
-    fits: list[GuideFit] = []
-    for power in POWERS if sample.domain.proportional else [1.0]:
-        fits.append(fit_guide(sample, Link(power, sample.domain, largest), fits[-1].guide if fits else None))
-    if len(fits) == 1:
-        return fits[0]
-    reference = sum(fit.mean for fit in fits) / np.full(1, len(fits))
+    powers = POWERS if sample.domain.proportional else [1.0]
+    first, *others = (Regression(sample, Link(power, sample.domain, largest)) for power in powers)
+    fit = first.step(first.step(first.means[0], 1).guide.coefficients, 1)
+    if not others:
+        return first, first.refine(fit)
+    start, certainty = fit.guide.coefficients.copy(), sample.certainty(fit.mean)
+    start[first.signed :] = 0
+    fits = {first: fit} | {other: other.step(start, 1, certainty=certainty) for other in others}
+    reference = np.mean([fit.mean for fit in fits.values()], axis=0)
     variance, _ = sample.variances(reference)
-    return min(
-        fits,
-        key=lambda fit: (
-            sample.loss(fit.mean, reference, variance) + fit.prior_cost + POWERS[fit.guide.link.power]
-        ),
+    best = min(
+        fits, key=lambda each: sample.loss(fits[each].mean, reference, variance) + POWERS[each.link.power]
     )
+    return best, best.refine(fits[best])

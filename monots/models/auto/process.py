@@ -14,6 +14,8 @@ from monots.models.auto.noise import Noise
 from monots.models.auto.responses import UnseenCovariates
 from monots.models.simulator import PATHS, Process
 
+DOUBT = 0.7  # how much of the coefficients' posterior spread the paths carry
+
 
 def bent_mean(guide: Guide, departure: Departure | None, eta: Floats, last: Floats) -> Floats:
     """The adjusted mean, from the guide's value and the last value on the link scale."""
@@ -33,7 +35,7 @@ class AutoProcess(Process):
     ) -> None:
         self.inputs, self.guide, self.departure, self.family = inputs, guide, departure, noise.family
         self.domain = inputs.context.domain
-        self.coefficients = guide.draw(rng, PATHS)
+        self.coefficients = guide.draw(rng, PATHS, DOUBT)
         self.variances = noise.path_variances(rng, PATHS)
         self.unseen = UnseenCovariates(inputs.context.responses, inputs.history, rng, PATHS)
         self.effect: Any = 0.0

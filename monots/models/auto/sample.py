@@ -60,6 +60,11 @@ class Sample:
         local = (1 - LOCAL_SHARE) * size + LOCAL_SHARE * window_sums(tamed, SPELL) / self._spell_lengths
         return shape * local, (df + 1) / (df + squares / local)
 
+    def certainty(self, mean: Floats) -> Floats:
+        """Each period's weight in a least-squares fit of ``y``."""
+        variance, inlying = self.variances(mean)
+        return self.recency * inlying / variance
+
     def loss(self, mean: Floats, reference: Floats, variance: Floats) -> float:
         """A heavy-tailed misfit, in units of log likelihood, given the variances at ``reference`` means."""
         if self.domain.counts:

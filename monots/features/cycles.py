@@ -1,0 +1,47 @@
+"""The season of a series that has no calendar to suggest one."""
+
+import numpy as np
+from scipy import special
+
+from monots.arrays import Floats
+
+LONGEST = 400
+FALSE_ALARMS = 0.01  # over all the periods that are searched
+CANDIDATES = 6
+
+
+def find_cycle(y: Floats) -> tuple[float, ...]:
+    """The peak of the autocorrelation whose phases differ most clearly, if they differ beyond chance."""
+    time = np.flatnonzero(~np.isnan(y))
+    longest = min(len(time) // 3, LONGEST)
+    if longest < 3:
+        return ()
+    centred, values = time - time.mean(), y[time] - y[time].mean()
+    rest = np.zeros(len(y))
+    rest[time] = values - centred * (centred @ values) / (centred @ centred)
+    if not np.abs(rest).max() > 1e-9 * np.abs(y[time]).max():
+        return ()
+    size = 1 << (len(y) + longest + 1).bit_length()
+    correlation = np.fft.irfft(np.abs(np.fft.rfft(rest, size)) ** 2, size)[: longest + 2]
+    inner = correlation[2:-1]
+    peaks = 2 + np.flatnonzero((inner > correlation[1:-2]) & (inner >= correlation[3:]))
+    highest = peaks[np.argsort(-correlation[peaks])[:CANDIDATES]]
+    # Mere persistence makes phases differ too, so they are compared on what the last period leaves open.
+    news = rest[time[1:]] - max(correlation[1] / correlation[0], 0) * rest[time[1:] - 1]
+    tests = [
+        (_phase_test(news, time[1:], period), period) for period in {*highest.tolist(), *peaks[:2].tolist()}
+    ]
+    clear = [(criterion, period) for (chance, criterion), period in tests if chance < FALSE_ALARMS / longest]
+    return (float(min(clear)[1]),) if clear else ()
+
+
+def _phase_test(values: Floats, time: np.ndarray, period: int) -> tuple[float, float]:
+    """The F test's p-value for a mean in each phase, and a strict BIC, which rejects mere multiples."""
+    n, phases = len(values), time % period
+    means = np.bincount(phases, values) / np.maximum(np.bincount(phases), 1)
+    total = n * values.var() + 1e-300
+    within = np.sum((values - means[phases]) ** 2) + 1e-9 * total
+    ratio = max(total - within, 0) / (period - 1) / (within / (n - period))
+    return float(special.fdtrc(period - 1, n - period, ratio)), float(
+        n * np.log(within) + 2 * period * np.log(n)
+    )

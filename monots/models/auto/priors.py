@@ -1,0 +1,68 @@
+"""The kinds of series that the guide expects, as a mixture of normal priors on its coefficients."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from monots.arrays import Floats
+
+Numbers = tuple[float, ...]
+
+
+class Kind(NamedTuple):
+    """Means and deviations: of the levels' shares, fastest first, and of short and long growth.
+
+    ``drift`` has the deviations of the constant and of the trend, in units of the one-step error.
+    """
+
+    odds: float
+    shares: Numbers
+    share_deviations: Numbers
+    growth: Numbers
+    growth_deviations: Numbers
+    drift: Numbers
+
+
+KINDS = (
+    # Anything: the start of every fit.
+    Kind(1.0, (0.15, 0.2, 0.25, 0.2, 0.1, 0.1), (0.25,) * 5 + (0.15,), (0, 0), (0.2, 0.2), (0.15, 0.1)),
+    # Noise around a level that wanders.
+    Kind(
+        2.0,
+        (0.08, 0.15, 0.3, 0.3, 0.12, 0.05),
+        (0.12, 0.15, 0.2, 0.2, 0.12, 0.06),
+        (0, 0),
+        (0.03, 0.03),
+        (0.03, 0.03),
+    ),
+    # A smooth curve with momentum, such as an outbreak.
+    Kind(
+        1.0,
+        (0.55, 0.3, 0.05, 0.03, 0.02, 0.05),
+        (0.3, 0.3, 0.08, 0.05, 0.04, 0.05),
+        (0.3, 0.15),
+        (0.3, 0.15),
+        (0.05, 0.03),
+    ),
+    # Steady growth.
+    Kind(
+        0.5, (0.35, 0.3, 0.25, 0.1, 0, 0), (0.3, 0.3, 0.25, 0.1, 0.02, 0.01), (0, 0.1), (0.2, 0.2), (0.8, 0.4)
+    ),
+    # The last value and a trend alone, as in the plain isotonic autoregression.
+    Kind(0.05, (0.4, 0, 0, 0, 0, 0.6), (0.4, 0.01, 0.01, 0.01, 0.01, 0.4), (0, 0), (0.01, 0.01), (1.0, 1.0)),
+)
+SURPRISE_DEVIATION = 0.1
+YEAR_DEVIATIONS = (0.2, 0.2)
+
+
+@cache
+def prior_tables(surprises: int, clocks: int) -> tuple[Floats, Floats, Floats]:
+    """The log odds of each kind, and its means and precisions for a guide with so many columns of each sort."""
+    means = [[*kind.shares, *kind.growth, *[0] * (surprises + clocks)] for kind in KINDS]
+    deviations = [
+        [*kind.share_deviations, *kind.growth_deviations, *[SURPRISE_DEVIATION] * surprises]
+        + [*kind.drift, *YEAR_DEVIATIONS][:clocks]
+        for kind in KINDS
+    ]
+    return np.log([kind.odds for kind in KINDS]), np.array(means, dtype=float), np.array(deviations) ** -2.0

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+from monots.estimators.signed import bounded_mode
+from monots.features.windows import window_sums
+from monots.kernels.calendar import add_other_cycles
+from monots.kernels.levels import advance_levels, level_gains
+from monots.kernels.volatility import count_likelihoods, filter_rungs, interval_likelihoods
+from tests.auto import naive
+
+seeds = st.integers(0, 2**31)
+
+
+@given(seeds, st.sampled_from([1.0, 0.7]), st.sampled_from([1, -1]))
+def test_other_cycles_match_the_definition(seed, decay, step):
+    rng = np.random.default_rng(seed)
+    values, weights = rng.normal(size=30), rng.uniform(0.1, 1, 30)
+    phases, cycles = rng.integers(3, size=30), np.sort(rng.integers(6, size=30))
+    out = np.zeros((2, 33))
+    add_other_cycles(values, weights, phases, cycles, decay, step, np.zeros((3, 5)), out)
+    phases, cycles = np.append(phases, [0, 1, 2]), np.append(cycles, [9, 9, 9])
+    used = 33 if step > 0 else 30
+    for found, given_values in zip(out, (values, weights), strict=True):
+        expected = naive.other_cycle_sums(
+            np.append(given_values, [0, 0, 0])[:used], phases[:used], cycles[:used], decay, step
+        )
+        np.testing.assert_allclose(found[:used], expected, atol=1e-12)
+
+
+@given(seeds)
+def test_levels_are_weighted_means_of_the_known_values(seed):
+    rng, weights = np.random.default_rng(seed), np.array([0.9, 0.5, 0.2, 0.01])
+    values = np.where(rng.random(40) < 0.2, np.nan, rng.normal(size=40))
+    values[0] = 1.0
+    gains, trace = np.empty((40, 4)), np.empty((4, 40, 1))
+    level_gains(values * 0 + 1, weights, gains)
+    advance_levels(values.reshape(-1, 1), gains, 0.0, np.inf, np.zeros((5, 1)), trace)
+    expected = [[naive.weighted_level(values[: t + 1], weight) for t in range(40)] for weight in weights]
+    np.testing.assert_allclose(trace[:, :, 0], expected, atol=1e-10)
+
+
+def test_an_outlier_reaches_the_slow_levels_only_in_part():
+    values = np.append(np.tile([1.0, -1.0], 30), 1000.0).reshape(-1, 1)
+    gains, state = np.empty((61, 3)), np.zeros((4, 1))
+    level_gains(np.ones(61), np.array([1.0, 0.5, 0.2]), gains)
+    advance_levels(values, gains, 4.0, 0.0, state, np.empty((0, 0, 0)))
+    assert state[0, 0] == pytest.approx(1000)
+    assert 0 < state[2, 0] < 1
+
+
+@given(seeds, st.floats(1, 40))
+def test_window_sums(seed, width):
+    values = np.random.default_rng(seed).normal(size=25)
+    np.testing.assert_allclose(window_sums(values, width), naive.window_sums(values, width), atol=1e-10)
+
+
+@given(seeds, st.sampled_from([0, 3]))
+def test_bounded_mode_matches_a_general_solver(seed, shares):
+    rng = np.random.default_rng(seed)
+    root, target = rng.normal(size=(12, 6)), 5 * rng.normal(size=6)
+    precision, start = root.T @ root + np.eye(6), np.full(6, 1 / 3)
+    lowest = np.array([0, 0, 0, 0, 0, -np.inf])
+    held = [{"type": "eq", "fun": lambda x: x[:shares].sum() - 1}] if shares else []
+    expected = optimize.minimize(
+        lambda x: x @ precision @ x / 2 - target @ x,
+        start,
+        method="SLSQP",
+        bounds=optimize.Bounds(lowest),
+        constraints=held,
+        tol=1e-12,
+    )
+    np.testing.assert_allclose(bounded_mode(precision, target, start, lowest, shares), expected.x, atol=5e-3)
+
+
+@pytest.mark.parametrize("mean", [0.01, 3.0, 1e6])
+def test_count_likelihoods(mean):
+    dispersions, y = np.tile([1e-3, 0.1, 5.0], (3, 1)), np.array([0, 1, round(mean) + 2.0])
+    out = np.empty((3, 3))
+    count_likelihoods(y, np.full(3, mean), dispersions, out)
+    np.testing.assert_allclose(
+        out, stats.nbinom.pmf(y[:, None], 1 / dispersions, 1 / (1 + dispersions * mean)), 1e-6
+    )
+
+
+def test_interval_likelihoods():
+    low, high, deviations = np.array([-np.inf, -1, 3, 0.5]), np.array([-2, 1, 4, 0.501]), np.array([0.7, 2.0])
+    out = np.empty((4, 2))
+    interval_likelihoods(low, high, deviations, out)
+    expected = stats.norm.cdf(high[:, None], 0, deviations) - stats.norm.cdf(low[:, None], 0, deviations)
+    np.testing.assert_allclose(out, expected, rtol=1e-6)
+
+
+@given(seeds)
+def test_filter_matches_the_forward_recursion(seed):
+    rng = np.random.default_rng(seed)
+    likelihoods, transition, start = (
+        rng.random((20, 4)),
+        rng.dirichlet(np.ones(4), 4),
+        rng.dirichlet(np.ones(4)),
+    )
+    belief, visits = start.copy(), np.zeros((2, 4))
+    found = filter_rungs(likelihoods, transition, belief, visits), belief, visits[0]
+    for ours, theirs in zip(found, naive.forward_filter(likelihoods, transition, start), strict=True):
+        np.testing.assert_allclose(ours, theirs)
