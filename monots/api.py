@@ -24,7 +24,7 @@ from monots.panel.rows import Panel
 from monots.panel.run import backtest_panel, forecast_panel
 from monots.panel.survey import Survey
 from monots.protocol import Model, as_array_model, name_of
-from monots.timeline import History, is_counts, with_future
+from monots.timeline import History, is_counts
 
 
 def forecast(
@@ -117,7 +117,7 @@ def forecast(
         return forecast_lazily(y, layout, job_for, checked)
     data = _read(y, layout, options)
     if isinstance(data, History):
-        return fitter.fit_history(with_future(data, h)).forecast_history(h, seed)
+        return fitter.fit_and_forecast(data, h, seed)
     job = job_for(Survey.of(data))
     return forecast_panel(data, job, name_of(chosen), tuple(checked.tolist()), n_jobs, progress)
 

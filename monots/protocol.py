@@ -1,13 +1,51 @@
 """What a model is. Evaluation and panels know this file, and no model."""
 
+import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol, Self, runtime_checkable
+
+from threadpoolctl import ThreadpoolController
 
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError
-from monots.limits import check_horizon
 from monots.timeline import History, extend, prepare, with_future
+
+
+class _OneThread:
+    """Holds linear algebra to one thread while any thread is inside.
+
+    How BLAS rounds depends on its number of threads, so results would otherwise vary with the machine and
+    with ``n_jobs``; and on matrices this small, more threads are no faster.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+            self._inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+_ONE_THREAD = _OneThread()
+
+
+def one_thread() -> _OneThread:
+    """The context in which models are fitted and run."""
+    return _ONE_THREAD
 
 
 class Fitted(Protocol):
@@ -58,8 +96,9 @@ class ArrayFitted(ABC):
         -------
         Forecast
         """
-        check_horizon(h)
-        return self.on(with_future(self.history, h, known=known, exposure=exposure)).forecast_history(h, seed)
+        history = with_future(self.history, h, known=known, exposure=exposure)
+        with one_thread():
+            return self.on(history).forecast_history(h, seed)
 
     def update(self, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None) -> Self:
         """Append newer periods and keep the parameters.
@@ -108,7 +147,15 @@ class ArrayModel(ABC):
         Fitted
             A separate object; the model itself never changes.
         """
-        return self.fit_history(prepare(y, known=known, past=past, exposure=exposure, **reading))
+        history = prepare(y, known=known, past=past, exposure=exposure, **reading)
+        with one_thread():
+            return self.fit_history(history)
+
+    def fit_and_forecast(self, history: History, h: int, seed: int) -> Forecast:
+        """Both steps, refusing covariates that miss the future before any work is spent."""
+        history = with_future(history, h)
+        with one_thread():
+            return self.fit_history(history).forecast_history(h, seed)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,7 +11,7 @@ from monots.arrays import Floats, Ints
 from monots.distributions.forecast import Forecast
 from monots.evaluation.incidents import reason_of
 from monots.evaluation.plan import Plan
-from monots.protocol import ArrayFitted, ArrayModel
+from monots.protocol import ArrayFitted, ArrayModel, one_thread
 from monots.timeline import History, with_future
 
 # The last axis of a record holds these, and then the quantiles.
@@ -47,13 +47,14 @@ def backtest_series(
 
     values = np.full((len(models), len(stops), plan.h, len(FIELDS) + len(levels)), np.nan)
     failures = []
-    for (name, model), block in zip(models.items(), values, strict=True):
-        for origin, outcome in enumerate(_forecasts(model, history, plan, starts, stops)):
-            if isinstance(outcome, str):
-                failures.append((name, unique_id, labels[stops[origin] - 1 - first], outcome))
-            else:
-                _score(outcome, actual[origin], levels, block[origin])
-            advance(1)
+    with one_thread():
+        for (name, model), block in zip(models.items(), values, strict=True):
+            for origin, outcome in enumerate(_forecasts(model, history, plan, starts, stops)):
+                if isinstance(outcome, str):
+                    failures.append((name, unique_id, labels[stops[origin] - 1 - first], outcome))
+                else:
+                    _score(outcome, actual[origin], levels, block[origin])
+                advance(1)
 
     whole_series = scores.typical_change(history.y, np.array([0]), np.array([len(history)]))
     columns = {

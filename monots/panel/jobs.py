@@ -18,7 +18,6 @@ from monots.evaluation.run import Trial
 from monots.panel.reader import Reader
 from monots.panel.rows import Panel
 from monots.protocol import ArrayModel
-from monots.timeline import with_future
 
 Result = TypeVar("Result")
 
@@ -114,8 +113,8 @@ class ForecastJob:
         return shuffled
 
     def _simulate(self, panel: Panel, position: int) -> Forecast:
-        history = with_future(self.reader.history(panel, position, up_to_date=True), self.h)
-        return self.model.fit_history(history).forecast_history(self.h, self.seed)
+        history = self.reader.history(panel, position, up_to_date=True)
+        return self.model.fit_and_forecast(history, self.h, self.seed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import monots
 from monots import DataError, IsotonicAR
@@ -70,6 +71,27 @@ def test_the_top_level_call_is_fit_then_forecast():
     y = poisson_series()
     expected = monots.AutoMonotone().fit(y, exposure=5.0).forecast(3, seed=2)
     assert np.array_equal(monots.forecast(y, 3, exposure=5.0, seed=2).draws, expected.draws)
+
+
+def test_models_run_on_one_blas_thread_and_the_setting_is_put_back():
+    blas = ThreadpoolController().select(user_api="blas")
+
+    def threads():
+        return {library["num_threads"] for library in blas.info()}
+
+    class Counting(Spy):
+        def fit(self, y):
+            IsotonicAR().fit(y)
+            seen.update(threads())
+            return self
+
+    seen = set()
+    with blas.limit(limits=2):
+        before = threads()
+        monots.forecast(poisson_series(), 1, model=Counting())
+        monots.backtest(poisson_series(), Counting(), origins=1)
+        assert threads() == before
+    assert seen <= {1}
 
 
 def test_incomplete_periods_are_left_out_and_nowcast():

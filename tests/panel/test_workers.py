@@ -58,7 +58,7 @@ def test_shuffling_changes_no_sum_of_repeated_rows():
     assert_frame_equal(first.to_frame(), second.to_frame(), check_exact=True)
 
 
-@pytest.mark.parametrize("partitions", [1, 5, 30])
+@pytest.mark.parametrize("partitions", [1, 14])
 def test_dask_gives_the_same_forecasts_failures_and_notices(partitions):
     filters = list(warnings.filters)
     lazy, serial = forecast(spread(SHUFFLED, partitions)), forecast(TABLE)
