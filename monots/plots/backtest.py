@@ -118,9 +118,8 @@ def draw_backtest(ax: Axes, history: History, rows: pd.DataFrame, periods: Recen
     first = int(positions.min(initial=end - h))
     start = max(first - max((end - first) // 12, 20 - (end - first), 3), 0)
     x = x_positions(ax, history.timeline.labels(start, end))
-    y, mean = history.y[start:end], rows["mean"].to_numpy()
-    counts = is_counts(history, "auto")
-    sparse = is_sparse(counts, y, mean)
+    y, counts = history.y[start:end], is_counts(history, "auto")
+    sparse = is_sparse(counts, y)
     entries = draw_observed(ax, x[: len(y)], y, sparse)
 
     def spread(columns: list[str]) -> np.ndarray:

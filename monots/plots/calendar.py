@@ -15,6 +15,7 @@ from monots.plots.choices import check_choice
 from monots.plots.marks import draw_named_bars, extremes, time_note, x_positions
 from monots.plots.style import BLUE, INK, MUTED, SMALL, label, number_axis, one_axes
 from monots.timeline import History
+from monots.timeline.scales import DAY_SECONDS
 
 MOST_CATEGORIES, MOST_DATES_NAMED = 8, 4
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
@@ -87,7 +88,8 @@ def _latest_cycle(ax: Axes, history: History, name: str) -> tuple[Floats, np.nda
         periods = history.timeline.labels(start, n)
         return x_positions(ax, periods), np.arange(start, n), f"The {name}", time_note(periods)
 
-    unit, length = ("week", 7) if "week" in name else ("day", 1) if name == "day" else ("year", 365)
+    year = 365 if (history.timeline.step_seconds or 0) <= DAY_SECONDS else 364  # 52 weeks, not 53
+    unit, length = ("week", 7) if "week" in name else ("day", 1) if name == "day" else ("year", year)
     rows = np.flatnonzero(clock > clock[-1] - np.timedelta64(length, "D"))
     times = pd.DatetimeIndex(clock[rows])
     x = ((times - times.normalize()) / pd.Timedelta(days=1)).to_numpy()

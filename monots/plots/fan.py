@@ -153,7 +153,7 @@ def _draw_forecast(ax: Axes, forecast: Forecast, history: Recent, widths: Floats
     mean = np.concatenate([part.mean_array for part in parts])
     bands = {w: np.vstack([part.quantile_array(central_levels(w)) for part in parts]) for w in widths}
 
-    sparse = is_sparse(forecast.counts, y, mean)
+    sparse = is_sparse(forecast.counts, np.append(y, mean))
     entries = draw_observed(ax, x[: len(y)], y, sparse) if len(y) else {}
     edges = cell_edges(x)
     if len(x) == 1:

@@ -16,7 +16,7 @@ MOST_VERTICES = 4000
 MOST_DOTS = 3000
 MOST_MARKED = 70  # values on a line, beyond which a dot on each is clutter
 MOST_STEMS = 250
-SMALL_COUNT = 12
+SMALL_MEAN = 3
 
 
 def x_positions(ax: Axes, index: pd.Index) -> Floats:
@@ -52,9 +52,10 @@ def time_note(index: pd.Index) -> str:
     return "hours" if isinstance(index, pd.TimedeltaIndex) else "period"
 
 
-def is_sparse(counts: bool, *values: Floats) -> bool:
+def is_sparse(counts: bool, y: Floats) -> bool:
     """Whether counts are so small that a slope between two of them would mislead."""
-    return counts and all(np.nanmax(part, initial=0) <= SMALL_COUNT for part in values)
+    known = y[~np.isnan(y)]
+    return bool(counts and known.sum() <= SMALL_MEAN * len(known))
 
 
 def draw_observed(ax: Axes, x: Floats, y: Floats, sparse: bool) -> dict[str, Any]:

@@ -27,6 +27,7 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
     """
     ax, rows = one_axes(ax, (6.8, 4.2)), sample_rows(len(result.y))
     edges, x = x_positions(ax, result.edges), x_positions(ax, result.x[rows])
+    edges = edges.clip(x.min(), x.max())  # a far value that the sample lacks must not stretch the axis
     entries: dict[str, Any] = {f"data{sample_note(len(result.y))}": draw_dots(ax, x, result.y[rows])}
     shape, wrong = ("increasing", "falls") if result.increasing else ("decreasing", "rises")
     entries["bin mean ± 2 s.e."] = ax.errorbar(
@@ -43,7 +44,7 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
         edges.repeat(2)[1:-1], result.projected.repeat(2), color=BLUE, linewidth=1.6
     )
     if result.violation is not None:
-        start, stop = x_positions(ax, pd.Index(result.violation))
+        start, stop = x_positions(ax, pd.Index(result.violation)).clip(x.min(), x.max())
         entries[f"where it {wrong}"] = ax.axvspan(
             start, stop, color=ORANGE, alpha=0.14, linewidth=0, zorder=0
         )

@@ -71,7 +71,7 @@ def plot_scores(bt: Backtest, ax: Axes | None = None, *, score: str = "wis") -> 
     number_axis(ax.yaxis)
     if score != "log_score":
         ax.set_ylim(0, 1.06 * max(ax.dataLim.y1, 0) or 1)
-    label(ax, f"{name} by step ahead (lower is better)", "periods ahead", name + unit)
+    label(ax, f"{name} by step (lower is better)", "periods ahead", name + unit)
     legend(ax, entries)
     return ax
 
@@ -108,7 +108,12 @@ def plot_pit(bt: Backtest, ax: Axes | None = None, *, model: str | None = None, 
         each.set_xticks([0, 0.5, 1], ["low", "middle", "high"])
         number_axis(each.yaxis)
         each.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if bins <= 25 else None))
-        label(each, name, "place within the forecast", "share of values")
+        label(
+            each,
+            name if len(models) > 1 else f"PIT of {name}",
+            "place within the forecast",
+            "share of values",
+        )
     if len(models) > 1:
         heading(axes[0], "Calibration (PIT): level bars are best")
     legend(axes, {"perfect calibration": guide})

@@ -22,6 +22,8 @@ COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 SMALL = 8.5
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+OWN = "monots"  # the gid of a figure that was made here, and so may be resized
+LINE = 0.17  # inches
 WIDE, COMPACT = (8.0, 4.0), (5.6, 4.2)
 
 
@@ -29,7 +31,7 @@ def new_figure(width: float, height: float) -> Figure:
     import matplotlib.pyplot as plt  # only here, so that drawing on given axes needs no backend
 
     margins = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.08)
-    return plt.figure(figsize=(width, height), layout=margins, facecolor="white")
+    return plt.figure(figsize=(width, height), layout=margins, facecolor="white", gid=OWN)
 
 
 def one_axes(ax: Axes | None, size: tuple[float, float] = WIDE) -> Axes:
@@ -86,24 +88,30 @@ def legend(axes: Axes | Sequence[Axes], entries: Mapping[str, Any]) -> None:
     first, *others = [axes] if isinstance(axes, Axes) else axes
     figure = first.figure.figure
     assert figure is not None
-    owner: Any = first
-    width = _inches(first)[0]
+    owner: Any = figure if others else first
+    width, height = (figure.get_figwidth(), figure.get_figheight()) if others else _inches(first)
+    names = [wrap(name, max(width - 0.4, 2)) for name in entries]
+    columns = _legend_columns(names, width)
+    tall = LINE * sum(1 + name.count("\n") for name in names) / columns
+    own = figure.get_gid() == OWN
+    if own and tall > 4 * LINE:
+        figure.set_figheight(figure.get_figheight() + tall - 2 * LINE)
     place: dict[str, Any]
     if others:
-        owner, width, place = figure, figure.get_figwidth(), {"loc": "outside lower center"}
-    elif figure.get_layout_engine() is None:
-        width, place = width / 2, {"loc": "best", "frameon": True, "edgecolor": "none", "facecolor": "white"}
+        place = {"loc": "outside lower center"}
+    elif figure.get_layout_engine() is None or (tall > height / 2 and not own):
+        columns = _legend_columns(names, width / 2)
+        place = {"loc": "best", "frameon": True, "edgecolor": "none", "facecolor": "white"}
     else:
         two_line_ticks = isinstance(first.xaxis.get_major_formatter(), DateFormatter)
         lines = 1 + two_line_ticks + 1.3 * len(first.get_xlabel().splitlines())
         below = ScaledTranslation(0, -0.11 - 0.14 * lines, figure.dpi_scale_trans)
         place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": first.transAxes + below}
-    names = [wrap(name, max(width - 0.4, 2)) for name in entries]
     # Older matplotlib drops labels that start with an underscore, so the names go in afterwards.
     made = owner.legend(
         list(entries.values()),
         ["entry"] * len(names),
-        ncols=_legend_columns(names, width),
+        ncols=columns,
         fontsize=SMALL,
         labelcolor=MUTED,
         handlelength=1.5,

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from monots.diagnostics import shape_tests
 from monots.evaluation import Backtest
 from monots.evaluation.incidents import reason_of
+from monots.features.periods import check_season
 from monots.models.auto import AutoMonotone
 from monots.models.base import BaseModel
 from monots.models.bayes import BayesIsotonicAR
@@ -21,7 +22,7 @@ from monots.plots.fan import sizes_of
 from monots.plots.marks import time_note
 from monots.plots.shape import Slices, draw_curve
 from monots.plots.style import label, legend
-from monots.report.pictures import FULL, HALF, THIRD, Picture, picture
+from monots.report.pictures import FULL, HALF, LOW, THIRD, Picture, picture
 from monots.timeline import History
 
 MOST_EXAMPLES, MOST_MODELS, MOST_FEATURES = 4, 12, 8
@@ -83,9 +84,10 @@ def shape(bt: Backtest, ranking: list[str], history: History) -> dict[str, Any]:
 
 
 def tests(bt: Backtest, history: History) -> dict[str, Any]:
-    """The monotonicity tests, after taking out the season that the models were given."""
-    seasons = {model.season for model in bt.models.values() if isinstance(model, BaseModel)} - {"auto"}
-    found = list(shape_tests(history, season=seasons.pop() if len(seasons) == 1 else "auto").values())
+    """The monotonicity tests, after taking out the season that a model was given, or else the calendar's."""
+    given = (check_season(model.season) for model in bt.models.values() if isinstance(model, BaseModel))
+    season = next((periods for periods in given if periods and periods != "auto"), "auto")
+    found = list(shape_tests(history, season=season).values())
     removed = found[0].removed
     results = [test.result for test in found if test.result]
     value = "adjusted value" if removed else "value"
@@ -99,17 +101,21 @@ def _describe(data: Slices) -> dict[str, Any]:
     fitted = data.fitted
 
     def draw(ax: Axes, feature: str) -> None:
-        legend(ax, draw_curve(ax, data, feature, 0.95))
+        draw_curve(ax, data, feature, 0.95)
 
-    pictures = [picture(partial(draw, feature=name)) for name in data.by_strength()[:MOST_FEATURES]]
+    features = data.by_strength()[:MOST_FEATURES]
+    pictures = [picture(partial(draw, feature=name), LOW) for name in features]
     if len(data.names) == 2:
-        pictures.append(picture(partial(plot_surface, fitted), caption="Both together"))
+        pictures.append(
+            picture(partial(plot_surface, fitted), caption="Both inputs together: darker is higher")
+        )
     effects = calendar_of(fitted).columns[:MOST_FEATURES]
     return {
         "findings": fitted.findings(),
+        "sampled": len(data.sample) if len(data.sample) < data.periods else None,
         "several": len(data.names) > 1,
         "features": data.names,
         "adjusted": data.is_adjusted,
         "pictures": pictures,
-        "calendar": [picture(partial(plot_calendar, fitted, effect=name), (4.0, 2.4)) for name in effects],
+        "calendar": [picture(partial(plot_calendar, fitted, effect=name), LOW) for name in effects],
     }

@@ -55,7 +55,7 @@ def _contents(bt: Backtest) -> dict[str, Any]:
     scored = [row for row in board if row["forecasts"]]
     names, ranking = [row["model"] for row in scored], [row["model"] for row in board]
     forecasts, sizes = exhibits.forecasts(bt, names[0] if names else None)
-    history = bt.history(sizes.index[0])
+    history, step = bt.history(sizes.index[0]), bt.settings["step"]
     return {
         "version": __version__,
         "bt": bt,
@@ -63,6 +63,7 @@ def _contents(bt: Backtest) -> dict[str, Any]:
         "example": sizes.index[0],
         "frequency": history.timeline.description,
         "counts": is_counts(history, "auto"),
+        "in_phase": any(step and step % season == 0 for season in history.timeline.seasons),
         "reach": reach_in_words(bt),
         "board": board,
         "scored": scored,

@@ -11,13 +11,20 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from monots.plots.style import one_axes
+from monots.plots.style import OWN, one_axes
 
 DPI = 200  # twice the page's pixels, to stay sharp on dense screens and on paper
-THIRD, HALF, FULL = (2.5, 1.7), (4.0, 3.3), (8.4, 3.0)
+THIRD, LOW, HALF, FULL = (2.5, 1.7), (4.0, 2.6), (4.0, 3.3), (8.4, 3.0)
 
 Size = tuple[float, float]
 Draw = Callable[[Axes], object]
+
+
+@dataclass(frozen=True)
+class Bitmap:
+    source: str
+    width: int
+    height: int
 
 
 @dataclass(frozen=True)
@@ -25,29 +32,24 @@ class Picture:
     """``narrow`` stands in for a full-width image on a phone, where its text would be too small."""
 
     caption: str
-    source: str
-    narrow: str | None
-    width: int
-    height: int
+    image: Bitmap
+    narrow: Bitmap | None
 
 
 def picture(draw: Draw, size: Size = HALF, caption: str | None = None) -> Picture:
-    """Draw a plot. Its title becomes the caption, as text that any script can be written in."""
-    source, title = _render(draw, size)
+    """Draw a plot. Its title becomes the caption, where the browser has fonts for every language."""
+    image, title = _render(draw, size)
     narrow = _render(draw, HALF)[0] if size == FULL else None
-    return Picture(
-        title if caption is None else caption, source, narrow, *(round(DPI * side) for side in size)
-    )
+    return Picture(title if caption is None else caption, image, narrow)
 
 
-def _render(draw: Draw, size: Size) -> tuple[str, str]:
-    figure = Figure(size, DPI, facecolor="white", layout="constrained")
+def _render(draw: Draw, size: Size) -> tuple[Bitmap, str]:
+    figure = Figure(size, DPI, facecolor="white", layout="constrained", gid=OWN)
     canvas, ax = FigureCanvasAgg(figure), one_axes(figure.add_subplot(facecolor="white"))
     draw(ax)
     title = ax.get_title().replace("\n", " ")
     ax.set_title("")
     canvas.draw()
-    file = BytesIO()  # a palette makes it a third of the size
-    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
-    return f"data:image/png;base64,{b64encode(file.getvalue()).decode()}", title
+    file, image = BytesIO(), Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")  # a palette makes the file much smaller
+    return Bitmap(f"data:image/png;base64,{b64encode(file.getvalue()).decode()}", *image.size), title

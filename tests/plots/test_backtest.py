@@ -66,6 +66,14 @@ def test_scores_coverage_and_pit_are_the_backtests_own(bt):
         assert {"$a_b$", "_under"} <= set(plain_texts(ax))
 
 
+def test_a_long_legend_leaves_room_for_the_plot():
+    bt = monots.backtest(counts(30), {f"{'a long name ' * 8}{k}": Naive() for k in range(12)}, h=2, origins=2)
+    ax = plot_scores(bt)
+    ax.figure.draw_without_rendering()
+    assert ax.bbox.height > 2 * ax.figure.dpi
+    assert ax.get_legend().get_window_extent().y0 >= 0
+
+
 def test_a_single_step_is_drawn_as_bars():
     bt = monots.backtest(counts(), [Naive(), GaussianAR()], origins=4)
     np.testing.assert_allclose([bar.get_width() for bar in plot_scores(bt).patches], bt.summary()["wis"])

@@ -94,6 +94,13 @@ def test_a_band_has_width_even_for_one_period_or_no_history(make):
     assert all(np.ptp(band[:, 0]) > 0 for band in bands(make().plot()))
 
 
+def test_small_counts_are_dots_and_their_intervals_blocks():
+    ax = forecast(counts(mean=0.5)).plot()
+    assert lines(ax, INK)[0].get_linestyle() == "None"
+    for band in bands(ax):
+        assert (np.diff(band, axis=0) == 0).any(axis=1).all()
+
+
 def test_an_all_zero_series_has_a_whole_axis_from_zero():
     ax = forecast([0] * 30).plot()
     low, high = ax.get_ylim()

@@ -98,6 +98,13 @@ def test_a_panel_keeps_every_name_distinct(path):
     assert "東京, the largest" in page["monotonicity"]
 
 
+def test_the_season_is_taken_out_even_if_a_model_ignores_it(path):
+    y = counts() * (1 + np.arange(120) % 7)
+    page = Page(monots.backtest(y, [monots.AutoMonotone(), Naive(season=None)], origins=2), path)
+    assert "Taken out first: a season of 7 periods" in page["monotonicity"]
+    assert "Through the week" in page["shape"]
+
+
 def test_a_large_panel_gives_a_small_page(path):
     table = long_table([f"item {number}" for number in range(300)], n=12)
     page = Page(monots.backtest(table, [Naive(), Broken()], origins=1), path)
