@@ -69,6 +69,11 @@ def main():
         small = monots.load_dataset("us_births").tail(200).rename("y").reset_index()
         small.assign(unique_id="births").to_csv(folder / "small.csv", index=False)
         cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+        # An install has its bytecode. Without it, every import would be timed with Python's own compiler.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
+        for line in commands.values():
+            timed(line, folder, NUMBA_CACHE_DIR=str(folder / "warm-up"))
         first, first_run = timed(FORECAST, folder, **cache)
         rounds = [
             {key: timed(line, folder, **cache) for key, line in commands.items()} for _ in range(repeats)

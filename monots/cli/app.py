@@ -1,5 +1,7 @@
 """The commands as they are typed. Each imports its work only when it is run."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -26,6 +28,10 @@ def main(args: Sequence[str] | None = None) -> None:
     args : sequence of str, optional
         By default, those of the process.
     """
+    if args is None:
+        # Searching the libraries' objects for cycles, as they load and at exit, is a quarter of a small run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     app(args, prog_name="monots")
 
 

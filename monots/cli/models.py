@@ -116,7 +116,7 @@ def _build(node: ast.expr) -> Any:
             takes = ", ".join(_arguments(model))
             raise DataError(f"{model.__name__} has no argument {keyword.arg!r}. It takes {takes}.")
     try:
-        arguments = {keyword.arg: _literal(keyword.value) for keyword in keywords}
+        arguments = {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
     except (TypeError, ValueError):
         raise _not_a_model(ast.unparse(node)) from None
     return model(**arguments)

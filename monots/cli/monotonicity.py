@@ -56,7 +56,11 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
     delivery.attach_failures(outcome.failure_frame)
 
     tests = [(name, test) for name, found in zip(outcome.ids, outcome.results, strict=True) for test in found]
-    results = [test.result for _, test in tests if test.result is not None]
+    results = [
+        replace(test.result, y_name=f"{name}, adjusted") if test.removed else test.result
+        for name, test in tests
+        if test.result is not None
+    ]
     if not results:
         raise DataError(str(tests[0][1]))
     delivery.attach_plot(lambda: _draw(results))
@@ -122,7 +126,7 @@ def _draw(results: list[MonotonicityResult]) -> Any:
 
     if len(results) > MOST_PLOTS:
         results = sorted(results, key=lambda result: result.probability)[:MOST_PLOTS]
-    axes = grid_axes(len(results), 3, (5.4, 4.0))
+    axes = grid_axes(len(results), 2, (6.8, 4.0))
     for ax, result in zip(axes, results, strict=True):
         result.plot(ax)
     return axes[0]
