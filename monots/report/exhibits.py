@@ -86,7 +86,7 @@ def shape(bt: Backtest, ranking: list[str], history: History) -> dict[str, Any]:
 def tests(bt: Backtest, history: History) -> dict[str, Any]:
     """The monotonicity tests, after taking out the season that a model was given, or else the calendar's."""
     given = (check_season(model.season) for model in bt.models.values() if isinstance(model, BaseModel))
-    season = next((periods for periods in given if periods and periods != "auto"), "auto")
+    season: Any = next((periods for periods in given if periods and periods != "auto"), "auto")
     found = list(shape_tests(history, season=season).values())
     removed = found[0].removed
     results = [test.result for test in found if test.result]

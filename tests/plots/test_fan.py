@@ -73,6 +73,7 @@ def test_ticks_are_in_the_zone_of_the_series():
     assert "Asia/Kolkata" in ax.get_xlabel()
 
 
+@pytest.mark.filterwarnings("ignore:The locs attribute")  # pandas 2 sets it in its own plot
 @pytest.mark.parametrize("freq", ["D", "MS", "W-SAT"])
 def test_a_fan_lines_up_with_what_pandas_drew(freq):
     y = counts(40, pd.date_range("2020-01-01", periods=40, freq=freq))
