@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta, timezone
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -71,13 +72,22 @@ def with_offsets(wall: pd.DatetimeIndex, ahead: Floats, options: Options, refuse
             "The times have several offsets from UTC, and are given in UTC. Set tz= to keep the local clock."
         )
         return instants
-    changes = np.count_nonzero(np.diff(ahead[np.argsort(instants.asi8, kind="stable")]))
-    if changes > 2 * (wall.max().year - wall.min().year + 1) or np.ptp(ahead) > 3600:
-        raise refuse(
-            int((ahead != ahead[0]).argmax()),
-            "is in another zone than the first row. Set tz= to say whose days count.",
-        )
-    return wall
+    if (zone := _zone_that_fits(instants, wall)) is None:
+        fault = "is in another zone than the first row. Set tz= to say whose days count."
+        raise refuse(int((ahead != ahead[0]).argmax()), fault)
+    return instants.tz_convert(zone)
+
+
+def _zone_that_fits(instants: pd.DatetimeIndex, wall: pd.DatetimeIndex) -> str | None:
+    """A zone whose clock showed all these times. Any such zone cuts them into the same days."""
+    step = len(wall) // 50 + 1
+    trials = list(zip(instants[::step].to_pydatetime(), wall[::step].to_pydatetime(), strict=True))
+    for name in sorted(name for name in available_timezones() if "/" in name):
+        zone = ZoneInfo(name)
+        passes = all(instant.astimezone(zone).replace(tzinfo=None) == shown for instant, shown in trials)
+        if passes and (instants.tz_convert(name).tz_localize(None) == wall).all():
+            return name
+    return None
 
 
 def localized(wall: pd.DatetimeIndex, series: Ints, zone: Any, *, one_each: bool) -> pd.DatetimeIndex:

@@ -34,11 +34,13 @@ _ORDERS = {
 _REGULAR = 0.6
 
 
-def parse_days(texts: Sequence[str], name: str, options: Options, refuse: Refuse) -> NDArray:
+def parse_days(
+    texts: Sequence[str], name: str, options: Options, refuse: Refuse, *, timed: bool = False
+) -> NDArray:
     """The day on which each date, week, month or quarter is filed; for spans like 2019/20, the first year.
 
     ``texts`` are distinct and in order of appearance, ``name`` is their column's, and ``refuse`` makes
-    the error for one of them.
+    the error for one of them. ``timed`` says that the days are split into several times of day.
     """
     if _ISO_DAYS.fullmatch("\n".join([*texts, ""])):
         try:
@@ -52,7 +54,7 @@ def parse_days(texts: Sequence[str], name: str, options: Options, refuse: Refuse
         is_iso = all(map(_ISO_WEEK.fullmatch, texts))
         return _weeks(numbers[:, ::-1] if pattern == "nY" else numbers, name, is_iso, options, refuse)
     if pattern in _ORDERS:
-        return _calendar_days(numbers, _ORDERS[pattern], options, refuse)
+        return _likeliest(_readings(numbers, _ORDERS[pattern], options, refuse), timed, refuse)
     if pattern == "Mn":
         numbers[:, 1] = _years_after_months(numbers, refuse)
     years, counts = (numbers if pattern[0] == "Y" else numbers[:, ::-1]).T
@@ -113,7 +115,8 @@ def _years_after_months(numbers: NDArray, refuse: Refuse) -> NDArray:
     return _full_years(numbers[:, 1])
 
 
-def _calendar_days(numbers: NDArray, orders: Sequence[str], options: Options, refuse: Refuse) -> Days:
+def _readings(numbers: NDArray, orders: Sequence[str], options: Options, refuse: Refuse) -> dict[str, Days]:
+    """The days in each order that fits all the dates."""
     if options.date_order in orders:
         orders = [str(options.date_order)]
     readings = {}
@@ -127,14 +130,17 @@ def _calendar_days(numbers: NDArray, orders: Sequence[str], options: Options, re
         raise refuse(
             int(np.isnat(readings[order]).argmax()), f"is not a date in the column's order, {words}."
         )
-    return _likeliest(valid, refuse)
+    return valid
 
 
-def _likeliest(valid: dict[str, Days], refuse: Refuse) -> Days:
+def _likeliest(valid: dict[str, Days], timed: bool, refuse: Refuse) -> Days:
     first, *others = valid.values()
     if all((days == first).all() for days in others):
         return first
     regular = [order for order, days in valid.items() if _is_regular(days)]
+    if timed:
+        # Hours that fill one day of each month are no regular calendar.
+        regular = [order for order in regular if np.ptp(valid[order].view(np.int64)) < 7 * len(valid[order])]
     if not regular and "ymd" in valid:
         # A short year comes last unless that scatters the dates over many more years.
         spans = {order: int(np.ptp(days.view(np.int64))) for order, days in valid.items()}

@@ -29,9 +29,9 @@ def describe(records: Records) -> str:
         if len(times) == 1
         else "no common calendar",
         f"{written(times[0])} to {written(times[-1])}",
-        f"{gaps:,} missing value{'s' * (gaps > 1)}" if gaps else "no gaps",
+        f"{gaps:,} missing value{'s' * (gaps > 1)}" if gaps else "no gaps" * bool(calendar),
     ]
-    return ", ".join(facts)
+    return ", ".join(filter(None, facts))
 
 
 def _frequency(timeline: Timeline, times: pd.Index) -> str:

@@ -106,6 +106,7 @@ def _times_across(top: list[_Row], body: list[_Row]) -> _Row | None:
         years = [i for i, cell in enumerate(row.cells) if is_year(cell)]
         steps = {int(row.cells[b]) - int(row.cells[a]) for a, b in pairwise(years)}
         labelled = above is not None and all(above.kind(i) is Kind.TEXT for i in years)
+        labelled |= years == [0, 1]  # a year and its value
         in_order = steps in ({1}, {-1}) or (len(years) > 4 and min(steps) > 0)
         if in_order and not labelled and not dates and len(years) == row.kinds.count(Kind.NUMBER):
             return row

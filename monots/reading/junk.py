@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monots.arrays import Bools
+from monots.arrays import Bools, Ints
 from monots.errors import DataError, notice
 from monots.reading.numbers import NumberReader
 from monots.reading.spelling import TYPED, Kind, kind_of
@@ -29,7 +29,11 @@ def without_junk(table: Table, when: When) -> Table:
         return table
     judge = _Judge(table, when, is_data.copy())
     left_out = []
-    for row in np.flatnonzero(~is_data).tolist():
+    doubtful = np.flatnonzero(~is_data)
+    blank = _blank(table, doubtful)
+    if not when.parts and not when.across:
+        _keep_empty_lines(table, is_data, blank[(blank > judge.first) & (blank < judge.last)])
+    for row in np.setdiff1d(doubtful, blank, assume_unique=True).tolist():
         fate = judge.fate(row)
         is_data[row] = fate is _Fate.KEEP
         if fate is _Fate.POINT_OUT:
@@ -46,6 +50,20 @@ def without_junk(table: Table, when: When) -> Table:
         more = f" and {len(left_out) - 3:,} more" if len(left_out) > 3 else ""
         notice(f"Left out as totals or notes, or for want of a time or a value: {', '.join(rows)}{more}.")
     return table if is_data.all() else table.take(np.flatnonzero(is_data))
+
+
+def _blank(table: Table, rows: Ints) -> Ints:
+    for column in table.columns:
+        codes, texts = column.take(rows).distinct
+        rows = rows[np.array([not text for text in texts], bool)[codes]]
+    return rows
+
+
+def _keep_empty_lines(table: Table, is_data: Bools, rows: Ints) -> None:
+    """Where rows stand for periods, an empty line is an empty cell."""
+    is_data[rows] = True
+    if len(rows):
+        notice(f"Empty lines ({len(rows):,}, first row {table.rows[rows[0]]}) are read as missing values.")
 
 
 def _surely_data(table: Table, when: When) -> Bools:
@@ -93,9 +111,6 @@ class _Judge:
     def fate(self, row: int) -> _Fate:
         cells = self.cells(row)
         inside = self.first < row < self.last
-        if not any(cells):
-            # In a lone column, an empty line is an empty cell.
-            return _Fate.KEEP if inside and not (self.when.parts or self.when.across) else _Fate.SKIP
         kinds = [kind_of(cell, self.table.options) for cell in cells]
         is_header = all(
             plain(cell) == plain(name) for cell, name in zip(cells, self.names, strict=True) if cell

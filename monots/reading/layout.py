@@ -19,7 +19,7 @@ from monots.reading.spelling import Kind, kind_of
 from monots.reading.table import Column, Table, listed
 from monots.reading.times import parse_times
 from monots.reading.when import When, calendar_column, counts_up, find_when
-from monots.reading.words import BYSTANDER_NAMES, COUNT_NAMES, PART_NAMES, is_named, mentions
+from monots.reading.words import BYSTANDER_NAMES, COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
 from monots.timeline.inference import place
 
 _ROW_NUMBER = re.compile(r"column 1|unnamed: 0|index|row|rownames|no\.?|nr\.?|#|_?id", re.IGNORECASE)
@@ -69,7 +69,7 @@ def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
     has_tidy_names = when.anchor in ("ds", "DS", "Ds") or (bool(ids) and not options.id)
     values = values or [column for column in free if column.name.lower() == "y" and has_tidy_names]
     free = [column for column in free if column not in (*ids, *values)]
-    measures = _measures(free)
+    measures = _measures(free, times)
     if options.layout == "events" or (
         options.freq and options.layout is None and not values and not measures
     ):
@@ -127,21 +127,24 @@ def _log(table: Table, ids: list[Column], values: list[Column]) -> Layout:
     return Layout(ids, values, is_log=True)
 
 
-def _measures(columns: list[Column]) -> list[Column]:
+def _measures(columns: list[Column], times: pd.Index) -> list[Column]:
     """The columns of numbers, less those that number the rows or say where and when they lie."""
     numbers = [column for column in columns if column.kind is Kind.NUMBER]
     calendar = [
-        calendar_column([c for c in numbers if is_named(c.name, names)], part)
+        calendar_column([c for c in numbers if is_named(c.name, names) and len(c.name) > 2], part)
         for part, names in PART_NAMES.items()
     ]
-    return [
-        column
-        for column in numbers
-        if column not in calendar
-        and not is_named(column.name, BYSTANDER_NAMES)
-        and not is_id_by_name(column)
-        and not (_ROW_NUMBER.fullmatch(column.name) and counts_up(column))
-    ]
+
+    def is_bystander(column: Column) -> bool:
+        if column in calendar or is_named(column.name, BYSTANDER_NAMES):
+            return True
+        if _ROW_NUMBER.fullmatch(column.name) and counts_up(column):
+            return True
+        # With one row for each time, a column called Store or Hospital is a series, unless it never varies.
+        is_series = is_named(column.name, ID_NAMES) and len(set(column.sample)) > 1 and times.is_unique
+        return is_id_by_name(column) and not is_series
+
+    return [column for column in numbers if not is_bystander(column)]
 
 
 def _table_ids(

@@ -22,6 +22,10 @@ _YEAR_SECONDS = 31_557_600
 
 def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     """Add up the events of each series, or combine them by ``how``, over the span of the whole log."""
+    if freq.within_day and events.times.is_normalized:
+        raise DataError(
+            "The events have dates but no times of day. Give freq='D' or longer, or name both in time=."
+        )
     if how in ("first", "last"):
         events = events.take(np.argsort(events.times.asi8, kind="stable"))
     periods = freq.numbers(events.times)

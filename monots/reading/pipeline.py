@@ -66,7 +66,7 @@ def _gather(table: Table, when: When, times: pd.Index, layout: Layout) -> Record
         name: np.tile(_covariate(column, name, read), copies)
         for name, column in zip(options.covariates, table.named("covariates"), strict=True)
     }
-    if options.tz is not None and _needs_zone(times, options):
+    if options.tz is not None and _needs_zone(times, options, layout):
         times = localized(times, series, options.tz, one_each=not layout.is_log)
     if np.isnan(y).all():
         raise DataError(f"Column {layout.values[0].name!r} holds no values.")
@@ -95,11 +95,13 @@ def _covariate(column: Column, name: str, read: NumberReader) -> NDArray:
     )[codes]
 
 
-def _needs_zone(times: pd.Index, options: Options) -> bool:
-    """Times without a zone are already on the local clock, which is all that days and longer need."""
+def _needs_zone(times: pd.Index, options: Options, layout: Layout) -> bool:
+    """Times without a zone are already on the local clock, which is all that dates and daily counts need."""
     if not isinstance(times, pd.DatetimeIndex) or times.tz is not None:
         return False
-    return bool((times != times.normalize()).any()) and (options.freq is None or options.freq.within_day)
+    if layout.is_log and options.freq and not options.freq.within_day:
+        return False
+    return not times.is_normalized
 
 
 def _tidy(records: Records, options: Options) -> Records:

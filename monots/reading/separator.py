@@ -22,14 +22,13 @@ def find_separator(lines: Sequence[str], options: Options) -> str:
     used = [line for line in lines if line.strip() and not line.startswith("# ")]
     sample = [line[:2000] for line in used[len(used) > 1 :: len(used) // 16 + 1]]
 
-    def typed_characters(separator: str) -> float:
-        rows = [_cells(line, separator) for line in sample if separator in line]
-        cells = [cell for row in rows if len(row) > 1 for cell in row]
+    def typed_share(line: str, separator: str) -> float:
+        cells = _cells(line, separator) if separator in line else []
+        typed = sum(len(cell) + 1 for cell in cells if len(cells) > 1 and kind_of(cell, options) in TYPED)
         # Spaces also cut numbers out of names and notes, so they need a clear lead.
-        weight = 0.4 if separator == " " else 1
-        return weight * sum(len(cell) + 1 for cell in cells if kind_of(cell, options) in TYPED)
+        return typed / len(line) * (0.4 if separator == " " else 1)
 
-    scores = {separator: typed_characters(separator) for separator in _SEPARATORS}
+    scores = {separator: sum(typed_share(line, separator) for line in sample) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         best = max(_SEPARATORS[:-1], key=lambda separator: sum(separator in line for line in sample))

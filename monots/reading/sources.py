@@ -19,6 +19,7 @@ from monots.reading.frames import read_frame, read_parquet
 from monots.reading.options import Options
 from monots.reading.table import Table
 
+_BEST_RATIO = 1032
 _CHUNK = 2**20
 
 
@@ -74,6 +75,10 @@ def _require_modest(size: int) -> None:
 
 
 def _unzipped(data: bytes) -> bytes:
+    # The last four bytes state the size, modulo 4 GiB, unless the file is cut short.
+    stated = min(int.from_bytes(data[-4:], "little"), _BEST_RATIO * len(data))
+    advice = "Split it or, if it should be smaller, fetch it again."
+    limits.require_within(stated, limits.MAX_BYTES, "The gzip file says it unpacks to {} bytes", advice)
     try:
         return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
     except (OSError, EOFError, zlib.error) as error:

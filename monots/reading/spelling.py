@@ -93,8 +93,8 @@ def unpacked(text: str) -> str:
 
 def date_fields(text: str) -> DateFields | None:
     """Take a date without a time of day apart; None if it is no date. A range counts as its start."""
-    start, *end = _RANGE.split(text, maxsplit=1)
-    if end and date_fields(end[0]) and (fields := date_fields(start)):
+    start, *end = _RANGE.split(text)
+    if len(end) == 1 and date_fields(end[0]) and (fields := date_fields(start)):
         return fields
     numbers, pattern, unit = [], "", ""
     for token in re.findall(r"\d+|[^\W\d_]+", text):

@@ -76,9 +76,15 @@ class Column:
         if self.typed is not None:
             kind = Kind.DATE if self.typed.dtype.kind == "M" else Kind.NUMBER
             return Kind.EMPTY if self.typed.hasnans and self.typed.isna().all() else kind
-        kinds = Counter(kind_of(text, self.options) for text in self.sample)
+        found = {text: kind_of(text, self.options) for text in self.sample}
+        typed = [i for i, text in enumerate(self.sample) if found[text] is not Kind.TEXT]
+        # Footnotes can outnumber the rows above them.
+        has_footnotes = typed[:2] == [0, 1] and any(
+            text.count(" ") > 2 for text in self.sample[typed[-1] + 1 :]
+        )
+        kinds = Counter(found[text] for text in self.sample[: typed[-1] + 1 if has_footnotes else None])
         # Counts stay counts where most are a mark such as <5.
-        varieties = Counter(kind_of(text, self.options) for text in set(self.sample))
+        varieties = Counter(found.values())
         if varieties[Kind.NUMBER] > 2 * varieties[Kind.TEXT] > 0:
             return Kind.NUMBER
         return max(kinds, key=lambda kind: (kinds[kind], kind is not Kind.TEXT), default=Kind.EMPTY)

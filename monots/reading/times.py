@@ -36,7 +36,9 @@ def parse_times(table: Table, when: When) -> pd.Index:
         parts = {part: table[name] for part, name in when.parts.items()} | {when.heading: headers}
     if not parts:
         return pd.Index(np.arange(1, len(table) + 1))
-    times = _single(table, parts["date"]) if "date" in parts else _composed(table, parts)
+    times = (
+        _single(table, parts["date"], timed=len(parts) > 1) if "date" in parts else _composed(table, parts)
+    )
     times = _with_time_of_day(times, table, parts)
     zone = table.options.tz
     return times.tz_convert(zone) if zone is not None and getattr(times, "tz", None) else times
@@ -51,7 +53,7 @@ def _index(values: NDArray) -> pd.Index:
     return pd.Index(values.astype("datetime64[us]") if values.dtype.kind == "M" else values)
 
 
-def _single(table: Table, column: Column) -> pd.Index:
+def _single(table: Table, column: Column, *, timed: bool) -> pd.Index:
     refuse = partial(table.refusal, column)
     options = table.options
     if isinstance(column.typed, pd.DatetimeIndex):
@@ -72,7 +74,7 @@ def _single(table: Table, column: Column) -> pd.Index:
         return pd.Index(_whole(table, column, "period"))
     if column.stamps is not None and (stamps := _completed(column.stamps, column, refuse)) is not None:
         return stamps
-    return _from_text(column, refuse)
+    return _from_text(column, refuse, timed=timed)
 
 
 def _completed(stamps: pd.DatetimeIndex, column: Column, refuse: Refuse) -> pd.Index | None:
@@ -91,7 +93,7 @@ def _completed(stamps: pd.DatetimeIndex, column: Column, refuse: Refuse) -> pd.I
     return pd.DatetimeIndex(values).tz_localize(stamps.tz)
 
 
-def _from_text(column: Column, refuse: Refuse) -> pd.Index:
+def _from_text(column: Column, refuse: Refuse, *, timed: bool = False) -> pd.Index:
     codes, texts = column.distinct
     days, clocks = _split(texts)
     day_codes, day_texts = pd.factorize(np.array(days, dtype=object))
@@ -99,7 +101,9 @@ def _from_text(column: Column, refuse: Refuse) -> pd.Index:
     for i, text in enumerate(day_texts):
         if is_missing(text, column.options):
             raise refuse_day(i, _NO_TIME)
-    times = _index(parse_days(list(day_texts), column.name, column.options, refuse_day)[day_codes[codes]])
+    timed = len(codes) >= 2 * len(day_texts) if timed else len(texts) >= 2 * len(day_texts)
+    found = parse_days(list(day_texts), column.name, column.options, refuse_day, timed=timed)
+    times = _index(found[day_codes[codes]])
     if not any(clocks):
         return times
     clock_codes, clock_texts = pd.factorize(np.array(clocks, dtype=object))

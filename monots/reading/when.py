@@ -279,13 +279,23 @@ def _is_monotone(values: Floats) -> bool:
 def _no_time(table: Table) -> dict[str, Column]:
     """Rows may stand for periods only if nothing in the table could be a time."""
     filled = [column for column in table.columns if column.kind is not Kind.EMPTY]
-    only_numbers = all(column.kind is Kind.NUMBER and not names_time(column.name) for column in filled)
-    if filled and only_numbers and (len(table.columns) == 1 or table.options.value):
+    is_lone = len(table.columns) == 1 and bool(table.of_kind(Kind.NUMBER))
+    is_chosen = bool(table.options.value) and not table.options.id
+    if (is_lone or is_chosen) and not any(_may_be_time(column) for column in filled):
         return {}
     for column in filled:
         if is_named(column.name, DATE_NAMES.union(*PART_NAMES.values())):
             return {"date": column}  # reading it says what is wrong with it
     raise DataError(
         f"No column holds dates or periods; the columns are {listed(table.columns, 20)}. Name one with time= "
-        "(and its form with date_format=), or name value= alone to take rows of numbers in order."
+        "(and its form with date_format=), or name value= alone to take the rows in order."
     )
+
+
+def _may_be_time(column: Column) -> bool:
+    if column.kind is Kind.NUMBER:
+        return (
+            is_named(column.name, DATE_NAMES.union(COUNTER_NAMES, *PART_NAMES.values()))
+            and len(column.name) > 1
+        )
+    return names_time(column.name) or any(month_of(text) or re.search(r"\d", text) for text in column.sample)

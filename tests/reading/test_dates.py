@@ -167,3 +167,11 @@ def test_a_time_of_day_that_is_only_a_fact_about_the_day_is_passed_over():
         "2024-01-01",
         "2024-01-02",
     ]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M", "%d/%m/%Y;%H:%M"])
+def test_hours_in_a_row_settle_the_day_order(form):
+    hours = pd.date_range("2024-03-01", periods=100, freq="h")
+    assert list(read(dated(hours.strftime(form), "date;time" if ";" in form else "date"))["ds"]) == list(
+        hours
+    )

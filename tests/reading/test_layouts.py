@@ -181,3 +181,8 @@ def test_the_description():
         "2 series, daily, 2024-01-01 to 2024-01-03, 1 missing value (time: date; value: cases; id: region)"
     )
     pd.testing.assert_frame_equal(reading.table, read_series(reading.table))
+
+
+def test_a_wide_table_keeps_series_with_names_like_ids_or_calendar_parts():
+    table = read(daily(["5,1,7,1,2024,40", "9,3,2,4,2024,40"], header="Hospital,ID,MO,ICU,year,store"))
+    assert by_series(table) == {"Hospital": [5, 9], "ICU": [1, 4], "ID": [1, 3], "MO": [7, 2]}

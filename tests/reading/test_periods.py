@@ -191,3 +191,17 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch, text, options):
     monkeypatch.setattr(bulk, "TRIAL_ROWS", 100)
     monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 8_000)
     assert outcome() == expected
+
+
+@pytest.mark.parametrize(("start", "hours"), [("2024-03-30", 23), ("2024-10-26", 25)])
+def test_hours_become_days_across_a_clock_change(start, hours):
+    frame = pd.DataFrame(
+        {"time": pd.date_range(start, periods=48 + hours, freq="h", tz="Europe/Berlin"), "n": 1}
+    )
+    naive = frame.assign(time=frame["time"].dt.tz_localize(None))
+    assert values(read(frame.to_csv(index=False), freq="D")) == [24, hours, 24]
+    assert values(read_series(naive, freq="D", tz="Europe/Berlin")) == [24, hours, 24]
+
+
+def test_dates_alone_cannot_be_counted_by_the_hour():
+    refused("day\n2024-01-01\n2024-01-01\n2024-01-03\n", "no times of day", freq="h")

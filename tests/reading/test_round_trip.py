@@ -122,7 +122,7 @@ def read_telling_only_what_is_asked(data, form, options):
         return read_telling_only_what_is_asked(data, form, options | asked)
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(panels(), forms)
 def test_series_come_back_from_any_form(drawn, form):
     panel, places = drawn

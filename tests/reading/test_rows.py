@@ -95,7 +95,8 @@ def test_a_repeated_name_is_not_picked_silently():
     [
         ("cases\n3\n1\n4\n", [3, 1, 4]),
         ("3\n1\n4", [3, 1, 4]),
-        ("cases\n3\n\n4\nNA\n\n", [3, None, 4, None]),
+        ("cases\n3\n4\nNA\n\n", [3, 4, None]),
+        ("visits per day\n3\n1\n", [3, 1]),
         ("level\n3,5\n1,25\n4\n", [3.5, 1.25, 4]),
         ("y\n1\n2\n3\n", [1, 2, 3]),
     ],
@@ -136,3 +137,13 @@ def test_an_event_without_a_time_is_dropped_only_on_request(row):
     refused(text, "Row 5", "missing='unknown'", freq="D")
     with pytest.warns(DataNotice, match="row 5"):
         assert values(read(text, freq="D", missing="unknown")) == [2, 0, 1]
+
+
+def test_an_empty_line_in_a_lone_column_keeps_its_place():
+    with pytest.warns(DataNotice, match="row 3"):
+        assert values(read("cases\n3\n\n4\n")) == [3, None, 4]
+
+
+def test_rows_are_taken_in_order_only_if_nothing_could_be_a_time():
+    assert values(read("cases,remarks\n3,ok\n1,late\n", value="cases")) == [3, 1]
+    refused("cases,when\n3,2x2024\n1,1x2024\n", "time=", value="cases")
