@@ -42,9 +42,13 @@ def write_log(path, events, stamp):
 
 
 def timed(call, *args, **options):
-    start = time.process_time()
-    result = call(*args, **options)
-    return result, time.process_time() - start
+    """The result, and the better of two times."""
+    seconds = []
+    for _ in range(2):
+        start = time.process_time()
+        result = call(*args, **options)
+        seconds.append(time.process_time() - start)
+    return result, min(seconds)
 
 
 def compare(path, form, told):

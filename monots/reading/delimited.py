@@ -22,7 +22,7 @@ from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING, Column, Table
 
 _HEAD_CHARACTERS = 200_000
-_PIECE_CHARACTERS = 4_000_000
+_PIECE_CHARACTERS = 8_000_000
 
 
 class Delimited:
@@ -54,7 +54,7 @@ class Delimited:
     def head(self, rows: int) -> Table:
         """The first rows, or fewer if they are very long."""
         types = dict.fromkeys(self.names, object)
-        end = self._line_end(self._begin + _PIECE_CHARACTERS // 4)
+        end = self._line_end(self._begin + _PIECE_CHARACTERS // 8)
         try:
             return self._table(types, [self._read((self._begin, end), types, rows=rows)])
         except DataError:  # the cut may lie inside a quoted cell
@@ -63,18 +63,21 @@ class Delimited:
     def table(self, types: Mapping[str, Any] | None = None, decimal: str = ".") -> Table:
         """Every column as text, or those in ``types``: object, "category", "datetime" or float."""
         types = types or dict.fromkeys(self.names, object)
-        # No file has more lines than characters, which spares most files the count.
-        if self.size * len(types) > limits.MAX_CELLS:
-            cells = self._count_lines(self._end) * len(types)
-            limits.require_within(cells, limits.MAX_CELLS, "The file has {} cells", "Split it.")
+        # A few columns can be checked piece by piece, which spares a long log the count.
+        if len(types) > 4:
+            _require_few_cells(self._count_lines(self._end), types)
         edges = [self._begin]
         while len(edges) == 1 or edges[-1] < self._end:
             edges.append(self._line_end(edges[-1] + _PIECE_CHARACTERS))
         read = partial(self._read, types=types, decimal=decimal)
+        pieces = []
         try:
             with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-                pieces = list((pool.map if len(edges) > 2 else map)(read, pairwise(edges)))
+                for piece in (pool.map if len(edges) > 2 else map)(read, pairwise(edges)):
+                    pieces.append(piece)
+                    _require_few_cells(sum(map(len, pieces)), types)
         except DataError:  # a cut may lie inside a quoted cell
+            _require_few_cells(self._count_lines(self._end), types)
             pieces = [read((self._begin, self._end))]
         if '"' in self._text and sum(map(len, pieces)) < self._count_lines(self._end):
             self._require_paired_quotes()
@@ -152,6 +155,10 @@ class Delimited:
                 f"Row {table.rows[row]} has more cells than the {len(self.names)} columns of the header: "
                 f"{extra[:80]!r} is left over. Put quotes around any cell that contains the separator."
             )
+
+
+def _require_few_cells(rows: int, types: Mapping[str, Any]) -> None:
+    limits.require_within(rows * len(types), limits.MAX_CELLS, "The file has {} cells", "Split it.")
 
 
 def _spill_type(types: Mapping[str, Any]) -> Any:

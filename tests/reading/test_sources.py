@@ -179,3 +179,8 @@ def test_merged_cells_name_every_row_and_drifting_times_are_rounded():
 
 def test_text_that_is_mostly_accents_is_not_rejected():
     assert set(read_series(io.BytesIO(TEXT.replace("Côte", "ÅÄÖ").encode("cp1252")))["unique_id"]) == {"ÅÄÖ"}
+
+
+def test_a_long_narrow_file_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 50)
+    refused(daily(range(30)), "60 cells")
