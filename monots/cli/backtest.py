@@ -111,6 +111,6 @@ def _key(result: Backtest, scores: pd.DataFrame) -> str:
     key = "WIS scores the whole forecast and MAE its median"
     key += ", in units of each series' typical change" * scaled
     key += '; lower is better. "in 90%" is how often the 90% interval held.'
-    for baseline in scores.get("baseline", pd.Series()).dropna().head(1):
-        key += f" Skill is the share of {baseline}'s WIS that is saved."
+    if "skill" in scores and scores["skill"].notna().any():
+        key += f" Skill is the share of {scores['baseline'].dropna().iloc[0]}'s WIS that is saved."
     return key
