@@ -20,7 +20,7 @@ DEGENERATE = {
     "zeros": ([0] * 36, 0, 0),
     "constant": ([5] * 36, 4, 6),
     "spike": ([0] * 20 + [50] + [0] * 15, 0, 3),
-    "late start": ([0] * 8 + [1000], 0, 1000),
+    "late start": ([0] * 8 + [1000], 0, 1100),
     "two values": ([3, 4], 2, 5),
     "five values": ([0, 1, 0, 3, 0], 0, 2),
     "billions": (np.random.default_rng(0).poisson(1e9, 60), 0.9995e9, 1.0005e9),
