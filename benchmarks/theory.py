@@ -156,7 +156,7 @@ def coverage():
         return hits[0], hits[2:].mean(), hits[1]
 
     def report(label, sizes, *arguments, **settings):
-        shares = [average(lambda rng, n=n: along(rng, n, *arguments, **settings), 200) for n in sizes]
+        shares = [average(lambda rng, n=n: along(rng, n, *arguments, **settings), 100) for n in sizes]
         row(*label, *(" / ".join(f"{100 * share:.0f}" for share in three) for three in shares))
 
     sizes = (10, 100, 1000, 10_000)
@@ -188,7 +188,7 @@ def surfaces():
                 hits = covered(draws, points, f(points))
                 return hits[4:].mean(), hits[2:4].mean(), hits[:2].mean()
 
-            row(name, n, *percents(average(trial, 100)))
+            row(name, n, *percents(average(trial, 50)))
 
 
 def rejections(data, repeats):
@@ -208,7 +208,12 @@ def size():
                 def data(rng, n=n, f=f, phi=phi):
                     return times(n), f(times(n)) + 0.1 * autoregressive(rng, n, phi)
 
-                row(name, f"AR(1), φ = {phi}" if phi else "independent", n, *rejections(data, 400))
+                row(
+                    name,
+                    f"AR(1), φ = {phi}" if phi else "independent",
+                    n,
+                    *rejections(data, 400 if name == "0" else 100),
+                )
 
 
 def robustness():
@@ -242,7 +247,7 @@ def robustness():
     }
     table("Size on harder nulls (flat f, x = i/n and n = 500 unless stated)", "data", *METHODS)
     for name, data in cases.items():
-        row(name, *rejections(data, 400))
+        row(name, *rejections(data, 200))
 
 
 def power():
@@ -252,17 +257,17 @@ def power():
         row(
             name,
             "independent, sd 0.1",
-            *rejections(lambda rng, f=f: (x, f(x) + rng.normal(0, 0.1, 500)), 200),
+            *rejections(lambda rng, f=f: (x, f(x) + rng.normal(0, 0.1, 500)), 100),
         )
     arch = ALTERNATIVES["5 sin πx"](x)
     for phi in (0, 0.5, 0.8):
-        shares = rejections(lambda rng, phi=phi: (x, arch + autoregressive(rng, 500, phi)), 200)
+        shares = rejections(lambda rng, phi=phi: (x, arch + autoregressive(rng, 500, phi)), 100)
         row("5 sin πx", f"AR(1), φ = {phi}, shocks of sd 1", *shares)
 
     def ricker(rng, last, t):
         return rng.poisson(1 + 6 * last * np.exp(-last / 8))
 
-    row("1 + 6x exp(-x/8), x a lag", "Poisson", *rejections(lambda rng: feedback(rng, 500, ricker), 200))
+    row("1 + 6x exp(-x/8), x a lag", "Poisson", *rejections(lambda rng: feedback(rng, 500, ricker), 100))
 
 
 if __name__ == "__main__":
