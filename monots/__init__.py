@@ -35,7 +35,30 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    pass
+    from monots.api import backtest as backtest
+    from monots.api import forecast as forecast
+    from monots.datasets import list_datasets as list_datasets
+    from monots.datasets import load_dataset as load_dataset
+    from monots.distributions.forecast import Forecast as Forecast
+    from monots.errors import DataError as DataError
+    from monots.errors import DataNotice as DataNotice
+    from monots.errors import FitError as FitError
+    from monots.estimators.hyperrectangle import HyperrectangleRegressor as HyperrectangleRegressor
+    from monots.estimators.monotonicity import monotonicity_test as monotonicity_test
+    from monots.estimators.posterior import ProjectionPosterior as ProjectionPosterior
+    from monots.evaluation import Backtest as Backtest
+    from monots.models.auto import AutoMonotone as AutoMonotone
+    from monots.models.baselines import INGARCH as INGARCH
+    from monots.models.baselines import GaussianAR as GaussianAR
+    from monots.models.baselines import Naive as Naive
+    from monots.models.baselines import NegBinAR as NegBinAR
+    from monots.models.baselines import PoissonAR as PoissonAR
+    from monots.models.bayes import BayesIsotonicAR as BayesIsotonicAR
+    from monots.models.isotonic import IsotonicAR as IsotonicAR
+    from monots.panel import PanelForecast as PanelForecast
+    from monots.reading import count_events as count_events
+    from monots.reading import read_series as read_series
+    from monots.simulation import simulate as simulate
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ from monots.kernels.quadratic import descend
 
 
 def bounded_mode(precision: Floats, target: Floats, start: Floats, lowest: Floats, shares: int = 0) -> Floats:
-    """Minimise ``x' precision x / 2 - target' x`` over ``x >= lowest``, keeping the sum of the first ``shares``."""
+    """Minimise ``x'Px / 2 - target'x`` over ``x >= lowest``; the first ``shares`` keep their sum."""
     x = np.array(start, dtype=np.float64)
     descend(np.ascontiguousarray(precision), target - precision @ x, lowest, shares, x)
     return x

@@ -23,6 +23,7 @@ PRIOR_DEVIATION = 0.3
 WHITENING = 0.6  # how much of the errors' autocorrelation is left to the autoregression
 STANDS_OUT = 6.0  # the squared z-score at which a special date keeps half its effect
 TAIL_DF = 4.0
+HALVINGS = 3  # of a period's say in the blend, from the last to the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +40,10 @@ def calendar_effects(effects: list[CalendarEffect], history: History, stop: int)
     phases, columns = phase_finder(history, stop), {}
     for effect in effects:
         n = len(effect.fitted)
-        later = (
-            sum(table[phases(rhythm).phase[n:]] for rhythm, table in effect.tables.items())
-            if stop > n
-            else []
-        )
-        columns[effect.name] = np.concatenate([effect.fitted[:stop], later])
+        column = columns[effect.name] = np.zeros(stop)
+        column[:n] = effect.fitted[:stop]
+        for rhythm, table in effect.tables.items() if stop > n else ():
+            column[n:] += table[phases(rhythm).phase[n:]]
     return columns
 
 
@@ -134,14 +133,14 @@ def _blend(layer: Layer, data: _Departures, phases: Callable[[Rhythm], Phases]) 
         calm, weights = np.sqrt(calm), data.weights
     else:
         plain = max(rhythms, key=lambda rhythm: (rhythm.period, rhythm.decay, -rhythm.blur))
-        errors = data.steadied - 0.8 * data.steady(
+        errors = data.steadied - data.steady(
             data.from_other_cycles(plain, phases(plain), data.weights, 0)[:n]
         )
         calm, usual = data.calm(errors - errors @ data.precision / data.precision.sum())
         weights = data.weights * calm
     guesses = [data.from_other_cycles(rhythm, phases(rhythm), weights, usual) for rhythm in rhythms]
     columns = np.array([*(data.steady(guess[:n]) for guess in guesses), data.steadied])
-    strengths = _strengths(columns, data.precision * calm, special)
+    strengths = _strengths(columns, data.precision * calm * 0.5 ** np.linspace(HALVINGS, 0, n), special)
     if strengths.sum() < 0.02:
         return None
     parts = {

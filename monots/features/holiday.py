@@ -26,7 +26,8 @@ def holiday_calendar(place: str, years: range | None = None) -> Any:
 
 @lru_cache(maxsize=32)
 def _dates_by_name(place: str, first_year: int, last_year: int) -> dict[str, np.ndarray]:
-    calendar, dates = holiday_calendar(place, range(first_year, last_year + 1)), {}
+    calendar = holiday_calendar(place, range(first_year, last_year + 1))
+    dates: dict[str, list[object]] = {}
     for date in sorted(calendar):
         for name in calendar.get_list(date):
             dates.setdefault("a day in lieu" if "observed" in name else name, []).append(date)

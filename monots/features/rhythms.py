@@ -53,6 +53,7 @@ def date_phases(history: History, stop: int) -> dict[str, Phases]:
     return {
         "day of month": Phases(np.where(left < 3, 30 - left, gone), 12 * year + month, 31),
         "date": Phases(31 * month + gone, year, 372),
+        "date by kind of day": Phases(31 * month + gone + 372 * (weekday >= 5), year, 744),
         "weekday from start": Phases(35 * month + gone // 7 * 7 + weekday, year, 420),
         "weekday from end": Phases(35 * month + left // 7 * 7 + weekday, year, 420),
     }
@@ -118,7 +119,8 @@ def plan_layers(history: History, n: int, periods: tuple[float, ...], dates: boo
         rhythms = [Rhythm("day of month")]
         if n > 1.05 * year:
             rhythms += [
-                Rhythm(kind, sparse=True) for kind in ("date", "weekday from start", "weekday from end")
+                Rhythm(kind, sparse=True)
+                for kind in ("date by kind of day", "weekday from start", "weekday from end")
             ]
             rhythms += [Rhythm("date"), Rhythm("cycle", year, blur=year / 52)]
         layers.append(Layer("dates", year / 13, rhythms))

@@ -8,7 +8,7 @@ from monots.kernels.jit import kernel
 
 @kernel
 def level_gains(trust: Floats, weights: Floats, gains: Floats) -> None:
-    """How far each period moves each level. Old periods fade through a gap (NaN), but not while closed (0)."""
+    """How far each period moves each level. Old periods fade in a gap (NaN), but not while closed (0)."""
     for k in range(len(weights)):
         mass = 0.0
         for t in range(len(trust)):

@@ -31,7 +31,7 @@ BEND = 0.5  # the prior deviation of a segment's slope, relative to the overall 
 
 
 class GuideErrors:
-    """The errors of a guide that was fitted with the effect ``removed`` taken out, on the scale of effects."""
+    """The errors of a guide fitted with the effect ``removed`` taken out, on the scale of effects."""
 
     def __init__(self, sample: Sample, memory: Memory, fit: GuideFit, removed: Floats) -> None:
         self.sample, self.memory, self.fit = sample, memory, fit
@@ -92,9 +92,9 @@ def fit_responses(history: History, place: str | None, errors: GuideErrors) -> R
         if sizes[span].any()
     )
     found: dict[str | None, dict[str, float]] = {}
-    for (group, name), size, certainty in zip(indicators, sizes, precision.diagonal(), strict=False):
+    for (column, name), size, certainty in zip(indicators, sizes, precision.diagonal(), strict=False):
         if size * size * certainty > 0.1:
-            found.setdefault(group, {})[name] = float(size)
+            found.setdefault(column, {})[name] = float(size)
     holidays = found.pop(None, {})
     return Responses(tuple(numeric), {str(column): sizes for column, sizes in found.items()}, place, holidays)
 

@@ -59,7 +59,7 @@ class AutoFitted(MonotoneFitted):
             mean = bent_mean(
                 self.guide, self.departure, base + self.guide.coefficients @ columns, base + columns[0]
             )
-            noise = noise.after(sample.y, sample.expected(mean))
+            noise = noise.after(sample, sample.expected(mean))
         return AutoProcess(inputs, self.guide, self.departure, noise, rng)
 
     @property

@@ -21,6 +21,7 @@ LEVELS = len(WEIGHTS)
 GROWTH = slice(LEVELS, LEVELS + 2)
 
 POWERS = {1.0: 0.0, 0.5: 0.0, 0.0: 0.0}  # each link, with its prior cost in log likelihood
+TANGENT = 0.1
 SHARPNESS = 1.0  # of the choice among kinds of series
 
 
@@ -95,12 +96,14 @@ class Regression:
         """The guide, the mean of ``y`` once ``offset`` is added to that, and the link's slope in ``y``."""
         eta = self.base + coefficients @ self.columns
         adjusted = self.link.mean(eta + offset)
-        return eta, self.sample.expected(adjusted), self.link.slope(adjusted) / self.sample.factor
+        # Far below a value, the tangent is so steep that one step would overshoot it many times.
+        tangent_at = np.maximum(adjusted, self.sample.y / self.sample.factor * TANGENT)
+        return eta, self.sample.expected(adjusted), self.link.slope(tangent_at) / self.sample.factor
 
     def step(
         self, start: Floats, kinds: int, offset: Floats | float = 0.0, certainty: Floats | None = None
     ) -> GuideFit:
-        """One step from ``start``: the posterior modes under the first ``kinds`` priors, averaged by evidence."""
+        """One step from ``start``: the modes under the first ``kinds`` priors, averaged by evidence."""
         sample = self.sample
         _, mean, slope = self.predict(start, offset)
         weights = (sample.certainty(mean) if certainty is None else certainty) / (slope * slope)
@@ -140,10 +143,7 @@ def choose_guide(sample: Sample, largest: float) -> tuple[Regression, GuideFit]:
         return first, first.refine(fit)
     start, certainty = fit.guide.coefficients.copy(), sample.certainty(fit.mean)
     start[first.signed :] = 0
-    fits = {first: fit} | {other: other.step(start, 1, certainty=certainty) for other in others}
-    reference = np.mean([fit.mean for fit in fits.values()], axis=0)
-    variance, _ = sample.variances(reference)
-    best = min(
-        fits, key=lambda each: sample.loss(fits[each].mean, reference, variance) + POWERS[each.link.power]
-    )
-    return best, best.refine(fits[best])
+    fits = [fit, *(other.step(start, 1, certainty=certainty) for other in others)]
+    best = int(np.argmin(sample.losses([fit.mean for fit in fits]) + list(POWERS.values())))
+    regression = [first, *others][best]
+    return regression, regression.refine(fits[best])

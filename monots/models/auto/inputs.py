@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from monots.arrays import Floats
+from monots.arrays import Floats, Ints
 from monots.features.calendar import CalendarEffect, calendar_effects
 from monots.features.domain import Domain
+from monots.features.offsets import Cycle
 from monots.features.tape import carry_forward
 from monots.models.auto.memory import Memory
 from monots.models.auto.responses import Responses
-from monots.models.auto.sample import Sample
+from monots.models.auto.sample import SLOTS, Sample
 from monots.timeline import History
 
 MOST_ROWS = 20_000
@@ -30,20 +31,21 @@ class Context:
     """What was learned about a series apart from its dynamics.
 
     ``first`` is where the series starts in earnest and ``n`` its training length, so the trend runs from 0 to
-    1 between them. ``exposure`` is the mean one, and ``lags`` are the seasonal lags.
+    1 between them. ``exposure`` is the mean one, ``season`` the shortest period or 0, and ``lags`` the seasonal lags.
     """
 
     domain: Domain
     first: int
     n: int
     exposure: float
+    season: float
     lags: tuple[int, ...]
     calendar: list[CalendarEffect] = field(default_factory=list)
     responses: Responses = field(default_factory=Responses)
 
 
 class Inputs:
-    """The arrays for the first ``stop`` periods of a history, of which those before ``start`` are observed."""
+    """The arrays for the first ``stop`` periods of a history; those before ``start`` are observed."""
 
     def __init__(self, context: Context, history: History, start: int, stop: int) -> None:
         self.context, self.history, self.start, self.stop = context, history, start, stop
@@ -88,7 +90,20 @@ class Inputs:
         return np.array(columns)
 
     @cached_property
+    def slots(self) -> Ints:
+        slots, period = np.zeros(self.stop, np.int64), self.context.season
+        if period:
+            slots = (
+                Cycle(period).groups(self.history, self.stop) * min(round(period), SLOTS - 1) // round(period)
+            )
+        if (dates := self.calendar.get("dates")) is not None:
+            slots[np.abs(dates) > 2 * dates[: self.context.n].std()] = SLOTS - 1
+        return slots
+
+    @cached_property
     def sample(self) -> Sample:
         rows = np.flatnonzero(~np.isnan(self.y))[1:][-MOST_ROWS:]
         recall, clock = self.memory.before(rows), self.clock.take(rows, axis=1)
-        return Sample(rows, self.y[rows], self.effect[rows], recall, clock, self.context.domain)
+        return Sample(
+            rows, self.y[rows], self.effect[rows], recall, clock, self.slots[rows], self.context.domain
+        )

@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from monots.arrays import Floats, Ints
+from monots.distributions.families import Scale
 from monots.features.domain import Domain
 from monots.kernels.levels import advance_levels, level_gains
 
 WEIGHTS = np.array([1.0, 0.5, 0.2, 0.06, 0.015, 0.002])  # of the newest period in each level
 SURPRISE_FROM = [1, 3]  # the levels that a seasonal lag is measured from
 LINEAR_COUNT = 3.0  # levels average counts below this, and logarithms above it
+POWER = 0.5
+UNEVEN = 0.3
 REACH = 4.0  # an outlier enters the slower levels from at most this many usual distances
 NO_TRACE = np.empty((0, 0, 0))
 
@@ -36,7 +39,8 @@ class Memory:
     def __init__(self, adjusted: Floats, effect: Floats, lags: tuple[int, ...], domain: Domain) -> None:
         self.domain, self.lags, self.observed = domain, lags, len(adjusted)
         self.pad = LINEAR_COUNT if domain.counts else domain.typical
-        self.slack = 1.0 / np.sqrt(domain.typical + self.pad) if domain.counts else 0.0
+        self.scale = Scale(POWER, self.pad)
+        self.slack = (POWER or 1) * (domain.typical + self.pad) ** (POWER - 0.5) if domain.counts else 0.0
         values = self._compress(adjusted)
         unknown = np.isnan(values)
         self.trust = self._trust(effect)
@@ -80,20 +84,20 @@ class Memory:
         advance_levels(values[None], self.gains[t : t + 1], REACH, self.slack, self.state, NO_TRACE)
 
     def _recall(self, compressed: Floats, by_lag: list[Floats]) -> Recall:
-        levels = np.maximum(np.expm1(compressed) * self.pad, 0) if self.domain.proportional else compressed
+        levels = np.maximum(self.scale.backward(compressed), 0) if self.domain.proportional else compressed
         surprises = np.empty((len(by_lag), len(SURPRISE_FROM), levels.shape[1]))
         for row, values in zip(surprises, by_lag, strict=True):
             row[:] = values
         if self.domain.proportional and by_lag:
-            surprises *= levels[3] + self.pad
+            surprises *= (levels[3] + self.pad) ** (1 - POWER) / (POWER or 1)
         return Recall(levels, surprises.reshape(-1, levels.shape[1]))
 
     def _compress(self, adjusted: Any) -> Floats:
-        return np.log1p(np.maximum(adjusted, 0) / self.pad) if self.domain.proportional else adjusted
+        return self.scale.forward(np.maximum(adjusted, 0)) if self.domain.proportional else adjusted
 
     def _trust(self, effect: Floats) -> Floats:
         """A period that the calendar all but closes says little about the level."""
         if not self.domain.proportional:
             return np.ones(len(effect))
-        noise = 10 / self.domain.typical if self.domain.counts else 0.05
+        noise = UNEVEN + 10 / self.domain.typical * self.domain.counts
         return np.minimum(1.0, 1.3 * (1 + noise) / (1 + noise * np.exp(-effect)))

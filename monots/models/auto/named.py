@@ -42,7 +42,7 @@ class NamedGuide:
         return np.column_stack(list(blends.values()))
 
     def eta(self, features: Floats, coefficients: Floats) -> tuple[Floats, Floats]:
-        """The guide, and the last value on the link scale, at rows of features and an average time of year."""
+        """The guide, and the last value on the link scale, at rows of features, with no pull of the year."""
         link, columns = self.guide.link, dict(zip(self.groups, features.T, strict=True))
         if link.power < 1:
             columns["level"] = link.scale.forward(np.maximum(columns["level"], 1e-9 * link.floor))

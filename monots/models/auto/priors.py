@@ -58,11 +58,10 @@ YEAR_DEVIATIONS = (0.2, 0.2)
 
 @cache
 def prior_tables(surprises: int, clocks: int) -> tuple[Floats, Floats, Floats]:
-    """The log odds of each kind, and its means and precisions for a guide with so many columns of each sort."""
+    """Each kind's log odds, means and precisions, for a guide with so many columns of each sort."""
     means = [[*kind.shares, *kind.growth, *[0] * (surprises + clocks)] for kind in KINDS]
+    seasonal, yearly = (SURPRISE_DEVIATION,) * surprises, YEAR_DEVIATIONS[: clocks - 2]
     deviations = [
-        [*kind.share_deviations, *kind.growth_deviations, *[SURPRISE_DEVIATION] * surprises]
-        + [*kind.drift, *YEAR_DEVIATIONS][:clocks]
-        for kind in KINDS
+        kind.share_deviations + kind.growth_deviations + seasonal + kind.drift + yearly for kind in KINDS
     ]
     return np.log([kind.odds for kind in KINDS]), np.array(means, dtype=float), np.array(deviations) ** -2.0

@@ -36,7 +36,7 @@ class AutoProcess(Process):
         self.inputs, self.guide, self.departure, self.family = inputs, guide, departure, noise.family
         self.domain = inputs.context.domain
         self.coefficients = guide.draw(rng, PATHS, DOUBT)
-        self.variances = noise.path_variances(rng, PATHS)
+        self.variances = noise.path_variances(rng, PATHS, inputs.slots[inputs.start :])
         self.unseen = UnseenCovariates(inputs.context.responses, inputs.history, rng, PATHS)
         self.effect: Any = 0.0
 

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from monots.arrays import Floats, Ints
 from monots.features.domain import Domain
 from monots.features.windows import window_sums
 from monots.models.auto.memory import Recall
 
+SLOTS = 13  # parts of the shortest season that may differ in noise; the last is for special dates
 TAIL_DF = 5.0
 SPELL = 21  # periods over which the size of errors is judged
 LOCAL_SHARE = 0.6
@@ -20,13 +20,14 @@ HALF_LIFE = 1.0  # of a period's weight, as a share of the sample
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The periods at ``rows``: their values, total effects, what was known before, and the time columns."""
+    """The periods at ``rows``: values, total effects, what was known before, time columns and slots."""
 
     rows: Ints
     y: Floats
     effect: Floats
     recall: Recall
     clock: Floats
+    slots: Ints
     domain: Domain
 
     @cached_property
@@ -42,7 +43,7 @@ class Sample:
         return adjusted_mean * self.factor if self.domain.proportional else adjusted_mean + self.effect
 
     def variances(self, mean: Floats) -> tuple[Floats, Floats]:
-        """Each period's error variance, by its mean and its spell, and a weight that is low for an outlier."""
+        """Each period's error variance, by its mean and its spell, and a weight, low for an outlier."""
         domain, df = self.domain, self._tail_df(mean)
         if domain.proportional:
             padded = mean + domain.small
@@ -65,14 +66,17 @@ class Sample:
         variance, inlying = self.variances(mean)
         return self.recency * inlying / variance
 
-    def loss(self, mean: Floats, reference: Floats, variance: Floats) -> float:
-        """A heavy-tailed misfit, in units of log likelihood, given the variances at ``reference`` means."""
+    def losses(self, means: list[Floats]) -> Floats:
+        """Each fit's heavy-tailed misfit, in units of log likelihood, under variances that they share."""
+        stacked = np.array(means)
+        reference = stacked.sum(axis=0) / len(means)
         if self.domain.counts:
-            squares = 2 * np.abs(special.xlogy(self.y, self.y / mean) - self.y + mean) * (reference + 0.05)
+            ratios = np.maximum(self.y, 1e-9) / stacked
+            squares = 2 * np.abs(self.y * np.log(ratios) - self.y + stacked) * (reference + 0.05)
         else:
-            squares = (self.y - mean) ** 2
+            squares = (self.y - stacked) ** 2
         df = self._tail_df(reference)
-        return 0.5 * float(self.recency @ ((df + 1) * np.log1p(squares / (variance * df))))
+        return np.log(1 + squares / (self.variances(reference)[0] * df)) @ (0.5 * self.recency * (df + 1))
 
     def _tail_df(self, mean: Floats) -> Any:
         """Low counts come in bursts, and to discount those would bias the mean."""

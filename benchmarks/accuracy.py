@@ -1,0 +1,117 @@
+"""The default model on the arena: accuracy beside the stored peers, an ablation, FluSight, and speed."""
+
+import argparse
+import warnings
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from arena import LEVELS, geometric_mean, mean_by_model, pinball, relative_wis, score, tasks
+
+import monots
+
+DEFAULT = monots.AutoMonotone()
+ABLATIONS = {
+    "AutoMonotone": DEFAULT,
+    "without the isotonic step": monots.AutoMonotone(isotonic=False),
+    "without the season": monots.AutoMonotone(season=None),
+    "without the guide": monots.IsotonicAR(levels=[0.2], trend=False),
+}
+
+
+def quantiles(model, task):
+    """A model is told the season only where the series has no calendar to read it from."""
+    if not isinstance(task.history.index, pd.DatetimeIndex) and model.season == "auto":
+        model = replace(model, season=task.season)
+    return monots.forecast(task.history, len(task.actual), model=model).quantile(LEVELS).to_numpy(float)
+
+
+def auto_ets(task):
+    """statsforecast's AutoETS, inside MSTL where the season is too long for it."""
+    from statsforecast.models import MSTL, AutoETS
+
+    y = task.history.interpolate(limit_direction="both").to_numpy()
+    season = task.season if len(y) > 2 * task.season else 1
+    model = AutoETS(season, model="ZZZ" if season > 1 else "ZZN")
+    model = model if season <= 24 else MSTL(season, trend_forecaster=AutoETS(model="ZZN"))
+    widths = [round(100 * (1 - 2 * level)) for level in LEVELS[:11]]
+    with warnings.catch_warnings(action="ignore"):
+        out = model.forecast(y=y, h=len(task.actual), level=sorted(widths))
+    return np.column_stack(
+        [*(out[f"lo-{w}"] for w in widths), out["mean"], *(out[f"hi-{w}"] for w in widths[::-1])]
+    )
+
+
+def show(table, digits):
+    print(
+        f"\n| {table.index.name or ''} | " + " | ".join(table.columns) + " |\n|---|" + "---|" * table.shape[1]
+    )
+    for name, row in table.iterrows():
+        print(f"| {name} | " + " | ".join(f"{value:.{digits}f}" for value in row) + " |", flush=True)
+
+
+def with_peers(folder, models):
+    every = list(tasks(folder))
+    ours = [score(name, partial(quantiles, model), every) for name, model in models.items()]
+    return pd.concat([pd.read_csv(folder / "peer_scores.csv", dtype={"series": str}), *ours])
+
+
+def overall(scores):
+    ratios = relative_wis(scores)
+    columns = {"WIS over AR's": np.exp(np.log(ratios).mean()), "Worst data set": ratios.max()}
+    return pd.DataFrame(columns | {"90% coverage": mean_by_model(scores, "cover90")}).sort_values(
+        "WIS over AR's"
+    )
+
+
+def peers(folder):
+    scores = with_peers(folder, {"AutoMonotone": DEFAULT})
+    show(overall(scores), 3)
+    ratios = relative_wis(scores)
+    ratio = ratios["AutoMonotone"] / ratios["Chronos2"]
+    show(ratios[["AutoMonotone", "Chronos2", "AutoETS"]].assign(**{"Over Chronos2": ratio}), 2)
+    halves = {"all": ratio, "tuning half": ratio[::2], "checking half": ratio[1::2]}
+    columns = ["WIS over Chronos2's", "from", "to"]
+    show(pd.DataFrame(map(geometric_mean, halves.values()), list(halves), columns), 3)
+
+
+def ablation(folder):
+    show(overall(with_peers(folder, ABLATIONS)).loc[list(ABLATIONS)], 3)
+
+
+def flusight(folder):
+    """Mean WIS over the hub's rounds, fitted on the data as they stood at each."""
+    tables = [pd.read_csv(folder / "flusight_hub/forecasts_2023_24.csv.gz", parse_dates=["ds"])]
+    vintages = pd.read_csv(folder / "flusight_hub/vintages_2023_24.csv.gz", parse_dates=["ds", "cutoff"])
+    for (_, state), rows in vintages.groupby(["cutoff", "unique_id"]):
+        forecast = monots.forecast(rows.set_index("ds")["y"].asfreq("W-SAT"), 4).quantile(LEVELS)
+        long = forecast.rename_axis(index="ds", columns="quantile").stack().reset_index(name="value")
+        tables.append(long.assign(model="AutoMonotone", unique_id=state))
+    table = pd.concat(tables).merge(pd.read_csv(folder / "flusight_admissions.csv", parse_dates=["ds"]))
+    errors = {"WIS": table.y - table.value, "WIS of log(1 + y)": np.log1p(table.y) - np.log1p(table.value)}
+    losses = pd.DataFrame({name: pinball(error, table["quantile"]) for name, error in errors.items()})
+    show(losses.groupby(table["model"]).mean(), 3)
+
+
+def speed(folder):
+    every, forecasters = (
+        list(tasks(folder)),
+        {"AutoMonotone": partial(quantiles, DEFAULT), "AutoETS": auto_ets},
+    )
+    for forecaster in forecasters.values():  # neither is charged for loading or compiling
+        for task in every[::100]:
+            forecaster(task)
+    times = 1000 * mean_by_model(pd.concat(score(*pair, every) for pair in forecasters.items()), "seconds")
+    show(pd.DataFrame({"CPU ms a forecast": times, "Over AutoETS": times / times["AutoETS"]}), 3)
+
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in (peers, ablation, flusight, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=sections, nargs="+", default=list(sections))
+    options = parser.parse_args()
+    for name in options.only:
+        sections[name](options.folder)
