@@ -53,7 +53,8 @@ def read_pair(x: Any, y: Any) -> Pair:
     # A power of two rescales without rounding, so no two values become tied.
     places = np.ldexp(places, -np.frexp(np.ptp(places))[1])
     names = [column.name if isinstance(column.name, str) else name for column, name in ((xs, "x"), (ys, "y"))]
-    return Pair(xs, places, values, *names)
+    x_name, y_name = names
+    return Pair(xs, places, values, "x" if x_name == y_name else x_name, y_name)  # a lag keeps y's name
 
 
 def _column(values: Any, name: str) -> pd.Index:

@@ -99,7 +99,9 @@ class Noise:
         )
         products = self._fit(self._residuals[:, None], np.zeros(order))[1]
         self._adopt(np.zeros(0))
-        self._seen, self._gains, self._shares = np.zeros(0), np.zeros(0), np.ones(1)
+        self._seen: Floats = np.zeros(0)
+        self._gains: Floats = np.zeros(0)
+        self._shares: Floats = np.ones(1)
         if order:
             seen = partial_autocorrelations(products)[0]
             corrected = self._correct_bias(seen)

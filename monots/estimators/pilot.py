@@ -67,7 +67,7 @@ class Pilot:
             return 0.0
         y, fitted, weights = self.y[rows], self.fitted[rows], weights[rows]
         levels = 1 + np.count_nonzero(np.diff(np.sort(fitted)) > 1e-7 * np.ptp(y))
-        square = float(weights @ (y - fitted) ** 2) / max(len(y) - levels, 1)
+        square = float(weights @ (y - fitted) ** 2) / max(len(y) - int(levels), 1)
         if 2 * levels < len(y):
             return square
         # A fit that passes through most of the points hides the noise.
