@@ -10,6 +10,7 @@ from scipy import special
 
 from monots.arrays import Floats
 from monots.errors import FitError
+from monots.kernels.poisson import poisson_quantiles
 
 Parameter = float | Floats
 
@@ -99,7 +100,9 @@ class NegativeBinomial(Distribution):
             return rng.permutation(self._shared_quantiles(rate.item(), dispersion.item(), size))
         if np.count_nonzero(dispersion):
             rate = np.minimum(rng.standard_gamma(self._size, size) * (rate / self._size), LARGEST_MEAN)
-        return rng.poisson(rate, size).astype(np.float64)
+        draws = np.full(size, rate)
+        poisson_quantiles(draws, rng.standard_normal(size), draws)
+        return draws
 
     def cdf(self, x: float) -> float:
         if x < 0:

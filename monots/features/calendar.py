@@ -37,7 +37,8 @@ class CalendarEffect:
 
 def calendar_effects(effects: list[CalendarEffect], history: History, stop: int) -> dict[str, Floats]:
     """Each layer's effect on the first ``stop`` periods."""
-    phases, columns = phase_finder(history, stop), {}
+    phases = phase_finder(history, stop)
+    columns: dict[str, Floats] = {}
     for effect in effects:
         n = len(effect.fitted)
         column = columns[effect.name] = np.zeros(stop)
@@ -72,6 +73,7 @@ class _Departures:
         self.width, self.proportional = width, domain.proportional
         self.seen = 1.0 - np.isnan(y)
         y = np.where(np.isnan(y), 0.0, y)
+        self.clarity = domain.typical / (domain.typical + domain.counts)  # sparse counts hide a season
         self.tail_df: Floats | float = TAIL_DF
         if not domain.proportional:
             adjusted = (y - offset) * self.seen
@@ -114,7 +116,7 @@ class _Departures:
         prior_weight = 0.02 * weights.sum() / self.seen.sum()
         for _ in range(2 if rhythm.blur > 1 else 0):
             values, weights = (window_sums(x, rhythm.blur) / rhythm.blur for x in (values, weights))
-        sums = np.zeros((2, n + phases.size))
+        sums: Floats = np.zeros((2, n + phases.size))
         # Looking both ways flatters a quickly fading rhythm, so it does that only where cycles are few.
         for step in (1, -1) if rhythm.decay > 0.8 or n < 8 * rhythm.period else (1,):
             state = np.zeros((phases.size, 5))
@@ -140,7 +142,8 @@ def _blend(layer: Layer, data: _Departures, phases: Callable[[Rhythm], Phases]) 
         weights = data.weights * calm
     guesses = [data.from_other_cycles(rhythm, phases(rhythm), weights, usual) for rhythm in rhythms]
     columns = np.array([*(data.steady(guess[:n]) for guess in guesses), data.steadied])
-    strengths = _strengths(columns, data.precision * calm * 0.5 ** np.linspace(HALVINGS, 0, n), special)
+    expected = 0.0 if special else PRIOR_STRENGTH * data.clarity
+    strengths = _strengths(columns, data.precision * calm * 0.5 ** np.linspace(HALVINGS, 0, n), expected)
     if strengths.sum() < 0.02:
         return None
     parts = {
@@ -154,11 +157,11 @@ def _blend(layer: Layer, data: _Departures, phases: Callable[[Rhythm], Phases]) 
     return CalendarEffect(layer.name, fitted - centre, tables)
 
 
-def _strengths(columns: Floats, weights: Floats, special: bool) -> Floats:
+def _strengths(columns: Floats, weights: Floats, expected: float) -> Floats:
     """Non-negative weights of the rhythms, in the rows of ``columns``, that best predict its last row."""
     size = len(columns) - 1
     columns = (columns - (columns @ weights / weights.sum())[:, None]) * (weights > 0)
-    prior = np.full(size, 0.0 if special else PRIOR_STRENGTH / size)
+    prior = np.full(size, expected / size)
     contrast = np.append(-1.6 * prior, 1)
     errors = contrast @ columns * np.sqrt(weights)
     carried = WHITENING * min(max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0), 1)
@@ -170,7 +173,7 @@ def _strengths(columns: Floats, weights: Floats, special: bool) -> Floats:
         return np.zeros(size)
     precision = gram[:-1, :-1] / variance + np.eye(size) / PRIOR_DEVIATION**2
     target = gram[-1, :-1] / variance + prior / PRIOR_DEVIATION**2
-    if special:  # most series have no special dates, so each rhythm must earn one standard error first
+    if not expected:  # most series have no special dates, so each rhythm must earn one standard error first
         return bounded_mode(precision, target - np.sqrt(precision.diagonal()), prior, np.zeros(size))
     strengths = bounded_mode(precision, target, prior, np.zeros(size))
     return strengths / max(1.0, strengths.sum() / 1.02)

@@ -12,9 +12,8 @@ from monots.timeline import History
 from monots.timeline.scales import DAY_SECONDS
 
 FADING = (1.0, 0.93, 0.7)  # how much of a short cycle is remembered one cycle later
-FADING_YEARS = (1.0, 0.75)
+FADING_YEARS = (1.0, 0.65)
 FEWEST_CYCLES = 1.5
-FEWEST_YEARS = 1.3
 
 
 class Phases(NamedTuple):
@@ -124,7 +123,7 @@ def plan_layers(history: History, n: int, periods: tuple[float, ...], dates: boo
             ]
             rhythms += [Rhythm("date"), Rhythm("cycle", year, blur=year / 52)]
         layers.append(Layer("dates", year / 13, rhythms))
-    if year and n >= FEWEST_YEARS * year:
+    if year and n >= FEWEST_CYCLES * year:
         if year < 60:
             rhythms = _cycle_rhythms(year, FADING_YEARS, (year / 16, year / 5))
         else:

@@ -23,12 +23,11 @@ def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats, out: Floats)
 
 
 @kernel
-def interval_likelihoods(low: Floats, high: Floats, deviations: Floats, out: Floats) -> None:
-    """The probability that centred normal noise of each deviation falls between ``low`` and ``high``."""
+def interval_likelihoods(low: Floats, high: Floats, out: Floats) -> None:
+    """The probability that standard normal noise falls between ``low`` and ``high``."""
     for t in range(len(low)):
-        for rung in range(len(deviations)):
-            unit = math.sqrt(0.5) / deviations[rung]
-            a, b = low[t] * unit, high[t] * unit
+        for rung in range(out.shape[1]):
+            a, b = low[t, rung] * math.sqrt(0.5), high[t, rung] * math.sqrt(0.5)
             if b - a < 0.1:
                 out[t, rung] = (b - a) * math.exp(-0.25 * (a + b) * (a + b)) / math.sqrt(math.pi)
             else:

@@ -80,7 +80,8 @@ def test_amounts_with_zeros_are_never_forecast_below_zero():
     rng = np.random.default_rng(0)
     forecast = monots.forecast(rng.gamma(1, 9.5, 200) * (rng.random(200) < 0.6), 5)
     assert forecast.paths.to_numpy().min() == 0
-    assert np.isfinite(forecast.steps[0].log_density(0.0))
+    assert np.exp(forecast.steps[0].log_density(0.0)) == pytest.approx(0.4, abs=0.15)
+    np.testing.assert_allclose(forecast.mean, 0.6 * 9.5, rtol=0.3)
 
 
 @pytest.mark.parametrize("shift", [0.0, -30.0])

@@ -8,6 +8,7 @@ from monots.estimators.signed import bounded_mode
 from monots.features.windows import window_sums
 from monots.kernels.calendar import add_other_cycles
 from monots.kernels.levels import advance_levels, level_gains
+from monots.kernels.poisson import poisson_quantiles
 from monots.kernels.volatility import count_likelihoods, filter_rungs, interval_likelihoods
 from tests.auto import naive
 
@@ -88,7 +89,7 @@ def test_count_likelihoods(mean):
 def test_interval_likelihoods():
     low, high, deviations = np.array([-np.inf, -1, 3, 0.5]), np.array([-2, 1, 4, 0.501]), np.array([0.7, 2.0])
     out = np.empty((4, 2))
-    interval_likelihoods(low, high, deviations, out)
+    interval_likelihoods(low[:, None] / deviations, high[:, None] / deviations, out)
     expected = stats.norm.cdf(high[:, None], 0, deviations) - stats.norm.cdf(low[:, None], 0, deviations)
     np.testing.assert_allclose(out, expected, rtol=1e-6)
 
@@ -105,3 +106,12 @@ def test_filter_matches_the_forward_recursion(seed):
     found = filter_rungs(likelihoods, transition, belief, visits), belief, visits[0]
     for ours, theirs in zip(found, naive.forward_filter(likelihoods, transition, start), strict=True):
         np.testing.assert_allclose(ours, theirs)
+
+
+@pytest.mark.parametrize("rate", [1e-9, 0.3, 7.0, 19.99, 20.0, 150.0, 1e9])
+def test_poisson_quantiles(rate):
+    levels = (np.arange(20_000) + 0.5) / 20_000
+    found = np.empty(len(levels))
+    poisson_quantiles(np.full(len(levels), rate), stats.norm.ppf(levels), found)
+    assert (stats.poisson.cdf(found, rate) >= levels - 1e-5).all()
+    assert (stats.poisson.cdf(found - 1, rate) <= levels + 1e-5).all()

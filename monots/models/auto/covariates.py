@@ -15,7 +15,7 @@ from monots.arrays import Floats
 from monots.estimators.signed import bounded_mode
 from monots.features.holiday import holiday_columns
 from monots.features.tape import Known, Past
-from monots.models.auto.guide import GROWTH, LEVELS, GuideFit
+from monots.models.auto.guide import GROWTH, GROWTHS, LEVELS, GuideFit
 from monots.models.auto.memory import Memory
 from monots.models.auto.responses import Response, Responses, covariate_values
 from monots.models.auto.sample import Sample
@@ -27,6 +27,7 @@ LONGEST_LEAD = 28
 LAGS_EACH = 3
 MOST_CATEGORIES = 100
 KNOT_LEVELS = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
+LARGEST_LOG_EFFECT = 4.0  # a run of zeros would otherwise push a response without end
 BEND = 0.5  # the prior deviation of a segment's slope, relative to the overall one
 
 
@@ -44,8 +45,8 @@ class GuideErrors:
     def regressors(self, columns: list[Floats]) -> Floats:
         coefficients, rows = self.fit.guide.coefficients, self.sample.rows
         shares = coefficients[:LEVELS].copy()
-        shares[:2] += coefficients[GROWTH]
-        shares[1:3] -= coefficients[GROWTH]
+        shares[:GROWTHS] += coefficients[GROWTH]
+        shares[1 : GROWTHS + 1] -= coefficients[GROWTH]
         absorbed = (shares @ self.memory.run(x, x[0], 1e300)[0] for x in columns)
         return np.array([x[rows] - part[rows - 1] for x, part in zip(columns, absorbed, strict=True)])
 
@@ -77,7 +78,8 @@ def fit_responses(history: History, place: str | None, errors: GuideErrors) -> R
     regressors, free = errors.regressors(columns), len(indicators)
     spans = [slice(*ends) for ends in pairwise(free + np.cumsum([0, *map(len, ramps)]))]
     lowest = np.where(np.arange(len(columns)) < free, -np.inf, 0.0)
-    sizes, effect = np.zeros(len(columns)), errors.removed
+    sizes: Floats = np.zeros(len(columns))
+    effect = errors.removed
     for round_ in range(5):
         # A large effect looks like a run of outliers until it is fitted.
         precision, target = errors.equations(regressors, effect, robust=round_ > 1)
@@ -86,8 +88,9 @@ def fit_responses(history: History, place: str | None, errors: GuideErrors) -> R
         precision[:free, :free] += np.diag(_sparse_prior(precision, target, free))
         sizes = bounded_mode(precision, target, sizes, lowest)
         effect = sizes @ regressors
+    limit = LARGEST_LOG_EFFECT if errors.sample.domain.proportional else np.inf
     numeric = (
-        replace(group[0], heights=sizes[span] @ np.array([ramp.heights for ramp in group]))
+        replace(group[0], heights=(sizes[span] @ [ramp.heights for ramp in group]).clip(-limit, limit))
         for span, group in zip(spans, ramps, strict=True)
         if sizes[span].any()
     )

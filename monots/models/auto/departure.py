@@ -87,7 +87,9 @@ class Cells:
         return Departure(self.rest, self.last, self.share, moves, posterior_root, weights, table)
 
     def _sums(self, values: Floats | float) -> Floats:
-        return np.bincount(self.cell, self.row_weights * values, len(self.rest) * len(self.last))
+        return np.bincount(self.cell, self.row_weights * values, len(self.rest) * len(self.last)).astype(
+            float
+        )
 
     def _update(self, prior: tuple[str, float], shared: Floats) -> tuple[Floats, Floats, Floats]:
         """The prior's basis, the Cholesky factor of the posterior precision in it, and the whitened score."""

@@ -103,7 +103,7 @@ class AutoFitted(MonotoneFitted):
         return np.minimum(lower, mean), np.maximum(upper, mean)
 
     def findings(self) -> dict[str, str]:
-        link = {1.0: "plain", 0.5: "square-root", 0.25: "fourth-root", 0.0: "log"}[self.guide.link.power]
+        link = {1.0: "plain", 0.5: "square-root", 0.0: "log"}[self.guide.link.power]
         slopes = self._named.slopes
         trend = "rises" if slopes.pop("trend") >= 0 else "falls"
         lines = {}

@@ -1,40 +1,43 @@
 """The guide: a regression, on a link scale, whose slopes are never negative.
 
-Its columns are the levels, whose shares add up to one; two measures of growth; the seasonal surprises;
+Its columns are the levels, whose shares add up to one; three measures of growth; the seasonal surprises;
 and the time columns (a constant, the trend, and the pull of the year), whose signs are free.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from monots.arrays import Floats
+from monots.arrays import Bools, Floats
 from monots.estimators.signed import bounded_mode
 from monots.models.auto.link import Link
-from monots.models.auto.memory import WEIGHTS, Recall
+from monots.models.auto.memory import USUAL, WEIGHTS, Recall
 from monots.models.auto.priors import prior_tables
 from monots.models.auto.sample import Sample
 
 LEVELS = len(WEIGHTS)
-GROWTH = slice(LEVELS, LEVELS + 2)
+GROWTHS = 3  # each is a level less the next slower one
+GROWTH = slice(LEVELS, LEVELS + GROWTHS)
 
-POWERS = {1.0: 0.0, 0.5: 0.0, 0.0: 0.0}  # each link, with its prior cost in log likelihood
-TANGENT = 0.1
-SHARPNESS = 1.0  # of the choice among kinds of series
+POWERS = (1.0, 0.5, 0.0)
+TANGENT = 0.05  # the link's slope is taken at no less than this share of the value
+NEAR_ZERO = 0.05  # a slope this small is the same on every path
+OVERSHOOT = 5.0  # a step that loses this much log likelihood has gone too far
 
 
 def design(link: Link, recall: Recall, clock: Floats) -> tuple[Floats, Floats]:
     """The slowest level on the link scale, and the columns (as rows) that add to it."""
     levels = link.of_levels(recall.levels)
-    columns = np.empty((GROWTH.stop + len(recall.surprises) + len(clock), levels.shape[1]))
+    first_clock = GROWTH.stop + 2 * len(recall.surprises)
+    columns = np.empty((first_clock + len(clock), levels.shape[1]))
     np.subtract(levels, levels[-1], out=columns[:LEVELS])
-    np.subtract(levels[:2], levels[1:3], out=columns[GROWTH])
-    if len(recall.surprises):
-        slope = link.slope(recall.levels[3] + link.domain.small)
-        np.multiply(recall.surprises, slope, out=columns[GROWTH.stop : -len(clock)])
-    columns[-len(clock) :] = clock
+    np.subtract(levels[:GROWTHS], levels[1 : GROWTHS + 1], out=columns[GROWTH])
+    if recall.surprises:
+        slope = link.slope(recall.levels[USUAL] + link.domain.small)
+        for row, surprises in zip(range(GROWTH.stop, first_clock, 2), recall.surprises, strict=True):
+            np.multiply(surprises, slope, out=columns[row : row + 2])
+    columns[first_clock:] = clock
     return levels[-1], columns
 
 
@@ -49,24 +52,22 @@ class Guide:
     def surprise_rows(self) -> slice:
         return slice(GROWTH.stop, int(np.count_nonzero(self.lowest == 0)))
 
-    @cached_property
-    def root(self) -> Floats:
-        """A root of the posterior covariance, with a row for each coefficient; those at zero stay there."""
-        moving = np.flatnonzero(self.coefficients > self.lowest)
+    def root(self, moving: Bools) -> Floats:
+        """A root of the posterior covariance, with a row for each coefficient, where only some may move."""
         leader = int(self.coefficients[:LEVELS].argmax())
-        moving = moving[moving != leader]
-        basis = np.eye(len(self.lowest))[:, moving]
-        basis[leader, moving < LEVELS] = -1  # the largest share gives way to the others
+        others = np.flatnonzero(moving & (np.arange(len(moving)) != leader))
+        basis = np.eye(len(moving))[:, others]
+        basis[leader, others < LEVELS] = -1  # the largest share gives way to the others
         return np.linalg.solve(np.linalg.cholesky(basis.T @ self.precision @ basis), basis.T).T
 
     def draw(self, rng: np.random.Generator, size: int, doubt: float) -> Floats:
         """Coefficients (rows) for each path (columns), in mirrored pairs, with the fitted signs."""
-        noise = doubt * self.root @ rng.standard_normal((self.root.shape[1], size // 2))
-        room = (self.coefficients - self.lowest)[:, None]
-        noise = np.minimum(np.maximum(noise, -room), room)
-        draws = self.coefficients[:, None] + np.hstack([noise, -noise])
-        draws[:LEVELS] /= draws[:LEVELS].sum(axis=0)
-        return draws
+        room = self.coefficients - self.lowest
+        root = self.root(room > NEAR_ZERO)
+        noise = doubt * root @ rng.standard_normal((root.shape[1], size // 2))
+        # A draw is shortened as a whole, since the columns are too alike for any to be cut alone.
+        noise /= np.maximum((np.abs(noise) / (room[:, None] + 1e-300)).max(axis=0), 1)
+        return self.coefficients[:, None] + np.hstack([noise, -noise])
 
 
 class GuideFit(NamedTuple):
@@ -89,7 +90,7 @@ class Regression:
         self.signed = len(self.columns) - len(sample.clock)
         self.lowest = np.where(np.arange(len(self.columns)) < self.signed, 0.0, -np.inf)
         self.log_odds, self.means, self.precisions = prior_tables(
-            len(sample.recall.surprises), len(sample.clock)
+            2 * len(sample.recall.surprises), len(sample.clock)
         )
 
     def predict(self, coefficients: Floats, offset: Floats | float = 0.0) -> tuple[Floats, Floats, Floats]:
@@ -107,11 +108,13 @@ class Regression:
         sample = self.sample
         _, mean, slope = self.predict(start, offset)
         weights = (sample.certainty(mean) if certainty is None else certainty) / (slope * slope)
+        errors = (sample.y - mean) * slope
+        weights /= max(1.0, float(weights @ errors**2) / sample.recency.sum())  # for a skewed tail
         weighted = self.columns * weights
         gram = weighted @ self.columns.T
-        score = gram @ start + weighted @ ((sample.y - mean) * slope)
+        score = gram @ start + weighted @ errors
         means, priors = self.means[:kinds], self.precisions[:kinds].copy()
-        priors[:, self.signed :] *= weights.sum() / sample.recency.sum()
+        priors[:, self.signed :] *= max(weights.sum() / sample.recency.sum(), self.link.wide_error**-2)
         precisions = gram + priors[:, None] * np.eye(len(start))
         modes = np.array(
             [
@@ -123,7 +126,7 @@ class Regression:
         if kinds > 1:
             misfit = (modes @ gram * modes - 2 * score * modes + priors * (modes - means) ** 2).sum(axis=1)
             volume = np.linalg.slogdet(precisions)[1] - np.log(priors).sum(axis=1)
-            evidence = self.log_odds[:kinds] - 0.5 * SHARPNESS * (misfit + volume)
+            evidence = self.log_odds[:kinds] - 0.5 * (misfit + volume)
             chances = np.exp(evidence - evidence.max())
             chances /= chances.sum()
         guide = Guide(self.link, chances @ modes, gram + np.diag(1 / (chances @ (1 / priors))), self.lowest)
@@ -136,7 +139,7 @@ class Regression:
 
 def choose_guide(sample: Sample, largest: float) -> tuple[Regression, GuideFit]:
     """The best fit among the links that suit the domain."""
-    powers = POWERS if sample.domain.proportional else [1.0]
+    powers = POWERS if sample.domain.proportional else POWERS[:1]
     first, *others = (Regression(sample, Link(power, sample.domain, largest)) for power in powers)
     fit = first.step(first.step(first.means[0], 1).guide.coefficients, 1)
     if not others:
@@ -144,6 +147,8 @@ def choose_guide(sample: Sample, largest: float) -> tuple[Regression, GuideFit]:
     start, certainty = fit.guide.coefficients.copy(), sample.certainty(fit.mean)
     start[first.signed :] = 0
     fits = [fit, *(other.step(start, 1, certainty=certainty) for other in others)]
-    best = int(np.argmin(sample.losses([fit.mean for fit in fits]) + list(POWERS.values())))
+    best = int(np.argmin(sample.losses([fit.mean for fit in fits])))
     regression = [first, *others][best]
-    return regression, regression.refine(fits[best])
+    refined = regression.refine(fits[best])
+    before, after = sample.losses([fits[best].mean, refined.mean])
+    return regression, refined if after < before + OVERSHOOT else fits[best]

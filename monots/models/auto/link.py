@@ -17,7 +17,7 @@ HEADROOM = 5.0  # growth is free up to this many times the largest value seen, a
 
 @dataclass(frozen=True)
 class Link:
-    """A power of the adjusted mean: 1 adds effects up, and 0 (the logarithm) compounds them."""
+    """A power of the adjusted mean: 1 adds effects, 0 (the logarithm) compounds them, and 0.5 is between."""
 
     power: float
     domain: Domain
@@ -38,24 +38,32 @@ class Link:
         padding = (amount * self.domain.small * (1 - self.power) ** 2)[:, None]
         return padding, self.domain.typical / (self.domain.typical + padding)
 
+    @cached_property
+    def wide_error(self) -> float:
+        """An error as large as the series itself: noise beyond it is no reason to expect a larger drift."""
+        return 0.5 * self.domain.typical * float(self.slope(self.domain.typical))
+
     def of_levels(self, levels: Floats, rows: slice = slice(None)) -> Floats:
         if self.power == 1:
             return levels
         padding, shrink = self._padding
-        return self.scale.forward((np.maximum(levels, 0) + padding[rows]) * shrink[rows])
+        padded = levels + padding[rows]
+        padded *= shrink[rows]
+        return np.sqrt(padded, out=padded) if self.power else np.log(padded, out=padded)
 
     def slope(self, mean: Any) -> Any:
         """How fast the link rises with the adjusted mean."""
         if self.power == 1:
             return 1.0
-        return (self.power or 1) * (mean + 3 * self.floor) ** (self.power - 1)
+        padded = mean + 3 * self.floor
+        return 0.5 / np.sqrt(padded) if self.power else 1 / padded
 
     def mean(self, eta: Floats) -> Floats:
         """The adjusted mean: rising in ``eta``, and never so fast that a path can explode."""
         if not self.domain.proportional:
             return eta.clip(-1e6 * self.largest, 1e6 * self.largest)
         mean = np.maximum(self.scale.backward(np.minimum(eta, 300) if self.power == 0 else eta), self.floor)
-        ceiling = self.largest * (HEADROOM if self.power < 1 else 1e3)
+        ceiling = self.largest * (HEADROOM if self.power < 1 else 20 * HEADROOM)
         if mean.max() <= ceiling:
             return mean
-        return np.minimum(mean, ceiling * (1 + np.log(np.maximum(mean / ceiling, 1))))
+        return np.minimum(mean, ceiling * (1 + np.log((mean / ceiling).clip(1, 20))))

@@ -1,28 +1,26 @@
 """What the model remembers of a series: levels at several speeds, and surprises one season ago."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from monots.arrays import Floats, Ints
-from monots.distributions.families import Scale
 from monots.features.domain import Domain
 from monots.kernels.levels import advance_levels, level_gains
 
 WEIGHTS = np.array([1.0, 0.5, 0.2, 0.06, 0.015, 0.002])  # of the newest period in each level
-SURPRISE_FROM = [1, 3]  # the levels that a seasonal lag is measured from
-LINEAR_COUNT = 3.0  # levels average counts below this, and logarithms above it
-POWER = 0.5
-UNEVEN = 0.3
+USUAL = 3  # the level that stands for the series' present size
+SURPRISE_FROM = slice(1, USUAL + 1, USUAL - 1)  # the levels that a seasonal lag is measured from
+LINEAR_COUNT = 3.0  # levels average counts below this, and their square roots above it
 REACH = 4.0  # an outlier enters the slower levels from at most this many usual distances
 NO_TRACE = np.empty((0, 0, 0))
 
 
 class Recall(NamedTuple):
-    """Before each of some periods or paths (the columns): the levels, and relative seasonal surprises."""
+    """Before each of some periods or paths (the columns): the levels, and each lag's two surprises."""
 
     levels: Floats
-    surprises: Floats
+    surprises: list[Floats]
 
 
 class Memory:
@@ -39,8 +37,7 @@ class Memory:
     def __init__(self, adjusted: Floats, effect: Floats, lags: tuple[int, ...], domain: Domain) -> None:
         self.domain, self.lags, self.observed = domain, lags, len(adjusted)
         self.pad = LINEAR_COUNT if domain.counts else domain.typical
-        self.scale = Scale(POWER, self.pad)
-        self.slack = (POWER or 1) * (domain.typical + self.pad) ** (POWER - 0.5) if domain.counts else 0.0
+        self.slack = 0.5 * domain.counts  # the deviation of the root of a Poisson count
         values = self._compress(adjusted)
         unknown = np.isnan(values)
         self.trust = self._trust(effect)
@@ -48,7 +45,7 @@ class Memory:
         self.gains = np.empty((len(effect), len(WEIGHTS)))
         level_gains(self.trust, WEIGHTS, self.gains)
         self.trace, self.state = self.run(values, values[unknown.argmin()], REACH)
-        self.surprises = np.zeros((len(SURPRISE_FROM), self.observed))
+        self.surprises = np.zeros_like(self.trace[SURPRISE_FROM])
         if lags:
             measured = (values[1:] - self.trace[SURPRISE_FROM, :-1]) * self.trust[1 : self.observed]
             self.surprises[:, 1:] = np.where(unknown[1:], 0.0, measured)
@@ -84,20 +81,17 @@ class Memory:
         advance_levels(values[None], self.gains[t : t + 1], REACH, self.slack, self.state, NO_TRACE)
 
     def _recall(self, compressed: Floats, by_lag: list[Floats]) -> Recall:
-        levels = np.maximum(self.scale.backward(compressed), 0) if self.domain.proportional else compressed
-        surprises = np.empty((len(by_lag), len(SURPRISE_FROM), levels.shape[1]))
-        for row, values in zip(surprises, by_lag, strict=True):
-            row[:] = values
-        if self.domain.proportional and by_lag:
-            surprises *= (levels[3] + self.pad) ** (1 - POWER) / (POWER or 1)
-        return Recall(levels, surprises.reshape(-1, levels.shape[1]))
+        levels, slope = compressed, np.ones(compressed.shape[1])
+        if self.domain.proportional:
+            levels, slope = compressed * compressed - self.pad, 2 * compressed[USUAL]
+        return Recall(levels, [surprises * slope for surprises in by_lag])
 
-    def _compress(self, adjusted: Any) -> Floats:
-        return self.scale.forward(np.maximum(adjusted, 0)) if self.domain.proportional else adjusted
+    def _compress(self, adjusted: Floats) -> Floats:
+        return np.sqrt(np.maximum(adjusted, 0) + self.pad) if self.domain.proportional else adjusted
 
     def _trust(self, effect: Floats) -> Floats:
         """A period that the calendar all but closes says little about the level."""
         if not self.domain.proportional:
             return np.ones(len(effect))
-        noise = UNEVEN + 10 / self.domain.typical * self.domain.counts
+        noise = 0.3 + 10 / self.domain.typical * self.domain.counts
         return np.minimum(1.0, 1.3 * (1 + noise) / (1 + noise * np.exp(-effect)))

@@ -46,7 +46,8 @@ class NamedGuide:
         link, columns = self.guide.link, dict(zip(self.groups, features.T, strict=True))
         if link.power < 1:
             columns["level"] = link.scale.forward(np.maximum(columns["level"], 1e-9 * link.floor))
-        columns["last"] = link.of_levels(columns["last"][None], slice(1))[0]
+        last = np.maximum(columns["last"], 0) if link.power < 1 else columns["last"]
+        columns["last"] = link.of_levels(last[None], slice(1))[0]
         columns["trend"] = np.minimum(columns["trend"], 1) - 0.5
         terms = (coefficients[rows].sum() * columns[name] for name, rows in self.groups.items())
         return sum(terms, coefficients[self.guide.surprise_rows.stop]), columns["last"]

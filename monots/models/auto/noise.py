@@ -21,7 +21,6 @@ OUTLIERS = 0.02
 WANDER = 0.015  # the chance of a step up, and of one down
 RETURN = 0.08  # the chance of a fresh start from the long-run mix
 COUNT_PREFERENCE = 2.0  # log odds for a true count distribution over a rounded one
-UNREST = 1.0
 
 
 def _rows_to_one(weights: Floats) -> Floats:
@@ -58,7 +57,8 @@ class Noise:
 
     def path_variances(self, rng: np.random.Generator, size: int, slots: Ints) -> Iterator[Floats]:
         """Period after period, each path's variance. A path keeps its rank, so a wild one stays wild."""
-        order, belief, transition = rng.permutation(size), self.belief, _transition(self.mix)
+        belief: Floats = self.belief
+        order, transition = rng.permutation(size), _transition(self.mix)
         rung_starts = np.arange(len(LADDER)) * len(_JUMP_ODDS)
         jumps = self.variances[_JUMPS].ravel()
         for slot in slots:
@@ -93,7 +93,8 @@ def _unrest(squares: Floats, slots: Ints) -> Floats:
     means = np.bincount(slots, logs, SLOTS) / np.maximum(sizes, 1)
     noise = 2 * logs @ logs / len(logs)  # doubled, as errors come in spells
     signal = (sizes @ means**2 - np.count_nonzero(sizes) * noise) / len(logs)
-    return np.exp(UNREST * 1.3 * means * sizes / (sizes + noise / signal)) if signal > 0 else np.ones(SLOTS)
+    # The padding in the logs flattens differences by about this factor.
+    return np.exp(1.3 * means * sizes / (sizes + noise / signal)) if signal > 0 else np.ones(SLOTS)
 
 
 def _likelihoods(

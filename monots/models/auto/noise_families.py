@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial, Scale, Smooth
@@ -12,7 +13,14 @@ from monots.kernels.volatility import count_likelihoods, interval_likelihoods
 
 MEDIAN_SQUARE = 0.455  # of a standard normal
 LARGEST_DISPERSION = 50.0
-LARGEST_LOG_VARIANCE = 1.5  # beyond it, one wild draw would rule the mean
+FEWEST_FOR_LOG = 20
+WIDEST_LOG = 1.2  # beyond this deviation on the log scale, one wild draw would rule the mean
+
+# The mean square of a unit normal with each centre, once it is cut at zero.
+_CENTRES = np.linspace(-6, 5, 441)
+_CUT_SQUARES = (1 + _CENTRES**2) * special.ndtr(_CENTRES) + _CENTRES * np.exp(-(_CENTRES**2) / 2) / np.sqrt(
+    2 * np.pi
+)
 
 
 def _median(values: Floats) -> float:
@@ -61,6 +69,7 @@ class ScaleNoise:
     scale: Scale
     grain: float
     whole: bool
+    widest: float
 
     @property
     def description(self) -> str:
@@ -75,20 +84,26 @@ class ScaleNoise:
         return squares / usual, usual
 
     def likelihoods(self, y: Floats, mean: Floats, unrest: Floats, variances: Floats) -> Floats:
-        out, centre = np.empty((len(y), len(variances))), self.scale.forward(mean)
+        centre, spread = self._parameters(mean[:, None], unrest[:, None] * variances)
         with np.errstate(invalid="ignore", divide="ignore"):
-            low, high = (
-                (self.scale.forward(y + side * self.grain) - centre) / unrest**0.5 for side in (-1, 1)
-            )
+            low, high = (self.scale.forward(y + side * self.grain) for side in (-1, 1))
         low[np.isnan(low) | (self.whole & (y == 0))] = -np.inf
-        interval_likelihoods(low, np.where(np.isnan(high), -1e300, high), self._spread(variances), out)
+        high[np.isnan(high)] = -1e100  # an update brought a negative value
+        out = np.empty(spread.shape)
+        interval_likelihoods((low[:, None] - centre) / spread, (high[:, None] - centre) / spread, out)
         return out
 
     def distribution(self, mean: Floats, variance: Floats) -> Distribution:
-        return Smooth(self.scale.forward(mean), self._spread(variance), scale=self.scale, whole=self.whole)
+        return Smooth(*self._parameters(mean, variance), scale=self.scale, whole=self.whole)
 
-    def _spread(self, variance: Floats) -> Floats:
-        return np.sqrt(variance if self.scale.power else np.minimum(variance, LARGEST_LOG_VARIANCE))
+    def _parameters(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        spread = np.minimum(np.sqrt(variance), self.widest)
+        if self.whole or self.scale.power != 0.5:
+            return self.scale.forward(mean), spread
+        # Amounts that are often zero: the centre sinks, below zero if need be, so that the mean is kept.
+        ratio = mean / spread**2
+        near_zero = np.interp(ratio, _CUT_SQUARES, _CENTRES)
+        return spread * np.where(ratio < _CUT_SQUARES[-1], near_zero, np.sqrt(np.abs(ratio - 1))), spread
 
 
 NoiseFamily = CountNoise | ScaleNoise
@@ -98,11 +113,15 @@ def noise_families(y: Floats, mean: Floats, domain: Domain) -> Iterator[NoiseFam
     """Those that suit the values. Only a rounded one can be smoother than Poisson."""
     if domain.counts:
         yield from (CountNoise(0.0), CountNoise(0.7))
-        if mean.mean() > 3:
-            yield from (ScaleNoise(scale, 0.5, True) for scale in (Scale(0.0, 1.0), Scale(0.5)))
-        return
-    grain = 1e-4 * float(np.abs(y - mean).mean()) + 1e-10 * domain.typical
-    powers = [0.0, 0.5, 1.0] if y.min() > 0 else [0.5]  # only the square root can give a zero, and never less
-    yield from (
-        ScaleNoise(Scale(power), grain, False) for power in (powers if domain.proportional else [1.0])
-    )
+        grain, scales = 0.5, [Scale(0.0, 1.0), Scale(0.5)] if mean.mean() > 3 else []
+    else:
+        grain = 1e-4 * float(np.abs(y - mean).mean()) + 1e-10 * domain.typical
+        powers = [0.0, 0.5, 1.0] if y.min() > 0 else [0.5]  # only the square root gives zeros, and never less
+        scales = [Scale(power) for power in (powers if domain.proportional else [1.0])]
+    for scale in scales:
+        if not scale.power and len(y) < FEWEST_FOR_LOG:
+            continue
+        reach = scale.forward(max(np.abs(y).max(), domain.typical))
+        yield ScaleNoise(
+            scale, grain, domain.counts, float(2 * scale.power * reach if scale.power else WIDEST_LOG)
+        )

@@ -11,7 +11,7 @@ Numbers = tuple[float, ...]
 
 
 class Kind(NamedTuple):
-    """Means and deviations: of the levels' shares, fastest first, and of short and long growth.
+    """Means and deviations: of the levels' shares, fastest first, and of growth.
 
     ``drift`` has the deviations of the constant and of the trend, in units of the one-step error.
     """
@@ -24,34 +24,53 @@ class Kind(NamedTuple):
     drift: Numbers
 
 
-KINDS = (
-    # Anything: the start of every fit.
-    Kind(1.0, (0.15, 0.2, 0.25, 0.2, 0.1, 0.1), (0.25,) * 5 + (0.15,), (0, 0), (0.2, 0.2), (0.15, 0.1)),
-    # Noise around a level that wanders.
-    Kind(
-        2.0,
-        (0.08, 0.15, 0.3, 0.3, 0.12, 0.05),
-        (0.12, 0.15, 0.2, 0.2, 0.12, 0.06),
-        (0, 0),
-        (0.03, 0.03),
-        (0.03, 0.03),
-    ),
-    # A smooth curve with momentum, such as an outbreak.
-    Kind(
-        1.0,
-        (0.55, 0.3, 0.05, 0.03, 0.02, 0.05),
-        (0.3, 0.3, 0.08, 0.05, 0.04, 0.05),
-        (0.3, 0.15),
-        (0.3, 0.15),
-        (0.05, 0.03),
-    ),
-    # Steady growth.
-    Kind(
-        0.5, (0.35, 0.3, 0.25, 0.1, 0, 0), (0.3, 0.3, 0.25, 0.1, 0.02, 0.01), (0, 0.1), (0.2, 0.2), (0.8, 0.4)
-    ),
-    # The last value and a trend alone, as in the plain isotonic autoregression.
-    Kind(0.05, (0.4, 0, 0, 0, 0, 0.6), (0.4, 0.01, 0.01, 0.01, 0.01, 0.4), (0, 0), (0.01, 0.01), (1.0, 1.0)),
+ANYTHING = Kind(
+    odds=1.0,
+    shares=(0.15, 0.2, 0.25, 0.2, 0.1, 0.1),
+    share_deviations=(0.25, 0.25, 0.25, 0.25, 0.25, 0.15),
+    growth=(0, 0, 0),
+    growth_deviations=(0.2, 0.2, 0.08),
+    drift=(0.15, 0.1),
 )
+WANDERING_LEVEL = Kind(
+    odds=2.0,
+    shares=(0.08, 0.15, 0.3, 0.3, 0.12, 0.05),
+    share_deviations=(0.12, 0.15, 0.2, 0.2, 0.12, 0.06),
+    growth=(0, 0, 0),
+    growth_deviations=(0.03, 0.03, 0.02),
+    drift=(0.03, 0.03),
+)
+MOMENTUM = Kind(
+    odds=1.0,
+    shares=(0.55, 0.3, 0.05, 0.03, 0.02, 0.05),
+    share_deviations=(0.3, 0.3, 0.08, 0.05, 0.04, 0.05),
+    growth=(0.3, 0.15, 0),
+    growth_deviations=(0.3, 0.15, 0.02),
+    drift=(0.05, 0.03),
+)
+STEADY_GROWTH = Kind(
+    odds=0.5,
+    shares=(0.35, 0.3, 0.25, 0.1, 0, 0),
+    share_deviations=(0.3, 0.3, 0.25, 0.1, 0.02, 0.01),
+    growth=(0, 0.1, 0.05),
+    growth_deviations=(0.2, 0.2, 0.15),
+    drift=(0.8, 0.4),
+)
+LAST_VALUE_AND_TREND = Kind(
+    odds=0.05,
+    shares=(0.4, 0, 0, 0, 0, 0.6),
+    share_deviations=(0.4, 0.01, 0.01, 0.01, 0.01, 0.4),
+    growth=(0, 0, 0),
+    growth_deviations=(0.01, 0.01, 0.01),
+    drift=(1.0, 1.0),
+)
+KINDS = (
+    ANYTHING,
+    WANDERING_LEVEL,
+    MOMENTUM,
+    STEADY_GROWTH,
+    LAST_VALUE_AND_TREND,
+)  # the first starts each fit
 SURPRISE_DEVIATION = 0.1
 YEAR_DEVIATIONS = (0.2, 0.2)
 

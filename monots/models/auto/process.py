@@ -14,6 +14,7 @@ from monots.models.auto.noise import Noise
 from monots.models.auto.responses import UnseenCovariates
 from monots.models.simulator import PATHS, Process
 
+NO_CLOCK = np.empty((0, 1))  # the time columns are the same on every path, so they are added apart
 DOUBT = 0.7  # how much of the coefficients' posterior spread the paths carry
 
 
@@ -42,8 +43,9 @@ class AutoProcess(Process):
 
     def distribution(self, t: int) -> Distribution:
         inputs = self.inputs
-        base, columns = design(self.guide.link, inputs.memory.now(t), inputs.clock[:, t, None])
-        eta = base + np.einsum("ij,ij->j", self.coefficients, columns)
+        base, columns = design(self.guide.link, inputs.memory.now(t), NO_CLOCK)
+        eta = base + np.einsum("ij,ij->j", self.coefficients[: len(columns)], columns)
+        eta += inputs.clock[:, t] @ self.coefficients[len(columns) :]
         self.effect = inputs.effect[t] + self.unseen.at(t)
         mean = self.domain.restore(bent_mean(self.guide, self.departure, eta, base + columns[0]), self.effect)
         step = self.family.distribution(mean, next(self.variances))
