@@ -1,7 +1,7 @@
 """Fixed rolling-origin tasks over a folder of data sets, and the score that ranks forecasters on them.
 
-The folder holds long tables (``unique_id,ds,y``), an ``index.csv`` (``file,freq,season,horizon,kind``) and the
-peers' ``peer_scores.csv``. A forecaster maps a task to quantiles: a row a step, a column for each of LEVELS.
+The folder holds long tables (``unique_id,ds,y``), an ``index.csv`` (``file,freq,season,horizon,kind``) and
+the peers' ``peer_scores.csv``. A forecaster maps a task to quantiles: steps by LEVELS.
 """
 
 import time

@@ -112,11 +112,12 @@ class _Departures:
 
     def from_other_cycles(self, rhythm: Rhythm, phases: Phases, weights: Floats, usual: float) -> Floats:
         """A rhythm's prediction of each period, followed by that of each phase in a cycle to come."""
-        n, values = len(weights), self.values * weights
+        n = len(weights)
+        values: Floats = self.values * weights
         prior_weight = 0.02 * weights.sum() / self.seen.sum()
         for _ in range(2 if rhythm.blur > 1 else 0):
             values, weights = (window_sums(x, rhythm.blur) / rhythm.blur for x in (values, weights))
-        sums: Floats = np.zeros((2, n + phases.size))
+        sums = np.zeros((2, n + phases.size))
         # Looking both ways flatters a quickly fading rhythm, so it does that only where cycles are few.
         for step in (1, -1) if rhythm.decay > 0.8 or n < 8 * rhythm.period else (1,):
             state = np.zeros((phases.size, 5))

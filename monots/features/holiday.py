@@ -51,9 +51,8 @@ def holiday_columns(place: str, timeline: Timeline, stop: int) -> dict[str, Floa
         within = {name: 1.0 * (x.searchsorted(ends) - x.searchsorted(starts)) for name, x in dates.items()}
         return within | {f"after {name}": np.append(0.0, column[:-1]) for name, column in within.items()}
     working = np.is_busday(every)
-    dates |= {f"{name} at a weekend": x[~np.is_busday(x)] for name, x in dates.items()}
-    dates |= {f"the day before {name}": x - 1 for name, x in dates.items() if "weekend" not in name}
-    dates |= {f"the day after {name}": x + 1 for name, x in dates.items() if not name.startswith("the day")}
-    dates = {name: x for name, x in dates.items() if not (name.startswith("the day") and "weekend" in name)}
+    for name, x in list(dates.items()):
+        dates |= {f"the day before {name}": x - 1, f"the day after {name}": x + 1}
+        dates[f"{name} at a weekend"] = x[~np.is_busday(x)]
     dates |= {"any holiday on a working day": every[working], "any holiday at a weekend": every[~working]}
     return {name: 1.0 * np.isin(days[:-1], x) for name, x in dates.items()}

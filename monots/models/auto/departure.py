@@ -5,7 +5,6 @@ from it by the conjugate normal update, and the hyperrectangle estimator project
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -25,15 +24,23 @@ class Departure:
 
     rest: Floats
     last: Floats
+    highest: float
     share: float
     moves: Floats
     root: Floats
     weights: Floats
     table: Floats
 
-    def at(self, eta: Floats, last: Floats, table: Floats | None = None) -> Floats:
-        """Linear between nodes and level beyond them, where the mean therefore follows the guide's slopes."""
-        table = self.table if table is None else table
+    def at(self, eta: Floats, last: Floats) -> Floats:
+        """Linear between nodes and level beyond them, where the mean therefore follows the guide's slopes.
+
+        Only a flattening goes on past the top node, up to the ``highest`` value seen: that bin is wide.
+        """
+        table = self.table
+        flattening = min(
+            (table[:, -1] - table[:, -2]).sum() / len(table) / (self.last[-1] - self.last[-2]), 0
+        )
+        beyond = np.maximum(np.minimum(last, self.highest) - self.last[-1], 0)
         rows, columns = table.shape
         i = np.interp(eta - self.share * last, self.rest, np.arange(rows))
         j = np.interp(last, self.last, np.arange(columns))
@@ -43,7 +50,7 @@ class Departure:
             table.take(cell) + along * (table.take(cell + 1) - table.take(cell))
             for cell in (corner, corner + columns)
         )
-        return below + (i - low_i) * (above - below)
+        return below + (i - low_i) * (above - below) + flattening * beyond
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Tables from the projection posterior."""
@@ -58,7 +65,7 @@ class Cells:
         fineness = min(1.0, (len(eta) / 1000) ** 0.33)
         rest_bins, self.rest = _axis(eta - share * last, round(REST_BINS * fineness))
         last_bins, self.last = _axis(last, round(LAST_BINS * fineness))
-        self.share, self.row_weights = share, weights
+        self.highest, self.share, self.row_weights = float(last.max()), share, weights
         self.cell = rest_bins * len(self.last) + last_bins
         self.totals, self.scores = self._sums(1.0), self._sums(errors)
 
@@ -84,7 +91,9 @@ class Cells:
         posterior_root = np.linalg.solve(root, basis.T).T
         moves, weights = posterior_root @ whitened, self.totals + 1 / (basis * basis).sum(axis=1)
         table = _project(self.rest, self.share * self.last, moves, weights)[0]
-        return Departure(self.rest, self.last, self.share, moves, posterior_root, weights, table)
+        return Departure(
+            self.rest, self.last, self.highest, self.share, moves, posterior_root, weights, table
+        )
 
     def _sums(self, values: Floats | float) -> Floats:
         return np.bincount(self.cell, self.row_weights * values, len(self.rest) * len(self.last)).astype(
@@ -93,9 +102,7 @@ class Cells:
 
     def _update(self, prior: tuple[str, float], shared: Floats) -> tuple[Floats, Floats, Floats]:
         """The prior's basis, the Cholesky factor of the posterior precision in it, and the whitened score."""
-        basis = _basis(prior[0], len(self.rest), len(self.last)) * (
-            prior[1] / np.sqrt(self.row_weights.mean())
-        )
+        basis = _basis(prior[0], len(self.rest), self.last) * (prior[1] / np.sqrt(self.row_weights.mean()))
         size, score, explained = basis.shape[1], self.scores @ basis, shared @ basis
         bordered = np.eye(size + 1)  # so that one factorisation also solves for the score
         bordered[:size, :size] += (basis.T * self.totals) @ basis - explained.T @ explained
@@ -114,18 +121,19 @@ def _axis(values: Floats, bins: int) -> tuple[Ints, Floats]:
     return assigned, np.bincount(assigned, values) / np.bincount(assigned)
 
 
-@lru_cache(maxsize=128)
-def _basis(kind: str, rows: int, columns: int) -> Floats:
+def _basis(kind: str, rows: int, last: Floats) -> Floats:
     """A root of the cells' prior covariance, without the directions that carry next to none of it."""
-    down, across = (np.abs(np.subtract.outer(*[np.linspace(0, 1, size)] * 2)) for size in (rows, columns))
+    ranks = np.linspace(0, 1, len(last))
+    places = (last - last[0]) / (last[-1] - last[0]) if kind == "gentle" else ranks
+    down, across = (np.abs(np.subtract.outer(x, x)) for x in (np.linspace(0, 1, rows), places))
     if kind == "gentle":
         factors = 0.8 + 0.2 * np.exp(-2 * down**2), np.exp(-8 * across**2)
     else:
         factors = 0.5 + 0.5 * np.exp(-2 * down), 0.2 + 0.8 * np.exp(-2 * across)
     (down_sizes, down_axes), (across_sizes, across_axes) = map(np.linalg.eigh, factors)
-    sizes = np.kron(down_sizes, across_sizes)
-    kept = sizes > 1e-3 * sizes.max()
-    return np.kron(down_axes, across_axes)[:, kept] * np.sqrt(sizes[kept])
+    sizes = np.outer(down_sizes, across_sizes)
+    i, j = np.nonzero(sizes > 1e-3 * sizes.max())
+    return (down_axes[:, None, i] * across_axes[:, j]).reshape(-1, len(i)) * np.sqrt(sizes[i, j])
 
 
 def _project(rest: Floats, from_last: Floats, moves: Floats, weights: Floats) -> Floats:

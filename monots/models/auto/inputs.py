@@ -31,7 +31,8 @@ class Context:
     """What was learned about a series apart from its dynamics.
 
     ``first`` is where the series starts in earnest and ``n`` its training length, so the trend runs from 0 to
-    1 between them. ``exposure`` is the mean one, ``season`` the shortest period or 0, and ``lags`` the seasonal lags.
+    1 between them. ``exposure`` is the mean one, ``season`` the shortest period or 0, and ``lags`` the
+    seasonal lags.
     """
 
     domain: Domain

@@ -7,11 +7,12 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, Smooth
+from monots.features.tape import Past
 from monots.models.auto.departure import Departure
 from monots.models.auto.guide import Guide, design
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.noise import Noise
-from monots.models.auto.responses import UnseenCovariates
+from monots.models.auto.responses import UnseenCovariate
 from monots.models.simulator import PATHS, Process
 
 NO_CLOCK = np.empty((0, 1))  # the time columns are the same on every path, so they are added apart
@@ -38,7 +39,12 @@ class AutoProcess(Process):
         self.domain = inputs.context.domain
         self.coefficients = guide.draw(rng, PATHS, DOUBT)
         self.variances = noise.path_variances(rng, PATHS, inputs.slots[inputs.start :])
-        self.unseen = UnseenCovariates(inputs.context.responses, inputs.history, rng, PATHS)
+        self.rng = rng
+        self.unseen = [
+            UnseenCovariate(response, response.feature, inputs.history)
+            for response in inputs.context.responses.numeric
+            if isinstance(response.feature, Past)
+        ]
         self.effect: Any = 0.0
 
     def distribution(self, t: int) -> Distribution:
@@ -46,7 +52,7 @@ class AutoProcess(Process):
         base, columns = design(self.guide.link, inputs.memory.now(t), NO_CLOCK)
         eta = base + np.einsum("ij,ij->j", self.coefficients[: len(columns)], columns)
         eta += inputs.clock[:, t] @ self.coefficients[len(columns) :]
-        self.effect = inputs.effect[t] + self.unseen.at(t)
+        self.effect = sum((each.change(t, self.rng, PATHS) for each in self.unseen), inputs.effect[t])
         mean = self.domain.restore(bent_mean(self.guide, self.departure, eta, base + columns[0]), self.effect)
         step = self.family.distribution(mean, next(self.variances))
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):

@@ -9,7 +9,7 @@ from monots.features.holiday import holiday_columns
 from monots.features.tape import Known, Past, Tape
 from monots.timeline import History
 
-HOLIDAYS = "holidays"
+RECENT = 500  # values from which a past covariate's own dynamics are learned
 
 
 def covariate_values(feature: Known | Past, history: History, stop: int) -> Floats:
@@ -56,7 +56,7 @@ class Responses:
         if self.place and self.holidays:
             columns = holiday_columns(self.place, history.timeline, stop)
             found = (size * columns[name] for name, size in self.holidays.items())
-            effects[HOLIDAYS] = sum(found, np.zeros(stop))
+            effects["holidays"] = sum(found, np.zeros(stop))
         return effects
 
     def numeric_effect(self, history: History, stop: int) -> Floats:
@@ -66,33 +66,23 @@ class Responses:
         return sum(self.calendar(history, stop).values(), self.numeric_effect(history, stop))
 
 
-class UnseenCovariates:
-    """Carries each past covariate's effect beyond its lag, as a first-order autoregression on every path.
+class UnseenCovariate:
+    """Carries a past covariate's effect beyond its lag, as a first-order autoregression on every path."""
 
-    The total effect holds it at its last value; this is what each path adds to that.
-    """
+    def __init__(self, response: Response, feature: Past, history: History) -> None:
+        values = history.past[feature.column]
+        seen = np.flatnonzero(~np.isnan(values))
+        effect = response(values[seen[-RECENT:]])
+        before, after = effect[:-1] - effect.mean(), effect[1:] - effect.mean()
+        self.kept = float(np.clip(after @ before / (before @ before + 1e-300), -1, 1))
+        self.shock = float(np.sqrt(np.mean((after - self.kept * before) ** 2)))
+        self.first = seen[-1] + 1 + feature.periods
+        self.to_mean = effect.mean() - response(values[-1:])[0]
+        self.state = after[-1]
 
-    def __init__(self, responses: Responses, history: History, rng: np.random.Generator, size: int) -> None:
-        self.rng, self.size, self.walks = rng, size, []
-        for response in responses.numeric:
-            if not isinstance(response.feature, Past):
-                continue
-            values = history.past[response.feature.column]
-            seen = np.flatnonzero(~np.isnan(values))
-            effect = response(values[seen[-500:]])
-            centred = effect - effect.mean()
-            kept = float(np.clip(centred[1:] @ centred[:-1] / (centred[:-1] @ centred[:-1] + 1e-300), -1, 1))
-            shock = float(np.sqrt(np.mean((centred[1:] - kept * centred[:-1]) ** 2)))
-            first = seen[-1] + 1 + response.feature.periods
-            held = response(values[-1:])[0]
-            self.walks.append([first, kept, shock, effect.mean() - held, centred[-1]])
-
-    def at(self, t: int) -> Floats | float:
-        """To be asked for each period in turn."""
-        extra: Floats | float = 0.0
-        for walk in self.walks:
-            first, kept, shock, centre, state = walk
-            if t >= first:
-                walk[-1] = kept * state + shock * self.rng.standard_normal(self.size)
-                extra = extra + centre + walk[-1]
-        return extra
+    def change(self, t: int, rng: np.random.Generator, size: int) -> Floats | float:
+        """What each path adds to the effect of the last value; to be asked for each period in turn."""
+        if t < self.first:
+            return 0.0
+        self.state = self.kept * self.state + self.shock * rng.standard_normal(size)
+        return self.to_mean + self.state

@@ -44,7 +44,7 @@ class Sample:
 
     def variances(self, mean: Floats) -> tuple[Floats, Floats]:
         """Each period's error variance, by its mean and its spell, and a weight, low for an outlier."""
-        domain, df = self.domain, self._tail_df(mean)
+        domain = self.domain
         if domain.proportional:
             padded = mean + domain.small
             errors = 2 * (np.sqrt((self.y + domain.small) * padded) - padded)
@@ -55,6 +55,9 @@ class Sample:
         squares = errors * errors / shape
         least = (1e-7 * domain.typical) ** 2 / shape.mean()
         size = squares.mean() + least
+        # Discounting large errors biases a skewed mean, so it is done only as far as the tails are heavy.
+        kurtosis = ((squares / size) ** 2).mean()
+        df = self._tail_df(mean) + 20 / max(kurtosis - 3, 0.2) ** 2
         for _ in range(3):
             tamed = squares * (df + 1) / (df + squares / size)
             size = tamed.mean() + least
