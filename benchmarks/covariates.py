@@ -10,12 +10,14 @@ import monots
 
 def wis(y, h, origins, step, **options):
     backtest = monots.backtest(y, monots.AutoMonotone(), h=h, origins=origins, step=step, **options)
-    return backtest.to_frame()["wis"].mean()
+    return backtest.to_frame()["wis"]
 
 
 def report(name, cases, **window):
     """``cases`` are pairs of a series and what is given with it; each series has the same weight."""
-    ratios = [wis(y, **window, **given) / wis(y, **window) for y, given in cases]
+    # An origin with no price yet is refused, so both are scored on the origins that they share.
+    pairs = (pd.concat([wis(y, **window, **given), wis(y, **window)], axis=1).dropna() for y, given in cases)
+    ratios = [pair.iloc[:, 0].sum() / pair.iloc[:, 1].sum() for pair in pairs]
     print(f"| {name} | {len(ratios)} | {np.mean(ratios):.3f} |", flush=True)
 
 

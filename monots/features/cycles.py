@@ -1,4 +1,4 @@
-"""The season of a series that has no calendar to suggest one."""
+"""A season that the calendar does not suggest."""
 
 import numpy as np
 from scipy import special
@@ -6,14 +6,22 @@ from scipy import special
 from monots.arrays import Floats
 
 LONGEST = 400
+LONGEST_BESIDE_CALENDAR, RECENT = 15, 500
 FALSE_ALARMS = 0.01  # over all the periods that are searched
 CANDIDATES = 6
 
 
-def find_cycle(y: Floats) -> tuple[float, ...]:
+def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
+    """The calendar's periods, and a cycle that none of them holds, such as a pay day every other week."""
+    found = _find_cycle(y[-RECENT:], LONGEST_BESIDE_CALENDAR) if periods else _find_cycle(y, LONGEST)
+    new = [cycle for cycle in found if all(period % cycle for period in periods)]
+    return tuple(sorted([*periods, *new]))
+
+
+def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
     """The peak of the autocorrelation whose phases differ most clearly, if they differ beyond chance."""
     time = np.flatnonzero(~np.isnan(y))
-    longest = min(len(time) // 3, LONGEST)
+    longest = min(len(time) // 3, longest)
     if longest < 3:
         return ()
     centred, values = time - time.mean(), y[time] - y[time].mean()

@@ -110,7 +110,9 @@ def plan_layers(history: History, n: int, periods: tuple[float, ...], dates: boo
         first = short[0]
         rhythms = _cycle_rhythms(first, FADING, (first / 16, first / 5) if first > 7 else ())
         for period in short[1:]:
-            rhythms += _cycle_rhythms(period, FADING[::2], (first / 8, min(first, period / 5)))
+            rhythms += _cycle_rhythms(
+                period, FADING[::2], (first / 8, min(first, period / 5)) if period > 15 else ()
+            )
         if step and first * step == DAY_SECONDS and n > 7 * first:
             rhythms.append(Rhythm("kind of day", first, 0.9))
         layers.append(Layer(" and ".join(_name(period, history) for period in short), short[-1], rhythms))

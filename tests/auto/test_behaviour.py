@@ -38,6 +38,12 @@ def test_a_cycle_is_found_without_a_calendar(period):
     assert list(monots.AutoMonotone().fit(counts(mean).to_numpy()).calendar()) == [f"cycle of {period}"]
 
 
+@pytest.mark.parametrize("period", [2, 14])
+def test_a_cycle_is_found_beside_the_week(period):
+    t = np.arange(300)
+    assert error_against_truth(100.0 * np.where(t % period, 1, 2.5) * np.where(t % 7 == 5, 0.5, 1), 14) < 0.07
+
+
 @pytest.mark.parametrize("process", ["linear", "saturating", "threshold"])
 def test_persistence_is_not_taken_for_a_cycle(process):
     found = [

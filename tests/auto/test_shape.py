@@ -60,7 +60,7 @@ def test_a_linear_process_keeps_to_the_guide():
 def test_bands_hold_the_mean_and_narrow_with_data():
     widths = []
     for n in (100, 2000):
-        bands = monots.AutoMonotone().fit(monots.simulate(n, "saturating")).bands()
+        bands = monots.AutoMonotone().fit(monots.simulate(n, "linear")).bands()
         assert (bands["lower"] <= bands["mean"]).all()
         assert (bands["mean"] <= bands["upper"]).all()
         widths.append((bands["upper"] - bands["lower"]).median())

@@ -89,11 +89,12 @@ def fit_responses(history: History, place: str | None, errors: GuideErrors) -> R
         sizes = bounded_mode(precision, target, sizes, lowest)
         effect = sizes @ regressors
     limit = LARGEST_LOG_EFFECT if errors.sample.domain.proportional else np.inf
-    numeric = (
-        replace(group[0], heights=(sizes[span] @ [ramp.heights for ramp in group]).clip(-limit, limit))
-        for span, group in zip(spans, ramps, strict=True)
-        if sizes[span].any()
-    )
+    numeric = []
+    for span, group in zip(spans, ramps, strict=True):
+        shrink = max(1 - group[0].doubt ** 2, 0)  # James and Stein's factor
+        heights = shrink * sizes[span] @ [ramp.heights for ramp in group]
+        if heights.any():
+            numeric.append(replace(group[0], heights=heights.clip(-limit, limit)))
     found: dict[str | None, dict[str, float]] = {}
     for (column, name), size, certainty in zip(indicators, sizes, precision.diagonal(), strict=False):
         if size * size * certainty > 0.1:

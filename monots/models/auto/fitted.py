@@ -84,8 +84,8 @@ class AutoFitted(MonotoneFitted):
         return self._mean(points, self.guide.coefficients, self.departure, np.zeros(points.shape[1]))
 
     def band_at(self, points: Floats, level: float) -> tuple[Floats, Floats]:
-        rng = np.random.default_rng(0)
-        guides = self.guide.draw(rng, BAND_DRAWS, doubt=1.0).T
+        rng, root = np.random.default_rng(0), self.guide.root(self.guide.coefficients > self.guide.lowest)
+        guides = self.guide.coefficients + rng.standard_normal((BAND_DRAWS, root.shape[1])) @ root.T
         departures: list[Departure | None] = [None] * BAND_DRAWS
         if self.departure:
             departures = [

@@ -23,6 +23,7 @@ GROWTH = slice(LEVELS, LEVELS + GROWTHS)
 POWERS = (1.0, 0.5, 0.0)
 TANGENT = 0.05  # the link's slope is taken at no less than this share of the value
 NEAR_ZERO = 0.05  # a slope this small is the same on every path
+DOUBT = 0.7  # how much of the coefficients' posterior spread the paths carry
 OVERSHOOT = 5.0  # a step that loses this much log likelihood has gone too far
 
 
@@ -60,11 +61,11 @@ class Guide:
         basis[leader, others < LEVELS] = -1  # the largest share gives way to the others
         return np.linalg.solve(np.linalg.cholesky(basis.T @ self.precision @ basis), basis.T).T
 
-    def draw(self, rng: np.random.Generator, size: int, doubt: float) -> Floats:
+    def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Coefficients (rows) for each path (columns), in mirrored pairs, with the fitted signs."""
         room = self.coefficients - self.lowest
         root = self.root(room > NEAR_ZERO)
-        noise = doubt * root @ rng.standard_normal((root.shape[1], size // 2))
+        noise = DOUBT * root @ rng.standard_normal((root.shape[1], size // 2))
         # A draw is shortened as a whole, since the columns are too alike for any to be cut alone.
         noise /= np.maximum((np.abs(noise) / (room[:, None] + 1e-300)).max(axis=0), 1)
         return self.coefficients[:, None] + np.hstack([noise, -noise])

@@ -49,5 +49,10 @@ class NamedGuide:
         last = np.maximum(columns["last"], 0) if link.power < 1 else columns["last"]
         columns["last"] = link.of_levels(last[None], slice(1))[0]
         columns["trend"] = np.minimum(columns["trend"], 1) - 0.5
-        terms = (coefficients[rows].sum() * columns[name] for name, rows in self.groups.items())
+        slopes = {name: coefficients[rows].sum() for name, rows in self.groups.items()}
+        # A posterior draw may stray past the bounds that the fit keeps.
+        slopes |= {name: max(slope, 0) for name, slope in slopes.items() if name != "trend"}
+        slopes["last"] = min(slopes["last"], 1)
+        slopes["level"] = 1 - slopes["last"]
+        terms = (slope * columns[name] for name, slope in slopes.items())
         return sum(terms, coefficients[self.guide.surprise_rows.stop]), columns["last"]

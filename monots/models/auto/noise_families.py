@@ -97,10 +97,13 @@ class ScaleNoise:
         return Smooth(*self._parameters(mean, variance), scale=self.scale, whole=self.whole)
 
     def _parameters(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+        """The centre that keeps the mean, and the spread."""
         spread = np.minimum(np.sqrt(variance), self.widest)
-        if self.whole or self.scale.power != 0.5:
+        if not self.scale.power:
+            return self.scale.forward(mean) - 0.5 * spread**2, spread
+        if self.scale.power == 1:
             return self.scale.forward(mean), spread
-        # Amounts that are often zero: the centre sinks, below zero if need be, so that the mean is kept.
+        # Where values are often zero, that takes a centre below zero.
         ratio = mean / spread**2
         near_zero = np.interp(ratio, _CUT_SQUARES, _CENTRES)
         return spread * np.where(ratio < _CUT_SQUARES[-1], near_zero, np.sqrt(np.abs(ratio - 1))), spread

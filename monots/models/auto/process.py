@@ -16,7 +16,6 @@ from monots.models.auto.responses import UnseenCovariate
 from monots.models.simulator import PATHS, Process
 
 NO_CLOCK = np.empty((0, 1))  # the time columns are the same on every path, so they are added apart
-DOUBT = 0.7  # how much of the coefficients' posterior spread the paths carry
 
 
 def bent_mean(guide: Guide, departure: Departure | None, eta: Floats, last: Floats) -> Floats:
@@ -37,7 +36,7 @@ class AutoProcess(Process):
     ) -> None:
         self.inputs, self.guide, self.departure, self.family = inputs, guide, departure, noise.family
         self.domain = inputs.context.domain
-        self.coefficients = guide.draw(rng, PATHS, DOUBT)
+        self.coefficients = guide.draw(rng, PATHS)
         self.variances = noise.path_variances(rng, PATHS, inputs.slots[inputs.start :])
         self.rng = rng
         self.unseen = [
