@@ -27,7 +27,7 @@ LONGEST_LEAD = 28
 LAGS_EACH = 3
 MOST_CATEGORIES = 100
 KNOT_LEVELS = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
-LARGEST_LOG_EFFECT = 4.0  # a run of zeros would otherwise push a response without end
+LARGEST_LOG_EFFECT = 4.0  # a run of zeros would otherwise push an effect without end
 BEND = 0.5  # the prior deviation of a segment's slope, relative to the overall one
 
 
@@ -80,6 +80,7 @@ def fit_responses(history: History, place: str | None, errors: GuideErrors) -> R
     lowest = np.where(np.arange(len(columns)) < free, -np.inf, 0.0)
     sizes: Floats = np.zeros(len(columns))
     effect = errors.removed
+    limit = LARGEST_LOG_EFFECT if errors.sample.domain.proportional else np.inf
     for round_ in range(5):
         # A large effect looks like a run of outliers until it is fitted.
         precision, target = errors.equations(regressors, effect, robust=round_ > 1)
@@ -87,8 +88,8 @@ def fit_responses(history: History, place: str | None, errors: GuideErrors) -> R
             precision[span, span] += (np.eye(len(group)) - 1 / len(group)) / BEND**2
         precision[:free, :free] += np.diag(_sparse_prior(precision, target, free))
         sizes = bounded_mode(precision, target, sizes, lowest)
+        sizes[:free] = sizes[:free].clip(-limit, limit)
         effect = sizes @ regressors
-    limit = LARGEST_LOG_EFFECT if errors.sample.domain.proportional else np.inf
     numeric = []
     for span, group in zip(spans, ramps, strict=True):
         shrink = max(1 - group[0].doubt ** 2, 0)  # James and Stein's factor
