@@ -32,9 +32,12 @@ _HOMES = {
     "forecast": "api",
     "backtest": "api",
 }
+_MODULES = ("diagnostics", "integrations", "limits", "plots", "reading", "scores")
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from monots import integrations as integrations
+    from monots import plots as plots
     from monots.api import backtest as backtest
     from monots.api import forecast as forecast
     from monots.datasets import list_datasets as list_datasets
@@ -62,6 +65,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"monots.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'monots' has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"monots.{_HOMES[name]}"), name)
@@ -69,4 +74,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, "__version__"])
+    return sorted([*__all__, *_MODULES, "__version__"])

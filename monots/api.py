@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Hashable
 from dataclasses import fields, is_dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,7 +63,8 @@ def forecast(
     past : DataFrame, Series or column names, optional
         Covariates that are observed along with ``y``, and enter only lagged.
     exposure : Series, float or column name, optional
-        What ``y`` is proportional to, such as a population. It spans past and future, like ``known``.
+        What ``y`` is proportional to, such as a population. It spans past and future, like ``known``,
+        but a column that changes seldom and little keeps its last value where it has none.
     incomplete : int
         The last periods that are still being reported. They are left out of the fit, and estimated as the
         forecast's ``nowcast``.
@@ -103,10 +103,8 @@ def forecast(
     chosen = monots.AutoMonotone() if model is None else model
     (chosen,) = _with_holidays({name_of(chosen): chosen}, holidays).values()
     fitter = as_array_model(chosen)
-    layout, options = (
-        Layout(id, time, value, known, past, exposure),
-        Options(missing, aggregate, freq, incomplete),
-    )
+    layout = Layout(id, time, value, known, past, exposure)
+    options = Options(missing, aggregate, freq, incomplete, ahead=h)
 
     def job_for(survey: Survey) -> ForecastJob:
         return ForecastJob(Reader.of(survey, options), fitter, h, seed, np.union1d(HUB_LEVELS, checked))
@@ -195,14 +193,14 @@ def backtest(
     if isinstance(models, int):
         raise DataError(f"The second argument is the models. For the horizon, write h={models}.")
     checked = _check(h, seed, n_jobs, levels)
-    layout, options = (
-        Layout(id, time, value, known, past, exposure),
-        Options(missing, aggregate, freq, incomplete),
-    )
+    layout = Layout(id, time, value, known, past, exposure)
+    options = Options(missing, aggregate, freq, incomplete)
     plan = Plan(h, window, refit, max(check_whole("gap", gap, 0), incomplete), checked, seed)
     check_horizon(plan.reach)
     given = None if models is None else _with_holidays(name_models(models), holidays)
-    line_up = partial(_line_up, given, holidays)
+
+    def line_up(counts: bool) -> dict[str, Model]:
+        return given or _with_holidays(default_models(counts), holidays)
 
     def job_for(survey: Survey) -> BacktestJob:
         reader = Reader.of(survey, options)
@@ -224,12 +222,22 @@ def backtest(
     return backtest_history(data, ids, line_up(is_counts(data, "auto")), plan, origins, step, progress)
 
 
-def _line_up(given: dict[str, Model] | None, holidays: str | None, counts: bool) -> dict[str, Model]:
-    if given is not None:
-        return given
+def default_models(counts: bool) -> dict[str, Model]:
+    """The models that :func:`backtest` compares unless it is given others.
+
+    Parameters
+    ----------
+    counts : bool
+        Whether the values are counts, which adds ``PoissonAR`` and ``NegBinAR``.
+
+    Returns
+    -------
+    dict of name to model
+    """
     count_models = [monots.PoissonAR(), monots.NegBinAR()] if counts else []
-    models = [monots.AutoMonotone(), monots.IsotonicAR(), monots.GaussianAR(), *count_models, monots.Naive()]
-    return _with_holidays(name_models(models), holidays)
+    return name_models(
+        [monots.AutoMonotone(), monots.IsotonicAR(), monots.GaussianAR(), *count_models, monots.Naive()]
+    )
 
 
 def _with_holidays(models: dict[str, Any], holidays: str | None) -> dict[str, Model]:

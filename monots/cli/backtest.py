@@ -37,7 +37,7 @@ def run(
     models = forecasting.model and parse_models(forecasting.model)
     table, roles = load_with_roles(file, reading, modelling)
     counts = forecasting.family != "continuous" and not not_counts(table["y"].to_numpy()).any()
-    models = with_settings(models or api._line_up(None, None, counts), forecasting, modelling)
+    models = with_settings(models or api.default_models(counts), forecasting, modelling)
     baseline = scoring.baseline and full_name(scoring.baseline, models)
     with compiling_notice():
         result = api.backtest(table, models, **_origins(windows, table["ds"]), **roles, **settings)

@@ -38,6 +38,11 @@ def run(
     table, roles = load_with_roles(file, reading, modelling)
     if not (modelling.known or modelling.exposure or extras.nowcast):
         _point_out_empty_end(table)
+    if modelling.known and table["y"][table["ds"] == table["ds"].max()].notna().all():
+        raise DataError(
+            f"--known needs values for the periods after {written(table['ds'].max())}. End a table with a "
+            "row for each, with the value empty; or, for a log of events too, use --known-file instead."
+        )
     with compiling_notice():
         result = monots.forecast(**_as_series_if_one(table), model=model, **roles, **settings)
 

@@ -66,6 +66,9 @@ class Modelling:
     known: Annotated[
         Texts, _option("COLUMNS", "Covariates known ahead. Rows with no value give their future.")
     ] = None
+    known_file: Annotated[
+        str | None, _option("FILE", "A table of dates and numbers known ahead, which every series shares.")
+    ] = None
     past: Annotated[Texts, _option("COLUMNS", "Covariates seen along with the series, used only lagged.")] = (
         None
     )

@@ -48,8 +48,23 @@ def load_with_roles(file: str, reading: Reading, modelling: Modelling) -> tuple[
                 f"Say how {name!r} may be used: --known if its future values are known ahead, as a price's "
                 "are, or --past if it is only seen along with the series."
             )
-    roles = {"known": known or None, "past": past or None, "exposure": exposure}
+    roles: dict[str, Any] = {"known": known or None, "past": past or None, "exposure": exposure}
+    if modelling.known_file is not None:
+        if known:
+            raise DataError("Give what is known ahead either in --known or in --known-file.")
+        roles["known"] = _known_table(modelling.known_file, reading)
     return load(file, reading, columns), roles
+
+
+def _known_table(file: str, reading: Reading) -> pd.DataFrame:
+    """A column for each covariate, by date. The file is taken to be written as the main one is."""
+    spelling = ("na_values", "encoding", "date_order", "decimal", "weeks", "tz")
+    options = {name: getattr(reading, name) for name in spelling}
+    try:
+        table = load(file, Reading(layout="wide", **options))
+    except DataError as error:
+        raise DataError(f"--known-file takes a column of dates and columns of numbers. {error}") from None
+    return table.pivot(index="ds", columns="unique_id", values="y")
 
 
 def _source(file: str) -> Any:

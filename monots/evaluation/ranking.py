@@ -1,6 +1,6 @@
 """Summaries and comparisons of models, on the forecasts that all of them made."""
 
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ SCORES = {
     "mase": "scaled_error",
 }
 GROUPS = {"step": "step", "unique_id": "series", "cutoff": "cutoff"}
+LIST_WIDTH = 60
 
 
 def summarise(table: Table, by: str | None) -> pd.DataFrame:
@@ -162,4 +163,8 @@ def _win_rates(table: Table) -> dict[str, Floats]:
 
 
 def _listed(names: list[str], conjunction: str = "and") -> str:
+    """As many names as a sentence can carry, and a count of the rest."""
+    shown = max(1, sum(width <= LIST_WIDTH for width in accumulate(len(name) + 2 for name in names)))
+    if len(names) > shown + 1:
+        names = [*names[:shown], f"{len(names) - shown} other models"]
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if len(names) > 1 else names[0]

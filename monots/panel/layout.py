@@ -93,7 +93,8 @@ def as_long_table(frame: pd.DataFrame, given: Layout, aggregate: Any) -> tuple[p
     if aggregate is None and others and _repeats(frame, layout.time, others):
         raise DataError(
             f"The dates in {layout.time!r} repeat. If a column such as {others[0]!r} tells series apart, "
-            "name it with id=; to combine the rows of a date, give aggregate=."
+            "name it with id=; to combine the rows of a date, give aggregate=. If each row is an event, "
+            "count them with monots.count_events."
         )
     return (frame, _with_value(frame, layout)) if single else _stacked(frame, layout, spare)
 
@@ -138,7 +139,10 @@ def _with_id_and_time(frame: pd.DataFrame, given: Layout) -> Layout:
     if not dated and layout.id is None and len(spare) == 2 and not _is_number(frame[spare[0]]):
         dated = spare[:1]
     if len(dated) > 1:
-        raise DataError(f"Both {dated[0]!r} and {dated[1]!r} could be the dates. Name one with time=.")
+        raise DataError(
+            f"Both {dated[0]!r} and {dated[1]!r} could be the dates. Name one with time= or, if they are "
+            "parts of a date, pass the table through monots.read_series first."
+        )
     return replace(layout, time=dated[0]) if dated and len(spare) + (layout.value is not None) > 1 else layout
 
 

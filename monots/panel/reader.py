@@ -9,39 +9,46 @@ import pandas as pd
 from monots.arrays import Ints
 from monots.errors import DataError, notice
 from monots.evaluation.plan import check_whole
+from monots.panel.exposure import Steady, read_exposure
 from monots.panel.layout import Layout
 from monots.panel.rows import Panel, without_partial_periods
 from monots.panel.survey import Survey, span_of
 from monots.timeline import History, Timeline, infer_timeline, prepare
-from monots.timeline.gaps import settle_absent
 from monots.timeline.indexes import clean_index, label_text
 
 # A series keeps a calendar of its own if it has this many rows, and they fill this share of it.
 OWN_CALENDAR_ROWS = 12
 OWN_CALENDAR_FILL = 0.9
-# This many periods show any calendar, even one of opening hours.
-TELLING_PERIODS = 1000
 
 
 @dataclass(frozen=True)
 class Options:
-    """How every series is to be read."""
+    """How every series is to be read, for a forecast of ``ahead`` periods."""
 
     missing: str | None
     aggregate: str | None
     freq: Any
     incomplete: int
+    ahead: int = 0
 
     def __post_init__(self) -> None:
         check_whole("incomplete", self.incomplete, 0)
         prepare([0], missing=self.missing, aggregate=self.aggregate)  # refuses a bad option before any work
 
-    def prepare(self, y: Any, covariates: dict[str, Any]) -> History:
-        return prepare(y, **covariates, missing=self.missing, aggregate=self.aggregate, freq=self.freq)
-
-    def complete(self, history: History) -> History:
+    def read(self, y: Any, covariates: dict[str, Any], calendar: Timeline | None = None) -> History:
+        """A series with its incomplete periods unknown, on its own calendar unless it is given one."""
+        exposure = covariates["exposure"]
+        history = prepare(
+            y,
+            **covariates | ({"exposure": None} if isinstance(exposure, Steady) else {}),
+            missing=self.missing,
+            aggregate=self.aggregate,
+            freq=calendar or self.freq,
+        )
         if self.incomplete >= len(history):
             raise DataError(f"incomplete={self.incomplete} leaves none of the periods of {history.name!r}.")
+        if isinstance(exposure, Steady):
+            history = exposure.onto(history, self.ahead)
         return history.without_last(self.incomplete)
 
 
@@ -50,13 +57,13 @@ def read_one(y: Any, layout: Layout, options: Options) -> History:
     if not isinstance(y, pd.DataFrame):
         if (layout.id, layout.time, layout.value) != (None, None, None):
             raise DataError("id=, time= and value= name the columns of a table, and this is a single series.")
-        return options.complete(options.prepare(y, layout.covariates))
+        return options.read(y, layout.covariates)
     dates, given = clean_index(pd.Index(y[layout.time])), y[layout.value].notna().to_numpy()
     table = without_partial_periods(y, layout).set_axis(dates)
     series = table[layout.value]
     if layout.has_future_rows and given.any():
         series = series[dates <= dates[given].max()]
-    return options.complete(options.prepare(series, _covariates(layout, table)))
+    return options.read(series, _covariates(layout, table))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,13 +104,13 @@ class Reader:
 
         positions = self._positions(dates)
         if positions is None:
-            history = self.options.prepare(pd.Series(values, dates, name=name), covariates)
+            history = self.options.read(pd.Series(values, dates, name=name), covariates)
             if self.timeline and history.timeline.description != self.timeline.description:
                 notice(
                     f"{name!r} is read as {history.timeline.description}, though the table as a whole is "
                     f"{self.timeline.description}. Give freq= if it only lacks rows."
                 )
-            return self.options.complete(history)
+            return history
         last = int(positions[-1])
         if self.end is not None and last < self.end:
             if self.options.missing is not None:
@@ -114,7 +121,7 @@ class Reader:
                     f'{label_text(self.periods, self.end)}. Give missing="zero" if nothing happened since, '
                     'or missing="unknown" to forecast it across the gap.'
                 )
-        return self.options.complete(self._on_calendar(name, positions, values, last, covariates))
+        return self._on_calendar(name, positions, values, last, covariates)
 
     def _positions(self, dates: pd.Index) -> Ints | None:
         """Where the rows are on the shared calendar; None if the series has another."""
@@ -139,30 +146,20 @@ class Reader:
     def _on_calendar(
         self, name: str, positions: Ints, values: np.ndarray, last: int, covariates: dict[str, Any]
     ) -> History:
-        """Give every period a row, so that a short or sparse series shows the same calendar as the rest."""
-        options, first = self.options, int(positions[0])
-        start = max(min(first, last - TELLING_PERIODS), 0)
-        absent = np.ones(last + 1 - start, dtype=bool)
-        absent[positions - start] = False
-        if absent.any():
-            added = start + np.flatnonzero(absent)
-            is_zero = (added > first) & (options.missing == "zero" and options.aggregate != "count")
-            fill = np.where(is_zero, 0, np.nan).astype(np.result_type(values.dtype, np.float32))
-            positions, values = np.append(positions, added), np.append(values, fill)
-        history = options.prepare(pd.Series(values, self.periods.take(positions), name=name), covariates)
-        history, absent = history.window(first - start, len(history)), absent[first - start :]
-        if options.missing != "zero" and absent.any():
-            history.y[absent] = np.nan
-            if options.missing is None:
-                settle_absent(history.y, absent, name, history.timeline)
+        """A series on the shared calendar, up to position ``last``."""
+        options, stops_short = self.options, last > positions[-1]
+        if stops_short:
+            fill = 0.0 if options.missing == "zero" and options.aggregate != "count" else np.nan
+            positions, values = np.append(positions, last), np.append(values, fill)
+        series = pd.Series(values, self.periods.take(positions), name=name)
+        history = options.read(series, covariates, self.timeline)
+        if stops_short and options.missing == "unknown":
+            history.y[-1] = np.nan  # aggregate="count" made it 0
         return history
 
 
 def _covariates(layout: Layout, table: Any) -> dict[str, Any]:
     named = {role: table[names] if names else None for role, names in layout.named.items()}
-    # A population that never changes needs no rows for the future.
-    if (exposure := named.get("exposure")) is not None and len(
-        sizes := exposure.iloc[:, 0].dropna().unique()
-    ) == 1:
-        named["exposure"] = sizes[0] if pd.api.types.is_number(sizes[0]) else exposure
+    if (exposure := named.get("exposure")) is not None:
+        named["exposure"] = read_exposure(exposure.iloc[:, 0])
     return layout.covariates | named

@@ -19,6 +19,7 @@ from monots.panel.jobs import Digest, ForecastJob, Outcome
 from monots.panel.rows import Panel
 
 SHOWN_ROWS = 10
+OF_ONE_SERIES = ("mean", "median", "quantile", "interval", "prob_above", "paths", "total", "nowcast")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +28,8 @@ class PanelForecast:
 
     It holds means and quantiles, not paths. ``panel[unique_id]`` makes one series' whole :class:`Forecast`
     again from its seed; ``len``, ``in`` and iteration cover the ids that were forecast. Series are simulated
-    independently, so adding up their paths understates the spread of the total.
+    independently, so adding up their paths understates the spread of the total. A table of just one series
+    also answers as its :class:`Forecast` does, with ``mean``, ``interval`` and the like.
 
     Attributes
     ----------
@@ -80,6 +82,16 @@ class PanelForecast:
             raise KeyError(f"The series {unique_id!r} has no forecast. {reason}")
         with recording(unique_id, []):  # its notices have been given once
             return self._job.forecast(self._panel, position)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in OF_ONE_SERIES:
+            raise AttributeError(f"'PanelForecast' object has no attribute {name!r}")
+        if len(self._panel) > 1:
+            raise AttributeError(
+                f"These are forecasts of many series. Pick one, as in [{self.ids[0]!r}].{name}, or use "
+                ".to_frame() for all."
+            )
+        return getattr(self[self.ids[0]], name)
 
     def to_frame(self, levels: ArrayLike | None = None) -> pd.DataFrame:
         """The forecasts as a tidy table.

@@ -9,7 +9,7 @@ import pandas as pd
 from monots.arrays import Bools, Ints
 from monots.errors import DataError
 from monots.panel.layout import Layout
-from monots.timeline.indexes import clean_index
+from monots.timeline.indexes import clean_index, is_partial
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +83,10 @@ class Panel:
 
 def without_partial_periods(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Blank the partial periods that ``read_series`` noted, whatever the columns are called by now."""
-    if not table.attrs:
+    if not table.attrs.get("partial"):
         return table
-    from monots.reading import whole_periods
-
-    tidy = table[[layout.time, layout.value]].set_axis(["ds", "y"], axis=1)
-    tidy.attrs = table.attrs
     whole = table.copy(deep=False)
-    whole[layout.value] = whole_periods(tidy)["y"].array
+    whole[layout.value] = table[layout.value].mask(is_partial(pd.Index(table[layout.time]), table))
     return whole
 
 

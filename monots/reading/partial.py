@@ -5,6 +5,7 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.reading.bins import Bins
+from monots.timeline.indexes import is_partial
 
 _SAMPLE = 100_000
 # Where this many events are expected, there are none once in a hundred times.
@@ -25,14 +26,9 @@ def whole_periods(table: pd.DataFrame) -> pd.DataFrame:
     DataFrame
         A copy with ``y`` NaN in those periods, or the table itself if it has none.
     """
-    periods = table.attrs.get("partial")
-    if not periods:
+    if not table.attrs.get("partial"):
         return table
-    times = pd.Index(table["ds"])
-    is_partial = np.zeros(len(table), bool)
-    for period in periods:
-        is_partial |= times == (int(period) if times.dtype.kind in "iu" else period)
-    return table.assign(y=table["y"].mask(is_partial))
+    return table.assign(y=table["y"].mask(is_partial(pd.Index(table["ds"]), table)))
 
 
 def partial_edges(times: pd.DatetimeIndex, periods: Ints, freq: Bins, first: int, count: int) -> list[int]:
@@ -43,14 +39,17 @@ def partial_edges(times: pd.DatetimeIndex, periods: Ints, freq: Bins, first: int
     if count == 1:
         return []
     starts = freq.starts(np.arange(first, first + count + 1))
+    # A Friday's events end with the Friday, though its period lasts until Monday.
+    bounds = starts[:-1], starts[:-1] + np.timedelta64(1, "D") if freq == Bins("B", 1) else starts[1:]
     stride = len(periods) // max(_SAMPLE, 200 * count) + 1
     sample, clock = periods[::stride], freq.clock(times[::stride])
     # An export is far likelier to stop in mid-week or mid-month than in mid-day.
     is_long = freq.seconds > 86_400
     found = []
     for edge, side, extreme in ((0, 0, times.asi8.argmin()), (count - 1, 1, times.asi8.argmax())):
-        margin = abs(freq.clock(times[[extreme]]) - starts[edge + side])
-        nearer = abs(clock - starts[sample + side]) < margin
+        margin = freq.clock(times[[extreme]]) - bounds[side][edge]
+        offsets = clock - bounds[side][sample]
+        nearer = offsets > margin if side else offsets < margin
         others = slice(1, count - 1) if count > 2 else slice(1 - edge, 2 - edge)
         missed = np.bincount(sample[nearer], minlength=count)[others]
         events = np.bincount(sample, minlength=count)[others]

@@ -1,9 +1,11 @@
 """Lay records out period by period: count events, coarsen tables, and fill absent rows."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from monots.arrays import Ints
 from monots.errors import DataError, notice
@@ -42,11 +44,24 @@ def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     groups = events.series * count + periods if len(events.names) > 1 else periods
     labels = freq.labels(np.arange(first, first + count), events.times.tz)
     result = _grid(events, groups, labels, how or "sum", quiet=0 if how in (None, "sum") else np.nan)
+    result = replace(result, covariates=_shared(result.covariates, len(events.names)))
     edges = partial_edges(events.times, periods, freq, first, count)
     # An hour that the clocks skip is no period.
     if labels.tz is not None and not labels.is_unique:
         result = result.take(~np.tile(labels.duplicated("last"), len(events.names)))
     return replace(result, partial=tuple(labels[edges]))
+
+
+def _shared(covariates: Mapping[str, NDArray], series: int) -> dict[str, NDArray]:
+    """Where series always agree on a covariate, as on a promotion, a quiet one takes the others' value."""
+    result = dict(covariates)
+    for name, values in covariates.items():
+        by_series = values.reshape(series, -1)
+        given = pd.notna(by_series)
+        common = by_series[given.argmax(axis=0), np.arange(by_series.shape[1])]
+        if (given.sum(axis=0) > 1).any() and (by_series == common)[given].all():
+            result[name] = np.tile(common, series)
+    return result
 
 
 def coarsen(records: Records, options: Options) -> Records:
@@ -65,7 +80,8 @@ def coarsen(records: Records, options: Options) -> Records:
             f"The rows are {timeline.description}, so freq= asks for shorter periods than they hold. "
             "Leave it out or, if each row is an event, set layout='events'."
         )
-    if step > freq.seconds / 1.1 and (step < 86_400 or (records.times == records.times.normalize()).all()):
+    same_step = step > freq.seconds / 1.1 and not (freq.unit == "B" and records.times.day_of_week.max() > 4)
+    if same_step and (step < 86_400 or (records.times == records.times.normalize()).all()):
         return records
     if (step < 28 * 86_400 and (86_400 if freq.unit == "M" else freq.seconds) % step) != 0:
         notice(
@@ -101,12 +117,21 @@ def coarsen(records: Records, options: Options) -> Records:
     return replace(result.take(has_rows), partial=tuple(labels[sorted(edges)]))
 
 
-def fill_zeros(records: Records, timeline: Timeline, positions: Ints) -> Records:
-    """Give every series a row for each period of the table's span, with 0 where it had none."""
+def fill_zeros(records: Records, timeline: Timeline, positions: Ints, freq: Bins | None) -> Records:
+    """Give each sorted series a 0 for every absent row, from its own start to the table's end.
+
+    A series starts with its first row or, if it is to be coarsened, with that row's period of ``freq``.
+    """
     count = int(positions.max()) + 1
     _require_room(len(records.names), count, records.times)
     groups = records.series * count + positions
-    return _grid(records, groups, timeline.labels(0, count), "sum", quiet=0)
+    labels = timeline.labels(0, count)
+    filled = _grid(records, groups, labels, "sum", quiet=0)
+    periods = freq.numbers(labels) if freq else np.arange(count)
+    first_rows = records.bounds()[0]
+    starts = np.full(len(records.names), np.inf)
+    starts[records.series[first_rows]] = periods[positions[first_rows]]
+    return filled.take((periods >= starts[:, None]).ravel())
 
 
 def _grid(records: Records, groups: Ints, labels: pd.Index, how: str, quiet: float = np.nan) -> Records:

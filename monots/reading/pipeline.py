@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.errors import DataError, notice
+from monots.reading.bins import Bins
 from monots.reading.bulk import load
 from monots.reading.calendar import calendar_of
 from monots.reading.clocks import localized
@@ -110,5 +111,8 @@ def _tidy(records: Records, options: Options) -> Records:
         calendar = calendar_of(records.times)
         records = from_totals(records, calendar[1] if calendar else records.times.factorize(sort=True)[0])
     if options.missing == "zero":
-        records = fill_zeros(records, *place(records.times, missing="zero"))
+        timeline, positions = place(records.times, missing="zero")
+        if options.freq == Bins("D", 1) and timeline.step_seconds == options.freq.seconds:
+            timeline, positions = place(records.times, "D", "zero")  # opens closed weekdays
+        records = fill_zeros(records, timeline, positions, options.freq)
     return coarsen(records, options) if options.freq else records

@@ -76,7 +76,7 @@ def read_series(
     aggregate : {"sum", "mean", "median", "min", "max", "first", "last"}, optional
         How to combine rows with the same date, and the rows of a period of ``freq``.
     missing : {"zero", "unknown"}, optional
-        With ``"zero"``, a table's absent rows are filled with 0. Otherwise they stay absent.
+        With ``"zero"``, absent rows after a series' first are filled with 0. Otherwise they stay absent.
         With ``"unknown"``, rows that have no time are left out instead of refused.
     na_values : str or list, optional
         Marks for a missing value, besides the usual ones.

@@ -59,7 +59,7 @@ def find_when(table: Table) -> When:
             raise DataError(
                 f"layout='dates' needs dates as column names, and the names are {listed(table.columns)}."
             )
-    parts = _named_parts(table.named("time")) if options.time else _found_parts(table, free)
+    parts = _named_parts(_with_year(table.named("time"), free)) if options.time else _found_parts(table, free)
     names = {part: column.name for part, column in parts.items()}
     if len(parts) == 1 and not options.value and options.layout is None:
         return _grid(table, free, *parts.values()) or When(names)
@@ -119,6 +119,21 @@ def _part_of(column: Column) -> str | None:
     found = [part for part, names in PART_NAMES.items() if mentions(column.name, names)]
     # "Week of year" is a week.
     return found[-1] if found else "year" if _holds_years(column) else None
+
+
+def _with_year(named: list[Column], free: list[Column]) -> list[Column]:
+    """A lone column of weeks, months or quarters needs the column of years if it starts again with them."""
+    part = _part_of(named[0])
+    if len(named) > 1 or part not in ("week", "month", "quarter") or not calendar_column(named, part):
+        return named
+    if not (year := calendar_column([column for column in free if column not in named], "year")):
+        return named
+    years, numbers = (
+        np.array([part_number(text, part) for text in texts], dtype=float)[codes]
+        for codes, texts in (year.distinct, named[0].distinct)
+    )
+    starts_again = (np.diff(numbers[np.lexsort((numbers, years))]) < 0).any()
+    return [year, *named] if starts_again or (part == "week" and year.options.weeks) else named
 
 
 def _named_parts(columns: list[Column]) -> dict[str, Column]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from monots.timeline.columns import as_array, numbers
 from monots.timeline.covariates import Aligner, Column, constant_exposure, merge_repeats, weigh
 from monots.timeline.gaps import settle_absent
 from monots.timeline.history import History
-from monots.timeline.indexes import label_text
+from monots.timeline.indexes import is_partial, is_row_numbers, label_text
 from monots.timeline.inference import place
 
 AGGREGATES = ("sum", "mean", "median", "min", "max", "first", "last", "count")
@@ -49,8 +50,8 @@ def prepare(
         What a period without a row means. NaN always means unknown.
     aggregate : {"sum", "mean", "median", "min", "max", "first", "last", "count"}, optional
         How to combine the rows of one period.
-    freq : str, pandas offset or int, optional
-        The step, where the index does not show it.
+    freq : str, pandas offset, int or Timeline, optional
+        The step, where the index does not show it; or a whole calendar that the series shares with others.
     name : str, optional
         By default, the name of ``y``.
 
@@ -90,7 +91,12 @@ def _check_option(option: str, value: Any, allowed: tuple[str, ...]) -> None:
 
 
 def read_values(y: Any, name: str | None) -> tuple[pd.Index | None, Floats, str]:
-    """The index if there is one, the values and the name."""
+    """The index if there is one, the values with partial periods unknown, and the name."""
+    if isinstance(y, str | PathLike):
+        raise DataError(
+            f"Give the data, not their name, {str(y)!r:.60}. monots.read_series reads a file, and "
+            "monots.load_dataset a bundled data set."
+        )
     if isinstance(y, Mapping):
         y = pd.Series(y)
     elif not isinstance(y, pd.Series | pd.DataFrame):
@@ -109,6 +115,8 @@ def read_values(y: Any, name: str | None) -> tuple[pd.Index | None, Floats, str]
     values = numbers(
         y, repr(name), lambda row: f"position {row}" if index is None else label_text(index, row)
     )
+    if index is not None and not is_row_numbers(index):
+        values[is_partial(index, y)] = np.nan
     return index, values, name
 
 

@@ -5,6 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 
+from monots.arrays import Bools
 from monots.errors import DataError
 
 _ISO_DATE = r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?"
@@ -86,3 +87,11 @@ def _from_text(text: pd.Index) -> pd.Index:
 def is_row_numbers(index: pd.Index) -> bool:
     """Whether this is the index that pandas gives when it is given none."""
     return isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1
+
+
+def is_partial(labels: pd.Index, data: pd.Series | pd.DataFrame) -> Bools:
+    """Marks the labels that ``read_series`` noted in ``data`` as periods covered only in part."""
+    marked = np.zeros(len(labels), bool)
+    for period in data.attrs.get("partial") or ():
+        marked |= labels == (int(period) if labels.dtype.kind in "iu" and period.isdecimal() else period)
+    return marked

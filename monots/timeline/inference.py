@@ -15,9 +15,7 @@ from monots.timeline.dates import Style, period_starts
 from monots.timeline.fitting import fit_calendar
 from monots.timeline.frequency import Frequency, frequency_of, parse_frequency
 from monots.timeline.indexes import clean_index
-from monots.timeline.scales import (
-    PER_SECOND,
-)
+from monots.timeline.scales import PER_SECOND
 from monots.timeline.spacing import Labels
 
 
@@ -46,6 +44,10 @@ def place(
     index = clean_index(index)
     if not len(index):
         raise DataError("The series is empty.")
+    if isinstance(freq, Timeline):
+        positions = freq.positions(index)
+        first = int(positions.min())
+        return freq.shifted(first), positions - first
     dates = period_starts(index) if isinstance(index, pd.PeriodIndex) else index
     stamps = dates.to_numpy() if dates.dtype.kind == "i" else dates.asi8
     rows = inverse = None
