@@ -111,6 +111,24 @@ def test_a_table_of_one_series_answers_as_its_forecast_and_one_of_many_says_how(
         many.total()
 
 
+@ignore_notices
+def test_a_covariate_without_rows_for_the_zeros_does_not_raise_the_forecast():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=402)
+    table = pd.DataFrame({"ds": days, "y": rng.poisson(0.7, 402), "price": 5.0 + days.month % 2})
+    table = table.assign(y=table["y"].where(table.index < 400)).query("y != 0")
+    for rows in (table, monots.read_series(table, covariates="price", missing="zero")):
+        fc = monots.forecast(rows, h=2, model=monots.PoissonAR(lags=1), known="price", missing="zero")
+        np.testing.assert_allclose(fc.mean, 0.7, atol=0.2)
+
+
+def test_the_future_rows_of_one_series_put_no_zeros_in_another():
+    days = pd.date_range("2024-01-01", periods=6)
+    table = pd.DataFrame({"unique_id": [*"aaaaaabbb"], "ds": days.append(days[:3]), "y": 1.0})
+    table.loc[[4, 5], "y"] = np.nan
+    assert monots.read_series(table, missing="zero").query("unique_id == 'b'")["y"].tolist() == [1, 1, 1, 0]
+
+
+@ignore_notices
 def test_a_quiet_merchant_shares_the_promotion_that_the_others_saw():
     table = monots.read_series(payments("2024-05-16 23:00"), freq="B", id="merchant", covariates="promo")
     assert (table["y"] == 0).any()
@@ -130,7 +148,7 @@ def test_a_log_takes_its_promotions_from_a_file_of_their_own(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     payments("2024-05-16 23:00").to_csv("log.csv", index=False)
     days = pd.date_range("2024-01-01", "2024-06-30")
-    pd.DataFrame({"day": days, "promo": (days.day % 10 == 0) * 1}).to_csv("plan.csv", index=False)
+    pd.DataFrame({"day": days, "promo": days.day % 10 == 0}).to_csv("plan.csv", index=False)
     command = ["forecast", "log.csv", "--freq", "B", "-h", "3", "-m", "PoissonAR(lags=1)"]
     with pytest.raises(SystemExit):
         main([*command, "--known", "promo"])

@@ -36,12 +36,12 @@ def run(
         raise DataError("A forecast takes one model. `monots backtest` compares several.")
     (model,) = models.values()
     table, roles = load_with_roles(file, reading, modelling)
-    if not (modelling.known or modelling.exposure or extras.nowcast):
+    if not (isinstance(roles["known"], list) or modelling.exposure or extras.nowcast):
         _point_out_empty_end(table)
-    if modelling.known and table["y"][table["ds"] == table["ds"].max()].notna().all():
+    if isinstance(roles["known"], list) and table["y"][table["ds"] == table["ds"].max()].notna().all():
         raise DataError(
             f"--known needs values for the periods after {written(table['ds'].max())}. End a table with a "
-            "row for each, with the value empty; or, for a log of events too, use --known-file instead."
+            "row for each, with the value empty; or, for a log of events too, give them in a --known-file."
         )
     with compiling_notice():
         result = monots.forecast(**_as_series_if_one(table), model=model, **roles, **settings)

@@ -67,7 +67,7 @@ class Modelling:
         Texts, _option("COLUMNS", "Covariates known ahead. Rows with no value give their future.")
     ] = None
     known_file: Annotated[
-        str | None, _option("FILE", "A table of dates and numbers known ahead, which every series shares.")
+        str | None, _option("FILE", "Take what is known ahead from this table, by date, for every series.")
     ] = None
     past: Annotated[Texts, _option("COLUMNS", "Covariates seen along with the series, used only lagged.")] = (
         None

@@ -14,6 +14,8 @@ from monots.cli.options import Modelling, Output, Reading, listed
 from monots.datasets import CATALOGUE, load_dataset
 from monots.errors import DataError, notice
 from monots.reading import read_table
+from monots.reading.options import Options
+from monots.reading.pipeline import read_covariates
 
 
 def run(file: str, reading: Reading, output: Output) -> None:
@@ -50,21 +52,21 @@ def load_with_roles(file: str, reading: Reading, modelling: Modelling) -> tuple[
             )
     roles: dict[str, Any] = {"known": known or None, "past": past or None, "exposure": exposure}
     if modelling.known_file is not None:
-        if known:
-            raise DataError("Give what is known ahead either in --known or in --known-file.")
-        roles["known"] = _known_table(modelling.known_file, reading)
+        roles["known"], columns = _known_table(modelling.known_file, known, reading), columns[len(known) :]
     return load(file, reading, columns), roles
 
 
-def _known_table(file: str, reading: Reading) -> pd.DataFrame:
-    """A column for each covariate, by date. The file is taken to be written as the main one is."""
-    spelling = ("na_values", "encoding", "date_order", "decimal", "weeks", "tz")
-    options = {name: getattr(reading, name) for name in spelling}
+def _known_table(file: str, columns: list[str], reading: Reading) -> pd.DataFrame:
+    """Covariates by date, from a file that is taken to be written as the main one is."""
+    spelling = ("encoding", "date_order", "decimal", "weeks", "tz")
+    options: dict[str, Any] = {name: getattr(reading, name) for name in spelling}
+    options |= {"na_values": listed(reading.na_values), "covariates": columns}
     try:
-        table = load(file, Reading(layout="wide", **options))
+        table = read_covariates(file, Options(**options))
     except DataError as error:
-        raise DataError(f"--known-file takes a column of dates and columns of numbers. {error}") from None
-    return table.pivot(index="ds", columns="unique_id", values="y")
+        raise DataError(f"In {file}: {error}") from None
+    say(f"Read {file}: {len(table):,} rows (known: {', '.join(table.columns)})")
+    return table
 
 
 def _source(file: str) -> Any:

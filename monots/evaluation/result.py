@@ -217,7 +217,16 @@ class Backtest:
         return plot_backtest(self, **options)
 
     def report(self, path: Any) -> Any:
-        """Write the backtest as one HTML page; see :func:`monots.report.write_report`."""
+        """Write the backtest as one HTML page; see :func:`monots.report.write_report`.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        pathlib.Path
+        """
         from monots.report import write_report
 
         return write_report(self, path)

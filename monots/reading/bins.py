@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 from monots.arrays import Ints
 from monots.errors import DataError
 from monots.timeline.frequency import frequency_of, parse_frequency
-from monots.timeline.scales import PER_SECOND
+from monots.timeline.scales import DAY_SECONDS, PER_SECOND, YEAR_DAYS
 
-_DAY = 86_400
 _FIRST_MONDAY = 4  # 5 January 1970
 
 
@@ -37,7 +36,10 @@ class Bins:
     @property
     def seconds(self) -> float:
         """The usual length of a period."""
-        return self.size * {"s": 1, "D": _DAY, "B": _DAY, "M": 30.436875 * _DAY}[self.unit]
+        return (
+            self.size
+            * {"s": 1, "D": DAY_SECONDS, "B": DAY_SECONDS, "M": YEAR_DAYS / 12 * DAY_SECONDS}[self.unit]
+        )
 
     def numbers(self, times: pd.DatetimeIndex) -> Ints:
         """The period that each time falls in."""
@@ -46,7 +48,7 @@ class Bins:
             days = np.busday_offset(clock.astype("datetime64[D]"), 0, roll="backward")
             return np.busday_count(np.datetime64("1970-01-01"), days) // self.size
         if self.unit != "M":
-            unit = (1 if self.within_day else _DAY) * PER_SECOND[times.unit]
+            unit = (1 if self.within_day else DAY_SECONDS) * PER_SECOND[times.unit]
             ticks = clock.view(np.int64)
             return (ticks - self.origin * unit if self.origin else ticks) // (self.size * unit)
         return (clock.astype("datetime64[M]").view(np.int64) - self.origin) // self.size
@@ -101,7 +103,7 @@ def parse_bins(freq: Any) -> Bins:
         return Bins("M", step.months, month - 1 + by_end, by_end)
     if step and step.nanoseconds and step.nanoseconds % 10**9 == 0 and not step.open_days:
         seconds = step.nanoseconds // 10**9
-        return Bins("s", seconds) if seconds % _DAY else Bins("D", seconds // _DAY)
+        return Bins("s", seconds) if seconds % DAY_SECONDS else Bins("D", seconds // DAY_SECONDS)
     raise DataError(f"freq={freq!r} is not a period to count by. Try '15min', 'h', 'D', 'W-SAT', 'M' or 'Y'.")
 
 

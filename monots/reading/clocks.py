@@ -14,6 +14,7 @@ from monots.errors import DataError, notice
 from monots.reading.dates import Refuse
 from monots.reading.options import Options
 from monots.reading.spelling import CLOCK
+from monots.timeline.scales import DAY_SECONDS
 
 _ZONE_HOURS = {
     **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "jst": 9},
@@ -36,7 +37,7 @@ def parse_clocks(texts: Sequence[str], refuse: Refuse) -> tuple[Ints, Floats]:
         if clock["half"] and hour <= 12:
             hour = hour % 12 + 12 * (clock["half"][0] in "pP")
         seconds = hour * 3600 + minute * 60 + second
-        if seconds > 86_400 or minute > 59 or second >= 61:
+        if seconds > DAY_SECONDS or minute > 59 or second >= 61:
             raise refuse(i, "has no such time of day.")
         since[i] = round(seconds * 1e6)
         if clock["zone"]:

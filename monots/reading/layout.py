@@ -21,6 +21,7 @@ from monots.reading.times import parse_times
 from monots.reading.when import When, calendar_column, counts_up, find_when
 from monots.reading.words import BYSTANDER_NAMES, COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
 from monots.timeline.inference import place
+from monots.timeline.scales import DAY_SECONDS
 
 _ROW_NUMBER = re.compile(r"column 1|unnamed: 0|index|row|rownames|no\.?|nr\.?|#|_?id", re.IGNORECASE)
 _NAMED_STEPS = (7, 28, 90, 365)
@@ -44,12 +45,17 @@ class Sense(NamedTuple):
     layout: Layout
 
 
-def understand(table: Table) -> Sense:
+def dated_rows(table: Table) -> tuple[Table, When, pd.Index]:
+    """The rows of data, where their times are, and the times."""
     if not len(table) or all(column.kind is Kind.EMPTY for column in table.columns):
         raise DataError("The table has no rows of data.")
     when = find_when(table)
     table = without_junk(table, when)
-    times = parse_times(table, when)
+    return table, when, parse_times(table, when)
+
+
+def understand(table: Table) -> Sense:
+    table, when, times = dated_rows(table)
     if table.options.freq and not isinstance(times, pd.DatetimeIndex):
         if times.min() < 1000 or times.max() > 9999:
             raise DataError(f"freq= needs dates, and the periods ({when.description}) are only numbered.")
@@ -159,7 +165,9 @@ def _table_ids(
     if step and isinstance(distinct, pd.DatetimeIndex):
         is_timed = bool((distinct != distinct.normalize()).any())
         # Anything else is a few events that happen to fall in step.
-        is_usual = 86_400 % step == 0 or any(days <= step / 86_400 <= days + 3 for days in _NAMED_STEPS)
+        is_usual = DAY_SECONDS % step == 0 or any(
+            days <= step / DAY_SECONDS <= days + 3 for days in _NAMED_STEPS
+        )
         if not is_usual or (is_timed and (len(distinct) < 8 or (step < 60 and coverage < 0.95))):
             return None
     return (

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 
 from monots.errors import DataError
 from monots.reading.bins import Bins, parse_bins
+from monots.timeline.door import AGGREGATES, MISSING, check_option
 
 CHOICES = {
-    "aggregate": ("sum", "mean", "median", "min", "max", "first", "last"),
-    "missing": ("zero", "unknown"),
+    "aggregate": AGGREGATES,
+    "missing": MISSING,
     "date_order": ("dmy", "mdy", "ymd"),
     "decimal": (".", ","),
     "weeks": ("iso", "mmwr"),
@@ -46,9 +47,9 @@ class Options:
             object.__setattr__(self, name, _texts(getattr(self, name)))
         for name, allowed in CHOICES.items():
             given = getattr(self, name)
-            if given is not None and str(given).lower() not in allowed:
-                raise DataError(f"{name}= must be one of {', '.join(map(repr, allowed))}, not {given!r}.")
-            object.__setattr__(self, name, given and given.lower())
+            given = given.lower() if isinstance(given, str) else given
+            check_option(name, given, allowed)
+            object.__setattr__(self, name, given)
         if self.freq is not None and not isinstance(self.freq, Bins):
             object.__setattr__(self, "freq", parse_bins(self.freq))
         if isinstance(self.tz, str):

@@ -6,6 +6,7 @@ import pandas as pd
 from monots.arrays import Ints
 from monots.reading.bins import Bins
 from monots.timeline.indexes import is_partial
+from monots.timeline.scales import DAY_SECONDS
 
 _SAMPLE = 100_000
 # Where this many events are expected, there are none once in a hundred times.
@@ -44,7 +45,7 @@ def partial_edges(times: pd.DatetimeIndex, periods: Ints, freq: Bins, first: int
     stride = len(periods) // max(_SAMPLE, 200 * count) + 1
     sample, clock = periods[::stride], freq.clock(times[::stride])
     # An export is far likelier to stop in mid-week or mid-month than in mid-day.
-    is_long = freq.seconds > 86_400
+    is_long = freq.seconds > DAY_SECONDS
     found = []
     for edge, side, extreme in ((0, 0, times.asi8.argmin()), (count - 1, 1, times.asi8.argmax())):
         margin = freq.clock(times[[extreme]]) - bounds[side][edge]

@@ -16,10 +16,9 @@ from monots.reading.partial import partial_edges
 from monots.reading.records import Records, written
 from monots.reading.repeats import reduce, reduce_covariates
 from monots.timeline import Timeline
-from monots.timeline.gaps import refuse_stray
+from monots.timeline.gaps import carry_over_zeros, refuse_stray
 from monots.timeline.inference import place
-
-_YEAR_SECONDS = 31_557_600
+from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
 
 def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
@@ -45,6 +44,8 @@ def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     labels = freq.labels(np.arange(first, first + count), events.times.tz)
     result = _grid(events, groups, labels, how or "sum", quiet=0 if how in (None, "sum") else np.nan)
     result = replace(result, covariates=_shared(result.covariates, len(events.names)))
+    if how in (None, "sum"):
+        result = _carried(result, groups)
     edges = partial_edges(events.times, periods, freq, first, count)
     # An hour that the clocks skip is no period.
     if labels.tz is not None and not labels.is_unique:
@@ -64,6 +65,16 @@ def _shared(covariates: Mapping[str, NDArray], series: int) -> dict[str, NDArray
     return result
 
 
+def _carried(grid: Records, groups: Ints) -> Records:
+    """The grid with its numeric covariates carried through the rows that no record went to."""
+    covariates = dict(grid.covariates)
+    for name, values in grid.covariates.items():
+        if values.dtype != object:
+            absent = (np.bincount(groups, minlength=len(grid)) == 0).reshape(len(grid.names), -1)
+            covariates[name] = carry_over_zeros(values.reshape(absent.shape), absent, repr(name)).ravel()
+    return replace(grid, covariates=covariates)
+
+
 def coarsen(records: Records, options: Options) -> Records:
     """Combine a sorted table's periods into longer ones. A sum with a part unknown is unknown."""
     try:
@@ -81,9 +92,9 @@ def coarsen(records: Records, options: Options) -> Records:
             "Leave it out or, if each row is an event, set layout='events'."
         )
     same_step = step > freq.seconds / 1.1 and not (freq.unit == "B" and records.times.day_of_week.max() > 4)
-    if same_step and (step < 86_400 or (records.times == records.times.normalize()).all()):
+    if same_step and (step < DAY_SECONDS or (records.times == records.times.normalize()).all()):
         return records
-    if (step < 28 * 86_400 and (86_400 if freq.unit == "M" else freq.seconds) % step) != 0:
+    if (step < 28 * DAY_SECONDS and (DAY_SECONDS if freq.unit == "M" else freq.seconds) % step) != 0:
         notice(
             f"The rows are {timeline.description} and do not fit evenly in freq=. "
             "Each counts where its date falls."
@@ -118,7 +129,7 @@ def coarsen(records: Records, options: Options) -> Records:
 
 
 def fill_zeros(records: Records, timeline: Timeline, positions: Ints, freq: Bins | None) -> Records:
-    """Give each sorted series a 0 for every absent row, from its own start to the table's end.
+    """Give each sorted series a 0 for every absent row, from its own start to the table's last value.
 
     A series starts with its first row or, if it is to be coarsened, with that row's period of ``freq``.
     """
@@ -126,12 +137,16 @@ def fill_zeros(records: Records, timeline: Timeline, positions: Ints, freq: Bins
     _require_room(len(records.names), count, records.times)
     groups = records.series * count + positions
     labels = timeline.labels(0, count)
-    filled = _grid(records, groups, labels, "sum", quiet=0)
+    filled = _carried(_grid(records, groups, labels, "sum", quiet=0), groups)
     periods = freq.numbers(labels) if freq else np.arange(count)
     first_rows = records.bounds()[0]
     starts = np.full(len(records.names), np.inf)
     starts[records.series[first_rows]] = periods[positions[first_rows]]
-    return filled.take((periods >= starts[:, None]).ravel())
+    # Periods after the last value of all are the future, which has no zeros.
+    reached = np.arange(count) <= positions[~np.isnan(records.y)].max(initial=-1)
+    keep = ((periods >= starts[:, None]) & reached).ravel()
+    keep[groups] = True
+    return filled.take(keep)
 
 
 def _grid(records: Records, groups: Ints, labels: pd.Index, how: str, quiet: float = np.nan) -> Records:
@@ -160,7 +175,7 @@ def _require_room(series: int, periods: int, times: pd.Index) -> None:
 
 def _require_no_stray_date(events: Records, periods: Ints, freq: Bins) -> None:
     """A mistyped year would otherwise be read as a very long quiet spell."""
-    year = _YEAR_SECONDS / freq.seconds
+    year = YEAR_DAYS * DAY_SECONDS / freq.seconds
     busy = np.flatnonzero(np.bincount(periods))
     if np.diff(busy, prepend=0).max() > max(year, 1000):
         refuse_stray(busy, 1, year, lambda i: written(events.times[(periods == busy[i]).argmax()]))

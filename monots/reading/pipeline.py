@@ -14,7 +14,7 @@ from monots.reading.clocks import localized
 from monots.reading.cumulative import from_totals
 from monots.reading.delimited import Delimited
 from monots.reading.description import describe_columns
-from monots.reading.layout import Layout, understand
+from monots.reading.layout import Layout, dated_rows, understand
 from monots.reading.names import name_series
 from monots.reading.numbers import NumberReader
 from monots.reading.options import Options
@@ -30,9 +30,7 @@ from monots.timeline.inference import place
 
 def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     """The sorted records, and notes on where they were found."""
-    opened = open_source(source, options)
-    table = load(opened) if isinstance(opened, Delimited) else opened
-    table, when, times, layout = understand(table)
+    table, when, times, layout = understand(_open(source, options))
     records = _gather(table, when, times, layout)
     if not layout.is_log:
         records = _tidy(records, options)
@@ -48,6 +46,25 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
         periods = " and ".join(map(written, records.partial))
         notice(f"Not a whole period: {periods}. Such values are read as they stand, and are not fitted.")
     return records, [*describe_columns(when, layout, options), *table.notes]
+
+
+def read_covariates(source: Any, options: Options) -> pd.DataFrame:
+    """The ``covariates`` of a table that has a row a period, or else all its columns, indexed by time."""
+    table, when, times = dated_rows(_open(source, options))
+    if when.across or not when.parts:
+        raise DataError("A table of covariates needs a column of dates.")
+    dates = [table[name] for name in when.parts.values()]
+    others = [column for column in table.columns if column not in dates and column.kind is not Kind.EMPTY]
+    columns = table.named("covariates") or others
+    names = options.covariates or [column.name for column in columns]
+    read = NumberReader(table, dates)
+    values = {name: _covariate(column, name, read) for name, column in zip(names, columns, strict=True)}
+    return pd.DataFrame(values, times)
+
+
+def _open(source: Any, options: Options) -> Table:
+    opened = open_source(source, options)
+    return load(opened) if isinstance(opened, Delimited) else opened
 
 
 def _gather(table: Table, when: When, times: pd.Index, layout: Layout) -> Records:

@@ -16,6 +16,7 @@ from monots.reading.spelling import SHAPE, Kind, clock_span, is_missing, normal,
 from monots.reading.table import Column, Table
 from monots.reading.when import When, heading_of, part_number
 from monots.reading.words import COUNTER_NAMES, DATE_NAMES, PART_NAMES, is_named, mentions
+from monots.timeline.scales import DAY_SECONDS
 
 _SHEET_EPOCH = np.datetime64("1899-12-30", "us")
 _NO_TIME = "holds no time. Fill it in, or set missing='unknown' to leave out such rows."
@@ -205,7 +206,7 @@ def _from_numbers(table: Table, column: Column) -> pd.Index:
         if 3e8 * per_second < low and high < 4.2e9 * per_second:
             return pd.to_datetime(np.floor(values).astype(np.int64), unit=unit, utc=True)
     if low > 10_000 and high < 80_000 and not (is_counter and is_whole) and _may_be_serials(column):
-        return pd.DatetimeIndex(_SHEET_EPOCH + np.round(values * 86_400).astype("timedelta64[s]"))
+        return pd.DatetimeIndex(_SHEET_EPOCH + np.round(values * DAY_SECONDS).astype("timedelta64[s]"))
     if is_whole and max(high, -low) < 2**53:
         return pd.Index(values.astype(np.int64))
     return _fractional_years(values, refuse)

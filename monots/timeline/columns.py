@@ -34,6 +34,7 @@ def as_array(data: Any, what: str) -> NDArray[Any]:
 
 def numbers(column: Any, what: str, where: Where, hint: str = "") -> Floats:
     """A fresh array of floats, NaN where unknown. Text and infinity are refused."""
+    values: Floats
     if column.dtype.kind in "biuf":
         if isinstance(column.dtype, np.dtype):
             values = np.array(column.values if isinstance(column, pd.Series) else column, np.float64)

@@ -14,12 +14,13 @@ from monots.errors import DataError, notice
 from monots.timeline.base import Timeline
 from monots.timeline.columns import as_array, numbers
 from monots.timeline.covariates import Aligner, Column, constant_exposure, merge_repeats, weigh
-from monots.timeline.gaps import settle_absent
+from monots.timeline.gaps import carry_over_zeros, settle_absent
 from monots.timeline.history import History
 from monots.timeline.indexes import is_partial, is_row_numbers, label_text
 from monots.timeline.inference import place
 
-AGGREGATES = ("sum", "mean", "median", "min", "max", "first", "last", "count")
+AGGREGATES = ("sum", "mean", "median", "min", "max", "first", "last")
+MISSING = ("zero", "unknown")
 _CLOCK_HINT = ' If the clocks went back then, use .tz_localize(zone, ambiguous="infer").'
 NOTHING = np.zeros(0)
 
@@ -63,8 +64,8 @@ def prepare(
         if any(covariate is not None for covariate in (known, past, exposure)):
             raise DataError("A History holds its own covariates; give them when it is prepared.")
         return y
-    _check_option("missing", missing, ("zero", "unknown"))
-    _check_option("aggregate", aggregate, AGGREGATES)
+    check_option("missing", missing, MISSING)
+    check_option("aggregate", aggregate, (*AGGREGATES, "count"))
     index, values, name = read_values(y, name)
     timeline, rows = place(pd.RangeIndex(len(values)) if index is None else index, freq, missing, values)
     positions, values = one_row_a_period(rows, values, aggregate, name, timeline)
@@ -85,7 +86,8 @@ def prepare(
     return _with_covariates(history, Aligner(timeline, rows, n, index, index is None), known, past, exposure)
 
 
-def _check_option(option: str, value: Any, allowed: tuple[str, ...]) -> None:
+def check_option(option: str, value: Any, allowed: tuple[str, ...]) -> None:
+    """Refuse a value that is neither None nor one of the words allowed."""
     if value is not None and not (isinstance(value, str) and value in allowed):
         raise DataError(f"{option}= must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
 
@@ -163,9 +165,15 @@ def _with_covariates(history: History, aligner: Aligner, known: Any, past: Any, 
             notice(f"{what} has rows for only {covered:,} of {n:,} periods; the rest are unknown.")
         return column.onto(NOTHING, n)
 
+    def covariate(column: Column, what: str) -> NDArray[Any]:
+        values = laid(column, what)
+        if history.absent_is_zero and values.dtype != object:
+            values[:n] = carry_over_zeros(values[:n], np.bincount(aligner.rows, minlength=n) == 0, what)
+        return values
+
     ahead, behind = (
         {
-            name: laid(column, f"The {role} covariate {name!r}")
+            name: covariate(column, f"The {role} covariate {name!r}")
             for name, column in aligner.columns(data, role).items()
         }
         for role, data in (("known", known), ("past", past))

@@ -70,6 +70,19 @@ def settle_absent(y: Floats, absent: Bools, name: str, timeline: Timeline) -> No
     notice(f'{what}. They are read as unknown; say so with missing="unknown", or give missing="zero".')
 
 
+def carry_over_zeros(values: Floats, absent: Bools, what: str) -> Floats:
+    """A covariate that keeps its last value, along the last axis, through periods that are zero by absence.
+
+    Left unknown, it would take just the zeros out of a fit, and raise the forecast.
+    """
+    holes = absent & np.isnan(values)
+    latest = np.maximum.accumulate(np.where(holes, 0, np.arange(values.shape[-1])), axis=-1)
+    carried = np.take_along_axis(values, latest, axis=-1)
+    if (holes & ~np.isnan(carried)).any():
+        notice(f"{what} keeps its last value through the periods that are 0 for want of a row.")
+    return carried
+
+
 def _zeros_matter(y: Floats, absent: Ints) -> bool:
     present = np.flatnonzero(~np.isnan(y))
     counts = y[present]
