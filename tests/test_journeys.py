@@ -99,7 +99,8 @@ def test_a_working_day_is_partial_only_if_the_log_stops_in_it(end, partial):
 def test_a_partial_day_is_not_fitted_in_a_series_taken_from_the_table():
     y = monots.count_events(payments("2024-05-16 11:00"), "B").set_index("ds")["y"]
     blanked = pd.Series([*y[:-1], np.nan], y.index, name="y")
-    pd.testing.assert_series_equal(NAIVE.fit(y).forecast(2).mean, NAIVE.fit(blanked).forecast(2).mean)
+    for series in (y, y.set_axis(y.index.date)):
+        np.testing.assert_array_equal(NAIVE.fit(series).forecast(2).mean, NAIVE.fit(blanked).forecast(2).mean)
 
 
 def test_a_table_of_one_series_answers_as_its_forecast_and_one_of_many_says_how():

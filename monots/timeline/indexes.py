@@ -93,5 +93,6 @@ def is_partial(labels: pd.Index, data: pd.Series | pd.DataFrame) -> Bools:
     """Marks the labels that ``read_series`` noted in ``data`` as periods covered only in part."""
     marked = np.zeros(len(labels), bool)
     for period in data.attrs.get("partial") or ():
-        marked |= labels == (int(period) if labels.dtype.kind in "iu" and period.isdecimal() else period)
+        labels = clean_index(labels)
+        marked |= labels == (int(period) if labels.dtype.kind == "i" and period.isdecimal() else period)
     return marked
