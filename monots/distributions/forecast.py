@@ -207,7 +207,18 @@ class Forecast:
         )
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the fan chart; see :func:`monots.plots.plot_forecast`."""
+        """Draw the fan chart.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+        **options
+            Those of :func:`monots.plots.plot_forecast`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         from monots.plots import plot_forecast
 
         return plot_forecast(self, ax, **options)

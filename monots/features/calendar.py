@@ -71,6 +71,7 @@ class _Departures:
 
     def __init__(self, y: Floats, offset: Floats, width: float, domain: Domain) -> None:
         self.width, self.proportional = width, domain.proportional
+        self.doubt = 0.02 if domain.counts else 1e-4  # an amount that is always zero is a closed period
         self.seen = 1.0 - np.isnan(y)
         y = np.where(np.isnan(y), 0.0, y)
         self.clarity = domain.typical / (domain.typical + domain.counts)  # sparse counts hide a season
@@ -114,7 +115,7 @@ class _Departures:
         """A rhythm's prediction of each period, followed by that of each phase in a cycle to come."""
         n = len(weights)
         values: Floats = self.values * weights
-        prior_weight = 0.02 * weights.sum() / self.seen.sum()
+        prior_weight = self.doubt * weights.sum() / self.seen.sum()
         for _ in range(2 if rhythm.blur > 1 else 0):
             values, weights = (window_sums(x, rhythm.blur) / rhythm.blur for x in (values, weights))
         sums = np.zeros((2, n + phases.size))
@@ -126,7 +127,7 @@ class _Departures:
         if rhythm.sparse:
             evidence = effects * effects * sums[1]
             effects *= evidence / (evidence + STANDS_OUT * usual)
-        return np.maximum(effects, -0.999) if self.proportional else effects
+        return np.maximum(effects, -0.99999) if self.proportional else effects
 
 
 def _blend(layer: Layer, data: _Departures, phases: Callable[[Rhythm], Phases]) -> CalendarEffect | None:

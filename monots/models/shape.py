@@ -86,7 +86,18 @@ class MonotoneFitted(BaseFitted):
         return pd.DataFrame({"mean": self.mean_at(points), "lower": lower, "upper": upper}, features.index)
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> Any:
-        """Draw the fitted shape; see :func:`monots.plots.plot_shape`."""
+        """Draw the fitted shape.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+        **options
+            Those of :func:`monots.plots.plot_shape`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         from monots.plots import plot_shape
 
         return plot_shape(self, ax, **options)

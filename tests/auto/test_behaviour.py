@@ -64,6 +64,18 @@ def test_growth_goes_on_beyond_the_seen_range(mean):
     assert error_against_truth(mean, 10, "MS") < 0.06
 
 
+def test_a_closed_day_takes_no_money():
+    takings = counts(np.tile([60, 60, 60, 60, 60, 0, 0], 20)) * 68.31
+    assert monots.forecast(takings, 7).mean.iloc[5:].max() < 1
+
+
+def test_a_constant_rate_is_not_chased():
+    errors = [
+        monots.forecast(counts(np.full(500, 0.7), seed=seed), 1).mean.iloc[0] - 0.7 for seed in range(20)
+    ]
+    assert np.sqrt(np.mean(np.square(errors))) < 0.12
+
+
 def test_a_late_start_is_not_averaged_with_its_zeros():
     mean = np.append(np.zeros(300), np.full(40, 12.0))
     assert error_against_truth(mean, 14) < 0.2

@@ -64,13 +64,16 @@ LAST_VALUE_AND_TREND = Kind(
     growth_deviations=(0.01, 0.01, 0.01),
     drift=(1.0, 1.0),
 )
-KINDS = (
-    ANYTHING,
-    WANDERING_LEVEL,
-    MOMENTUM,
-    STEADY_GROWTH,
-    LAST_VALUE_AND_TREND,
-)  # the first starts each fit
+FIXED_LEVEL = Kind(
+    odds=0.5,
+    shares=(0.01, 0.01, 0.02, 0.04, 0.17, 0.75),
+    share_deviations=(0.03, 0.02, 0.02, 0.05, 0.15, 0.2),
+    growth=(0, 0, 0),
+    growth_deviations=(0.01, 0.01, 0.01),
+    drift=(0.1, 0.03),
+)
+# The first starts each fit.
+KINDS = (ANYTHING, WANDERING_LEVEL, MOMENTUM, STEADY_GROWTH, LAST_VALUE_AND_TREND, FIXED_LEVEL)
 SURPRISE_DEVIATION = 0.1
 YEAR_DEVIATIONS = (0.2, 0.2)
 
