@@ -159,7 +159,7 @@ def backtest(
         How many periods to score at each origin.
     origins : int or sequence of periods, optional
         How many origins, the last as late as it can be; or the cutoffs, each the last period trained on. By
-        default up to 50 in the later half of the data, and fewer for more than 20 series.
+        default up to 50 in the later half of the data, and fewer for over 20 series or 3,000 periods.
     step : int, optional
         Periods between origins. By default ``h``, or less if the origins then fit in the later half.
     window : int, optional

@@ -16,6 +16,7 @@ from monots.errors import DataError
 MOST_DEFAULT_ORIGINS = 50
 FEWEST_DEFAULT_ORIGINS = 5
 DEFAULT_FORECASTS = 1000  # origins times series, which keeps a large panel's default backtest affordable
+DEFAULT_PERIODS = 150_000  # origins times length, which does the same for a long series
 SHORTEST_TRAINING = 2
 
 
@@ -76,7 +77,9 @@ class Plan:
         # Left to itself, a backtest trains on at least half the data, and overlaps horizons only to fit in.
         room = max(last - (self.window or max(n // 2, earliest)), 0)
         if origins is None:
-            wanted = min(max(DEFAULT_FORECASTS // series, FEWEST_DEFAULT_ORIGINS), MOST_DEFAULT_ORIGINS)
+            by_length = max(DEFAULT_PERIODS // (self.window or n), 2 * FEWEST_DEFAULT_ORIGINS)
+            by_number = max(DEFAULT_FORECASTS // series, FEWEST_DEFAULT_ORIGINS)
+            wanted = min(by_length, by_number, MOST_DEFAULT_ORIGINS)
         else:
             wanted = check_whole("origins", origins, 1)
         step = step or min(max(room // max(wanted - 1, 1), 1), self.h)

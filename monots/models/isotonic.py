@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, cast
 
 import numpy as np
@@ -13,6 +13,7 @@ from monots.errors import DataError
 from monots.estimators.boxes import BoxFit, fit_boxes
 from monots.estimators.grid import Bins
 from monots.estimators.posterior_draws import PosteriorDraws
+from monots.features.lags import check_lags, is_whole
 from monots.features.tape import Feature, Known, Lag, Level, Past, Trend
 from monots.models.adjusted import AdjustedFitted, Means, Sample, fit_noise, training_sample
 from monots.models.base import BaseModel
@@ -66,13 +67,13 @@ class IsotonicAR(BaseModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "lags", _check_lags(self.lags, "lags"))
-        object.__setattr__(self, "past_lags", _check_lags(self.past_lags, "past_lags"))
+        object.__setattr__(self, "lags", check_lags(self.lags, "lags", MAX_FEATURES))
+        object.__setattr__(self, "past_lags", check_lags(self.past_lags, "past_lags", MAX_FEATURES))
         object.__setattr__(self, "levels", _check_weights(self.levels))
         object.__setattr__(self, "directions", check_directions(self.directions))
         if self.trend not in (True, False):
             raise DataError(f"trend must be True or False, not {self.trend!r}.")
-        if self.max_bins not in ("auto", None) and not _is_whole(self.max_bins, 1):
+        if self.max_bins not in ("auto", None) and not is_whole(self.max_bins, 1):
             raise DataError(f'max_bins must be "auto", None or a whole number from 1, not {self.max_bins!r}.')
 
     def estimate(self, history: History, counts: bool) -> "FittedIsotonic":
@@ -151,20 +152,6 @@ def _floor(sample: Sample, means: Floats, highest: float) -> float:
     """Half an event over the periods fitted as zero, so that no path is caught there for good."""
     floor = 0.5 / (sample.scale @ (means <= 1e-12 * highest) or sample.scale.sum())
     return float(min(floor, 0.5 * means.sum() / len(means) or floor))
-
-
-def _is_whole(value: Any, least: int) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
-
-
-def _check_lags(lags: Any, name: str) -> tuple[int, ...]:
-    if _is_whole(lags, 0) and lags <= MAX_FEATURES:
-        return tuple(range(1, lags + 1))
-    if not isinstance(lags, tuple) or not all(_is_whole(lag, 1) and lag < 2**31 for lag in lags):
-        raise DataError(
-            f"{name} must be a number from 0 to {MAX_FEATURES}, or a list such as [1, 7], not {lags!r}."
-        )
-    return tuple(sorted(set(map(int, lags))))
 
 
 def _check_weights(levels: Any) -> tuple[float, ...]:

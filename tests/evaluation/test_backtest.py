@@ -273,3 +273,8 @@ def test_the_progress_bar_is_for_terminals(capsys, monkeypatch):
     shown = capsys.readouterr()
     assert "Backtesting" in shown.err
     assert not shown.out
+
+
+@pytest.mark.parametrize(("n", "origins"), [(3_000, 50), (6_000, 25), (100_000, 10)])
+def test_a_long_series_gets_fewer_default_origins(n, origins):
+    assert len(monots.backtest(np.arange(n) % 5, monots.Naive()).to_frame()) == origins

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError, FitError
 from monots.features.harmonics import Harmonic, Phase
+from monots.features.lags import check_lags
 from monots.features.periods import seasonal_periods
 from monots.features.tape import Feature, Known, Lag, Tape
 from monots.models.base import BaseFitted, BaseModel
@@ -85,25 +85,8 @@ class Autoregression(BaseModel):
         return menu
 
     def _given_lags(self) -> tuple[int, ...] | None:
-        lags: Any = self.lags
-        if isinstance(lags, str) and lags == "auto":
-            return None
-        if _is_whole(lags) and 0 <= lags <= MOST_LAGS:
-            return tuple(range(1, lags + 1))
-        if (
-            isinstance(lags, tuple)
-            and len(lags) <= MOST_LAGS
-            and all(_is_whole(k) and 0 < k < 1e9 for k in lags)
-        ):
-            return tuple(sorted(set(lags)))
-        raise DataError(
-            f'lags must be "auto", a number of lags up to {MOST_LAGS}, or a list of whole numbers '
-            f"from 1 such as [1, 7], not {lags!r}."
-        )
-
-
-def _is_whole(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+        automatic = isinstance(self.lags, str) and self.lags == "auto"
+        return None if automatic else check_lags(self.lags, "lags", MOST_LAGS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
