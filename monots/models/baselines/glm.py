@@ -1,5 +1,6 @@
 """Count regressions by statsmodels' GLM, made safe on sparse and degenerate series."""
 
+import gc
 import threading
 import warnings
 from contextlib import suppress
@@ -13,6 +14,7 @@ from statsmodels.tools.sm_exceptions import ModelWarning
 from monots.arrays import Floats
 from monots.models.baselines.ascent import minimise
 
+LARGE_DESIGN = 100_000
 _WARNING_FILTERS = threading.Lock()  # they belong to the process, and panels fit on several threads
 
 
@@ -26,6 +28,8 @@ def fit_log_link(
     y: Floats, x: Floats, exposure: Floats, dispersion: float, guess: Floats
 ) -> tuple[Floats, Floats, float]:
     """Coefficients, means and deviance; ``guess`` is a set of means to start from."""
+    if x.size > LARGE_DESIGN:
+        gc.collect(1)  # statsmodels' earlier results hold copies of their designs in reference cycles
     family = families.NegativeBinomial(alpha=dispersion) if dispersion else families.Poisson()
     model = GLM(y, x, family, offset=np.log(exposure), hasconst=True)
     weighted = x.T * (guess / (1 + dispersion * guess))
