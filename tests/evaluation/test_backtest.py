@@ -148,7 +148,15 @@ def test_incomplete_periods_are_not_scored_and_make_a_gap():
 
 @pytest.mark.parametrize(
     ("n", "h", "origins", "step"),
-    [(4, 1, 2, 1), (24, 6, 7, 1), (120, 4, 50, 1), (300, 4, 50, 2), (5000, 7, 50, 7)],
+    [
+        (4, 1, 2, 1),
+        (24, 6, 7, 1),
+        (120, 4, 50, 1),
+        (300, 4, 50, 2),
+        (3000, 7, 50, 7),
+        (5000, 7, 30, 7),
+        (50_000, 7, 10, 7),
+    ],
 )
 def test_default_origins_suit_the_length(n, h, origins, step):
     bt = monots.backtest(np.arange(n), Fixed(8), h)
@@ -273,8 +281,3 @@ def test_the_progress_bar_is_for_terminals(capsys, monkeypatch):
     shown = capsys.readouterr()
     assert "Backtesting" in shown.err
     assert not shown.out
-
-
-@pytest.mark.parametrize(("n", "origins"), [(3_000, 50), (6_000, 25), (100_000, 10)])
-def test_a_long_series_gets_fewer_default_origins(n, origins):
-    assert len(monots.backtest(np.arange(n) % 5, monots.Naive()).to_frame()) == origins
