@@ -26,18 +26,9 @@ from statsmodels.tsa.ar_model import AutoReg
 import monots
 from monots import plots
 from monots.cli import main
+from monots.cli.models import MODELS
 
 SIZES = (200, 2_000, 20_000)
-MODELS = [
-    "AutoMonotone",
-    "IsotonicAR",
-    "BayesIsotonicAR",
-    "GaussianAR",
-    "PoissonAR",
-    "NegBinAR",
-    "INGARCH",
-    "Naive",
-]
 FOLDER = tempfile.TemporaryDirectory()
 
 

@@ -1,17 +1,16 @@
 """The hyperrectangle estimator as a scikit-learn regressor."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from monots.arrays import Floats
-from monots.errors import DataError
 from monots.estimators.boxes import fit_boxes
 from monots.estimators.grid import Bins
+from monots.estimators.validation import validated
 
 
 class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
@@ -60,7 +59,7 @@ class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
         -------
         self
         """
-        X, y = self._validated(X, y, y_numeric=True)
+        X, y = validated(self, X, y, y_numeric=True)
         self.boxes_ = fit_boxes(X, y, sample_weight, self.increasing, self.max_bins)
         return self
 
@@ -76,7 +75,7 @@ class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
         ndarray of shape (m,)
         """
         check_is_fitted(self, "boxes_")
-        return self.boxes_.predict(self._validated(X, reset=False))
+        return self.boxes_.predict(validated(self, X, reset=False))
 
     def bounds(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """The max-min and min-max box averages. They bracket the estimate, and are no confidence band.
@@ -90,10 +89,4 @@ class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
         lower, upper : ndarray of shape (m,)
         """
         check_is_fitted(self, "boxes_")
-        return self.boxes_.bounds(self._validated(X, reset=False))
-
-    def _validated(self, *data: ArrayLike, **options: bool) -> Any:
-        try:
-            return validate_data(self, *data, dtype=np.float64, **options)
-        except ValueError as error:
-            raise DataError(str(error)) from error
+        return self.boxes_.bounds(validated(self, X, reset=False))

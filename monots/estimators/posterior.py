@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from monots.arrays import Floats
-from monots.errors import DataError
 from monots.estimators.posterior_settings import Settings, check_count
 from monots.estimators.projection import fit_sampler
 from monots.estimators.samplers import MOST_HEIGHTS, generator
+from monots.estimators.validation import validated
 
 
 class ProjectionPosterior(RegressorMixin, BaseEstimator):
@@ -113,7 +113,7 @@ class ProjectionPosterior(RegressorMixin, BaseEstimator):
         self
         """
         settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
-        X, y = self._validated(X, y, y_numeric=True)
+        X, y = validated(self, X, y, y_numeric=True)
         rng = generator(self.random_state)
         self._sampler = fit_sampler(X, y, sample_weight, self.increasing, settings)
         self.draws_ = self._sampler.draw(self.n_draws, rng)
@@ -178,10 +178,4 @@ class ProjectionPosterior(RegressorMixin, BaseEstimator):
 
     def _points(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "draws_")
-        return self._validated(X, reset=False)
-
-    def _validated(self, *data: ArrayLike, **options: bool) -> Any:
-        try:
-            return validate_data(self, *data, dtype=np.float64, **options)
-        except ValueError as error:
-            raise DataError(str(error)) from error
+        return validated(self, X, reset=False)
