@@ -1,50 +1,53 @@
-"""Seasons and special dates, as a blend of the rhythms that predict cycles left out of their fit.
+"""The calendar's effects in layers: short cycles, special dates, trading days and the year."""
 
-A training period's effect comes from the other cycles alone, so a model that is fitted afterwards sees
-errors as large as those of a real forecast.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from monots.arrays import Floats
-from monots.estimators.signed import bounded_mode
+from monots.features.constants import (
+    BLEND_PRIOR_MEAN,
+    CYCLE_DISCOUNTS,
+    CYCLE_WINDOWS,
+    DAILY_YEAR_DISCOUNT,
+    DAILY_YEAR_WINDOWS,
+    DATE_LEVEL_PARTS,
+    FEWEST_CYCLES,
+    ONE_OFF_CYCLES,
+    SHUT,
+    YEAR_DISCOUNTS,
+)
+from monots.features.detrending import Detrended, lump_size
 from monots.features.domain import Domain
-from monots.features.rhythms import Layer, Phases, Rhythm, phase_finder, plan_layers
-from monots.features.windows import cycle_level, window_sums
-from monots.kernels.calendar import add_other_cycles
-from monots.timeline import History
-
-PRECISE_COUNT = 10.0  # far above it a ratio gets no more precise, so one outbreak cannot rule the rest
-PRIOR_STRENGTH = 0.5  # of a season before the data are seen, shared among its rhythms
-PRIOR_DEVIATION = 0.3
-WHITENING = 0.6  # how much of the errors' autocorrelation is left to the autoregression
-STANDS_OUT = 6.0  # the squared z-score at which a special date keeps half its effect
-TAIL_DF = 4.0
-HALVINGS = 3  # of a period's say in the blend, from the last to the first
+from monots.features.phases import DATE_KINDS, MONTH_DAY_KINDS, Grouping, PhaseTable, months_per_period
+from monots.features.seasonality import SeasonalMean, Tables, blend, pattern_break, without_one_offs
+from monots.features.special_dates import choose_dates, date_effects
+from monots.features.structural_zeros import is_shut, shut_phases
+from monots.features.trading_days import trading_days
+from monots.timeline import History, Timeline
+from monots.timeline.scales import DAY_SECONDS
 
 
 @dataclass(frozen=True, eq=False)
 class CalendarEffect:
-    """One layer: its effect on each training period, and each rhythm's effect by phase for later ones."""
+    """One layer: its effect on each training period, and its effects by phase for later ones."""
 
     name: str
     fitted: Floats
-    tables: dict[Rhythm, Floats]
+    tables: Tables
 
 
 def calendar_effects(effects: list[CalendarEffect], history: History, stop: int) -> dict[str, Floats]:
     """Each layer's effect on the first ``stop`` periods."""
-    phases = phase_finder(history, stop)
+    phases = PhaseTable(history.timeline, stop)
     columns: dict[str, Floats] = {}
     for effect in effects:
         n = len(effect.fitted)
-        column = columns[effect.name] = np.zeros(stop)
-        column[:n] = effect.fitted[:stop]
-        for rhythm, table in effect.tables.items() if stop > n else ():
-            column[n:] += table[phases(rhythm).phase[n:]]
+        column = columns.setdefault(effect.name, np.zeros(stop))
+        column[:n] += effect.fitted[:stop]
+        for grouping, table in effect.tables.items() if stop > n else ():
+            column[n:] += table[phases[grouping].phase[n:]]
     return columns
 
 
@@ -57,125 +60,161 @@ def fit_calendar(
     dates: bool = True,
 ) -> list[CalendarEffect]:
     """Fit each layer to what ``offset`` and the layers before it leave of ``y``."""
-    phases, effects = phase_finder(history, len(y)), []
-    for layer in plan_layers(history, int(np.count_nonzero(~np.isnan(y))), periods, dates):
-        departures = _Departures(y, offset, layer.width, domain)
-        if departures.weights.any() and (effect := _blend(layer, departures, phases)):
-            effects.append(effect)
-            offset = offset + effect.fitted
-    return effects
+    timeline, n = history.timeline, int(np.count_nonzero(~np.isnan(y)))
+    step = timeline.step_seconds or np.inf
+    year = next((period for period in periods[::-1] if step < np.inf and _is_year(period, timeline)), 0.0)
+    short = [period for period in periods if period != year and n >= FEWEST_CYCLES * period]
+    fit = _Layers(y, offset, PhaseTable(timeline, len(y)), domain, periods[0] if periods else 0.0)
+    if short:
+        candidates = _short_candidates(short, step, n)
+        fit.season(" and ".join(_name(period, timeline) for period in short), short[-1], candidates)
+    if year and step <= DAY_SECONDS:
+        fit.closed_dates()
+        if dates and n > 0.28 * year:
+            fit.special_dates(year, yearly=n > 1.05 * year)
+    if year and months_per_period(timeline):
+        fit.trading_days(round(year))
+    if year and n >= FEWEST_CYCLES * year:
+        if step > DAY_SECONDS:
+            candidates = _cycle_candidates(year, YEAR_DISCOUNTS, [year / parts for parts in CYCLE_WINDOWS])
+        else:
+            windows = [round(year / parts) for parts in DAILY_YEAR_WINDOWS]
+            candidates = [
+                SeasonalMean(Grouping("cycle", year), DAILY_YEAR_DISCOUNT, each) for each in windows
+            ]
+        fit.season("year", year, candidates)
+    return fit.effects
 
 
-class _Departures:
-    """A series against its moving level: ``values`` to be averaged, and ``steadied`` ones to be fitted."""
+class _Layers:
+    """Fits one layer after another. ``y`` is unknown wherever an earlier one has found it always zero."""
 
-    def __init__(self, y: Floats, offset: Floats, width: float, domain: Domain) -> None:
-        self.width, self.proportional = width, domain.proportional
-        self.doubt = 0.02 if domain.counts else 1e-4  # an amount that is always zero is a closed period
-        self.seen = 1.0 - np.isnan(y)
-        y = np.where(np.isnan(y), 0.0, y)
-        self.clarity = domain.typical / (domain.typical + domain.counts)  # sparse counts hide a season
-        self.tail_df: Floats | float = TAIL_DF
-        if not domain.proportional:
-            adjusted = (y - offset) * self.seen
-            self.values = self.steadied = (
-                adjusted - cycle_level(adjusted, self.seen, width, False)
-            ) * self.seen
-            self.weights = self.precision = self.seen
+    def __init__(self, y: Floats, offset: Floats, table: PhaseTable, domain: Domain, period: float) -> None:
+        self.table, self.domain, self.offset = table, domain, offset
+        self.y = np.where(is_shut(offset), np.nan, y) if domain.proportional else y
+        self.effects: list[CalendarEffect] = []
+        self.lump = lump_size(self.y, period, domain)
+        self.zeros = domain.proportional and bool((self.y == 0).any())
+
+    def season(self, name: str, period: float, candidates: list[SeasonalMean]) -> None:
+        """A season; after a change of pattern, the periods on each side have their own."""
+        whole, start = slice(None), 0
+        data = self._detrend(self.y, self.offset, period)
+        if min(each.window for each in candidates) == 1 and data.weights.any():
+            start = pattern_break(data, self.table[Grouping("cycle", period)])
+        if start:
+            before, _ = self._season(slice(start), period, candidates, None)
+            after, tables = self._season(slice(start, None), period, candidates, None)
+            self._add(name, np.append(before, after), tables)
+        else:
+            self._add(name, *self._season(whole, period, candidates, data))
+
+    def closed_dates(self) -> None:
+        if self.zeros and (shut := shut_phases(self.y, self.table[Grouping("date")], self.domain)).any():
+            self._add_tables("dates", {Grouping("date"): SHUT * shut})
+
+    def special_dates(self, year: float, yearly: bool) -> None:
+        """Those that stand out by themselves, and then a blend for the many small ones."""
+        width = year / DATE_LEVEL_PARTS
+        data = self._detrend(self.y, self.offset, width)
+        if not data.weights.any():
             return
-        factor = np.exp(offset)
-        base = cycle_level(y, self.seen * factor, width, True) * factor
-        usable = self.seen * (base > 1e-9 * domain.typical)
-        base = np.maximum(base, 1e-9 * domain.typical)
-        padded = 1.02 * base + domain.small
-        self.values = (y / base - 1) * usable
-        self.steadied = np.log1p((y - base) / padded)
-        self.share = base / padded
-        self.weights = usable * base / (base + PRECISE_COUNT * domain.small)
-        self.precision = usable * padded / (padded + PRECISE_COUNT * domain.counts)
-        if domain.counts:
-            self.tail_df = TAIL_DF + 30 / base  # a burst among low counts is no outlier
+        if chosen := choose_dates(data, self.table, MONTH_DAY_KINDS + DATE_KINDS * yearly):
+            for grouping, special in chosen.items() if self.zeros else ():
+                if (shut := special & shut_phases(self.y, self.table[grouping], self.domain)).any():
+                    self._add_tables("dates", {grouping: SHUT * shut})
+            detrend = partial(Detrended, self.y, width=width, domain=self.domain, lump=self.lump)
+            self._add("dates", *date_effects(detrend, self.offset, self.table, chosen))
+            data = self._detrend(self.y, self.offset, width)
+        candidates = [SeasonalMean(Grouping("day of month"))]
+        if yearly:
+            kinds = ("date by kind of day", "weekday from start", "weekday from end")
+            candidates += [SeasonalMean(Grouping(kind), sparse=True) for kind in kinds]
+            candidates += [
+                SeasonalMean(Grouping("date")),
+                SeasonalMean(Grouping("cycle", year), 1.0, year / 52),
+            ]
+        if data.weights.any():
+            self._add(
+                "dates", *self._centred(*blend(data, {c: self.table[c.grouping] for c in candidates}, 0.0))
+            )
 
-    def steady(self, effects: Floats) -> Floats:
-        """Predicted ``values`` on the scale of ``steadied``."""
-        return np.log1p(effects * self.share) if self.proportional else effects
+    def trading_days(self, year: int) -> None:
+        self._add_tables("trading days", trading_days(self.y, self.offset, self.table, year, self.domain))
 
-    def calm(self, errors: Floats) -> tuple[Floats, float]:
-        """Weights that are low for outliers and in wild spells, and the usual squared error."""
-        squares = errors * errors * self.precision
-        used = squares[self.precision > 0]
-        rank = int(0.75 * len(used))
-        usual = float(np.partition(used, rank)[rank]) / 1.32 + 1e-3 * float(used.mean()) + 1e-200
-        squares /= usual
-        width = max(self.width, 7)
-        spell = 0.77 + 0.23 * window_sums(np.minimum(squares, 50), width) / width
-        return (self.tail_df + 1) / (self.tail_df * spell + squares), usual
+    def _season(
+        self, rows: slice, period: float, candidates: list[SeasonalMean], data: Detrended | None
+    ) -> tuple[Floats, Tables]:
+        y, offset, grouping = self.y[rows], self.offset[rows], Grouping("cycle", period)
+        phases, shut = self.table[grouping].cut(rows), np.zeros(round(period), bool)
+        sharp = min(each.window for each in candidates) == 1
+        if self.zeros and sharp and (shut := shut_phases(y, phases, self.domain)).any():
+            y, data = np.where(shut[phases.phase], np.nan, y), None
+        data = data or self._detrend(y, offset, period)
+        for _ in range(3 if 2 * period < len(y) < ONE_OFF_CYCLES * period else 0):
+            if (cleaned := without_one_offs(data, y, phases)) is None:
+                break
+            y, data = cleaned, self._detrend(cleaned, offset, period)
+        fitted: Floats = np.zeros(len(y))
+        tables = Tables()
+        if data.weights.any():
+            lumps = self.domain.typical / (self.domain.typical + self.domain.counts + self.lump)
+            grouped = {each: self.table[each.grouping].cut(rows) for each in candidates}
+            fitted, tables = blend(data, grouped, BLEND_PRIOR_MEAN * lumps)  # sparse counts hide a season
+        if shut.any():
+            fitted, tables[grouping] = (
+                fitted + SHUT * shut[phases.phase],
+                tables.get(grouping, 0.0) + SHUT * shut,
+            )
+        return self._centred(fitted, tables)
 
-    def from_other_cycles(self, rhythm: Rhythm, phases: Phases, weights: Floats, usual: float) -> Floats:
-        """A rhythm's prediction of each period, followed by that of each phase in a cycle to come."""
-        n = len(weights)
-        values: Floats = self.values * weights
-        prior_weight = self.doubt * weights.sum() / self.seen.sum()
-        for _ in range(2 if rhythm.blur > 1 else 0):
-            values, weights = (window_sums(x, rhythm.blur) / rhythm.blur for x in (values, weights))
-        sums = np.zeros((2, n + phases.size))
-        # Looking both ways flatters a quickly fading rhythm, so it does that only where cycles are few.
-        for step in (1, -1) if rhythm.decay > 0.8 or n < 8 * rhythm.period else (1,):
-            state = np.zeros((phases.size, 5))
-            add_other_cycles(values, weights, phases.phase, phases.cycle, rhythm.decay, step, state, sums)
-        effects = sums[0] / (sums[1] + prior_weight)
-        if rhythm.sparse:
-            evidence = effects * effects * sums[1]
-            effects *= evidence / (evidence + STANDS_OUT * usual)
-        return np.maximum(effects, -0.99999) if self.proportional else effects
+    def _centred(self, fitted: Floats, tables: Tables) -> tuple[Floats, Tables]:
+        """So that factors average 1, and differences 0."""
+        centre = np.log(np.exp(fitted).mean()) if self.domain.proportional else fitted.mean()
+        return fitted - centre, {grouping: table - centre / len(tables) for grouping, table in tables.items()}
 
+    def _detrend(self, y: Floats, offset: Floats, width: float) -> Detrended:
+        return Detrended(y, offset, width, self.domain, self.lump)
 
-def _blend(layer: Layer, data: _Departures, phases: Callable[[Rhythm], Phases]) -> CalendarEffect | None:
-    n, rhythms, special = len(data.seen), layer.rhythms, layer.name == "dates"
-    if special:  # the outliers are what this layer is looking for
-        calm, usual = data.calm(data.steadied)
-        calm, weights = np.sqrt(calm), data.weights
-    else:
-        plain = max(rhythms, key=lambda rhythm: (rhythm.period, rhythm.decay, -rhythm.blur))
-        errors = data.steadied - data.steady(
-            data.from_other_cycles(plain, phases(plain), data.weights, 0)[:n]
-        )
-        calm, usual = data.calm(errors - errors @ data.precision / data.precision.sum())
-        weights = data.weights * calm
-    guesses = [data.from_other_cycles(rhythm, phases(rhythm), weights, usual) for rhythm in rhythms]
-    columns = np.array([*(data.steady(guess[:n]) for guess in guesses), data.steadied])
-    expected = 0.0 if special else PRIOR_STRENGTH * data.clarity
-    strengths = _strengths(columns, data.precision * calm * 0.5 ** np.linspace(HALVINGS, 0, n), expected)
-    if strengths.sum() < 0.02:
-        return None
-    parts = {
-        rhythm: strength * (np.log1p(guess) if data.proportional else guess)
-        for rhythm, strength, guess in zip(rhythms, strengths, guesses, strict=True)
-        if strength > 0
-    }
-    fitted = np.sum([part[:n] for part in parts.values()], axis=0)
-    centre = np.log(np.exp(fitted).mean()) if data.proportional else fitted.mean()
-    tables = {rhythm: part[n:] - centre / len(parts) for rhythm, part in parts.items()}
-    return CalendarEffect(layer.name, fitted - centre, tables)
+    def _add_tables(self, name: str, tables: Tables) -> None:
+        parts = (table[self.table[grouping].phase] for grouping, table in tables.items())
+        self._add(name, sum(parts, np.zeros(len(self.y))), tables)
+
+    def _add(self, name: str, fitted: Floats, tables: Tables) -> None:
+        if tables or fitted.any():
+            self.effects.append(CalendarEffect(name, fitted, tables))
+            self.offset = self.offset + fitted
+            if self.zeros:
+                self.y = np.where(is_shut(fitted), np.nan, self.y)
 
 
-def _strengths(columns: Floats, weights: Floats, expected: float) -> Floats:
-    """Non-negative weights of the rhythms, in the rows of ``columns``, that best predict its last row."""
-    size = len(columns) - 1
-    columns = (columns - (columns @ weights / weights.sum())[:, None]) * (weights > 0)
-    prior = np.full(size, expected / size)
-    contrast = np.append(-1.6 * prior, 1)
-    errors = contrast @ columns * np.sqrt(weights)
-    carried = WHITENING * min(max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0), 1)
-    whitened = columns[:, 1:] - carried * columns[:, :-1]
-    gram = (whitened * (weights[1:] * (weights[:-1] > 0))) @ whitened.T
-    # Doubled, since each period serves twice: as a target, and in the prediction of the other cycles.
-    variance = 2 * (contrast @ gram @ contrast + 1e-6 * gram[-1, -1]) / max(np.count_nonzero(weights) - 2, 1)
-    if not variance > 1e-200:
-        return np.zeros(size)
-    precision = gram[:-1, :-1] / variance + np.eye(size) / PRIOR_DEVIATION**2
-    target = gram[-1, :-1] / variance + prior / PRIOR_DEVIATION**2
-    if not expected:  # most series have no special dates, so each rhythm must earn one standard error first
-        return bounded_mode(precision, target - np.sqrt(precision.diagonal()), prior, np.zeros(size))
-    strengths = bounded_mode(precision, target, prior, np.zeros(size))
-    return strengths / max(1.0, strengths.sum() / 1.02)
+def _short_candidates(periods: list[float], step: float, n: int) -> list[SeasonalMean]:
+    first = periods[0]
+    candidates = _cycle_candidates(first, CYCLE_DISCOUNTS, [first / parts for parts in CYCLE_WINDOWS])
+    for period in periods[1:]:
+        windows = [first / 8, min(first, period / 5)] if period > 15 else []
+        candidates += _cycle_candidates(period, CYCLE_DISCOUNTS[::2], windows)
+    if first * step == DAY_SECONDS and n > 7 * first:
+        candidates.append(SeasonalMean(Grouping("kind of day", first), DAILY_YEAR_DISCOUNT))
+    return candidates
+
+
+def _cycle_candidates(
+    period: float, discounts: tuple[float, ...], windows: list[float]
+) -> list[SeasonalMean]:
+    grouping, widths = Grouping("cycle", period), sorted({round(each) for each in windows if each >= 1.5})
+    sharp = [SeasonalMean(grouping, discount) for discount in discounts]
+    return sharp + [SeasonalMean(grouping, discounts[1], width) for width in widths]
+
+
+def _is_year(period: float, timeline: Timeline) -> bool:
+    """Whether this is the calendar's year, which has fewer periods where some are closed."""
+    longest = max(timeline.seasons, default=0.0)
+    return abs(period - longest) < 0.01 * longest
+
+
+def _name(period: float, timeline: Timeline) -> str:
+    step = timeline.step_seconds
+    if step and period in timeline.seasons:
+        return "day" if period * step <= DAY_SECONDS else "week"
+    return f"cycle of {period:g}"

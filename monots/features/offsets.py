@@ -9,7 +9,7 @@ import pandas as pd
 
 from monots.arrays import Bools, Floats, Ints
 from monots.errors import notice
-from monots.features.effects import Comparison
+from monots.features.group_effects import Comparison
 from monots.features.periods import Season, seasonal_periods
 from monots.features.tape import carry_forward
 from monots.kernels.moments import moving_level

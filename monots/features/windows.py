@@ -3,17 +3,16 @@
 import numpy as np
 
 from monots.arrays import Floats
+from monots.kernels.moving_sums import moving_sums
 
 
 def window_sums(values: Floats, width: float) -> Floats:
     """Sums over a centred window, whose outer periods count in part; it is cut at the ends."""
-    n, (half, part) = len(values), divmod((width - 1) / 2, 1)
-    half = int(half)
-    running = np.zeros(n + 2 * half + 3)
-    np.cumsum(values, out=running[half + 2 : n + half + 2])
-    running[n + half + 2 :] = running[n + half + 1]
-    inner = running[2 * half + 2 : -1] - running[1 : n + 1]
-    return inner + part * (running[2 * half + 3 :] - running[:n] - inner) if part else inner
+    return moving_sums(values, float(width))
+
+
+def moving_average(values: Floats, width: float) -> Floats:
+    return window_sums(values, width) / window_sums(np.ones(len(values)), width)
 
 
 def cycle_level(values: Floats, weights: Floats, width: float, proportional: bool) -> Floats:

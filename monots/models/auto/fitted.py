@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Floats
+from monots.features.responses import covariate_values
 from monots.models.auto.departure import Departure
 from monots.models.auto.guide import Guide, design
 from monots.models.auto.inputs import Context, Inputs
 from monots.models.auto.named import NamedGuide
 from monots.models.auto.noise import Noise
 from monots.models.auto.process import AutoProcess, bent_mean
-from monots.models.auto.responses import covariate_values
 from monots.models.shape import MonotoneFitted
 from monots.models.simulator import Process
 
@@ -150,7 +150,7 @@ class AutoFitted(MonotoneFitted):
         own = len(self._named.groups)
         mean = bent_mean(self.guide, departure, *self._named.eta(points[:, :own], coefficients))
         for column, response in enumerate(self.context.responses.numeric, own):
-            size = max(1 + response.doubt * doubts[column], 0)
+            size = max(1 + response.relative_error * doubts[column], 0)
             mean = self.context.domain.restore(mean, size * response(points[:, column]))
         return mean
 

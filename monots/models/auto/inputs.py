@@ -9,9 +9,9 @@ from monots.arrays import Floats, Ints
 from monots.features.calendar import CalendarEffect, calendar_effects
 from monots.features.domain import Domain
 from monots.features.offsets import Cycle
+from monots.features.responses import Responses
 from monots.features.tape import carry_forward
 from monots.models.auto.memory import Memory
-from monots.models.auto.responses import Responses
 from monots.models.auto.sample import SLOTS, Sample
 from monots.timeline import History
 

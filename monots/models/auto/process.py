@@ -7,12 +7,11 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, Smooth
-from monots.features.tape import Past
+from monots.features.effect_draws import EffectDraws
 from monots.models.auto.departure import Departure
 from monots.models.auto.guide import Guide, design
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.noise import Noise
-from monots.models.auto.responses import UnseenCovariate
 from monots.models.simulator import PATHS, Process
 
 NO_CLOCK = np.empty((0, 1))  # the time columns are the same on every path, so they are added apart
@@ -38,12 +37,9 @@ class AutoProcess(Process):
         self.domain = inputs.context.domain
         self.coefficients = guide.draw(rng, PATHS)
         self.variances = noise.path_variances(rng, PATHS, inputs.slots[inputs.start :])
-        self.rng = rng
-        self.unseen = [
-            UnseenCovariate(response, response.feature, inputs.history)
-            for response in inputs.context.responses.numeric
-            if isinstance(response.feature, Past)
-        ]
+        self.effect_draws = EffectDraws(
+            inputs.context.responses, inputs.history, self.domain, inputs.start, inputs.stop, rng, PATHS
+        )
         self.effect: Any = 0.0
 
     def distribution(self, t: int) -> Distribution:
@@ -51,7 +47,7 @@ class AutoProcess(Process):
         base, columns = design(self.guide.link, inputs.memory.now(t), NO_CLOCK)
         eta = base + np.einsum("ij,ij->j", self.coefficients[: len(columns)], columns)
         eta += inputs.clock[:, t] @ self.coefficients[len(columns) :]
-        self.effect = sum((each.change(t, self.rng, PATHS) for each in self.unseen), inputs.effect[t])
+        self.effect = inputs.effect[t] + self.effect_draws.change(t)
         mean = self.domain.restore(bent_mean(self.guide, self.departure, eta, base + columns[0]), self.effect)
         step = self.family.distribution(mean, next(self.variances))
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):

@@ -1,0 +1,108 @@
+"""A series against its moving average, which is what seasons and special dates are measured on."""
+
+import numpy as np
+
+from monots.arrays import Floats
+from monots.features.constants import (
+    BURST_DF,
+    EFFECT_TAIL_DF,
+    LUMP_WINDOW,
+    PRECISE_COUNT,
+    TRIMMED,
+    VOLATILE_SHARE,
+)
+from monots.features.domain import Domain
+from monots.features.windows import cycle_level, window_sums
+
+SQUARED_QUARTILE = 1.32  # the upper quartile of a squared standard normal
+
+
+def capped_mean(squares: Floats) -> float:
+    """The mean with the largest few capped: a mistyped value is left out, and recurring ones are not."""
+    rank = max(len(squares) - 1 - max(2, int(TRIMMED * len(squares))), len(squares) // 2)
+    return float(np.minimum(squares, np.partition(squares, rank)[rank]).mean())
+
+
+def robust_variance(squares: Floats) -> float:
+    """From the upper quartile of squared errors; never 0."""
+    rank = 3 * len(squares) // 4
+    return float(np.partition(squares, rank)[rank]) / SQUARED_QUARTILE + 1e-3 * float(squares.mean()) + 1e-200
+
+
+def lump_size(y: Floats, period: float, domain: Domain) -> float:
+    """The variance over the mean that comes of sales in lumps, beyond Poisson's; near 0 for a smooth series.
+
+    A lumpy series is then treated as low counts of lumps, whose large values belong to the mean.
+    """
+    seen, lag = ~np.isnan(y), round(period)
+    if not domain.proportional or np.count_nonzero(seen) < LUMP_WINDOW:
+        return 0.0
+    y, width = np.where(seen, y, 0.0), max(LUMP_WINDOW, 2 * period if period <= LUMP_WINDOW else 0)
+    level = window_sums(y, width) / np.maximum(window_sums(1.0 * seen, width), 1e-9) + domain.small
+    variations = []
+    for step in {1, lag or 1}:  # noise is what neither the last period nor the last cycle predicts
+        pairs = seen[step:] & seen[:-step]
+        if np.count_nonzero(pairs) > LUMP_WINDOW / 2:
+            now, before = y[step:] / level[step:], y[:-step] / level[:-step]
+            poisson = domain.counts * (now / level[step:] + before / level[:-step])
+            variations.append((capped_mean(((now - before) ** 2)[pairs]) - poisson[pairs].mean()) / 2)
+    excess = max(min(variations, default=0.0), 0.0)
+    return domain.typical * excess * excess / (1 + excess)
+
+
+class Detrended:
+    """``y`` against its centred moving average over ``width`` periods, given the effects in ``offset``.
+
+    ``values`` are ratios less 1, or differences, and are averaged with ``weights``. ``stabilised`` are the
+    same with a steadier variance (logarithms for high counts), and are fitted with ``precision``.
+    An effect that is ``hidden`` from the moving average stays in both.
+    """
+
+    def __init__(
+        self,
+        y: Floats,
+        offset: Floats,
+        width: float,
+        domain: Domain,
+        lump: float,
+        hidden: Floats | float = 0.0,
+    ) -> None:
+        self.width, self.proportional = width, domain.proportional
+        self.seen = 1.0 - np.isnan(y)
+        y = np.where(np.isnan(y), 0.0, y)
+        self.precision: Floats
+        self.tail_df: Floats | float = EFFECT_TAIL_DF
+        if not domain.proportional:
+            self.base = offset + cycle_level((y - offset - hidden) * self.seen, self.seen, width, False)
+            self.values = self.stabilised = (y - self.base) * self.seen
+            self.weights = self.precision = self.seen
+            return
+        factor, small, discrete = np.exp(offset), domain.small + lump, domain.counts + lump
+        base = cycle_level(y, self.seen * factor * np.exp(hidden), width, True) * factor
+        usable = self.seen * (base > 1e-9 * domain.typical)
+        self.base = base = np.maximum(base, 1e-9 * domain.typical)
+        self.padded = 1.02 * base + small
+        self.values = (y / base - 1) * usable
+        self.stabilised = self.stabilise(self.values)
+        self.weights = usable * base / (base + PRECISE_COUNT * small)
+        self.precision = usable * self.padded / (self.padded + PRECISE_COUNT * discrete)
+        self.tail_df = EFFECT_TAIL_DF + BURST_DF * discrete / base
+
+    def stabilise(self, effects: Floats) -> Floats:
+        """Predicted ``values`` on the scale of ``stabilised``."""
+        return np.log1p(effects * (self.base / self.padded)) if self.proportional else effects
+
+    def restore(self, stabilised: Floats) -> Floats:
+        """Those on the scale of ``y``."""
+        if not self.proportional:
+            return self.base + stabilised
+        return np.maximum(self.base + self.padded * np.expm1(stabilised), 0)
+
+    def robust_weights(self, errors: Floats) -> tuple[Floats, float]:
+        """Student t weights, which are also low in volatile spells, and the usual squared error."""
+        squares = errors * errors * self.precision
+        usual = robust_variance(squares[self.precision > 0])
+        squares /= usual
+        width = max(self.width, 7)
+        spell = 1 - VOLATILE_SHARE + VOLATILE_SHARE * window_sums(np.minimum(squares, 50), width) / width
+        return (self.tail_df + 1) / (self.tail_df * spell + squares), usual

@@ -1,0 +1,98 @@
+"""What is not known about future effects, drawn for each path."""
+
+import numpy as np
+
+from monots.arrays import Floats
+from monots.errors import notice
+from monots.features.constants import NOTICED_DISTANCE, PAST_COVARIATE_ROWS, UNSEEN_SD
+from monots.features.domain import Domain
+from monots.features.responses import Response, Responses
+from monots.features.tape import Past
+from monots.timeline import History
+
+
+class EffectDraws:
+    """Each path's departure from the fitted effects in the periods from ``start`` to ``stop``.
+
+    It has three sources: the standard errors of categories and holidays, known values of a kind that the
+    training periods never had, and past covariates beyond their lags.
+    """
+
+    def __init__(
+        self,
+        responses: Responses,
+        history: History,
+        domain: Domain,
+        start: int,
+        stop: int,
+        rng: np.random.Generator,
+        paths: int,
+    ) -> None:
+        self.rng, self.paths, self.proportional = rng, paths, domain.proportional
+        self.variances = np.zeros(stop)
+        for (_, errors), columns in responses.indicators(history, stop).values():
+            self.variances += errors**2 @ columns**2
+        if responses.ranges or responses.levels:
+            unseen = UNSEEN_SD * (1.0 if domain.proportional else np.nanstd(history.y))
+            self.variances[start:] += unseen**2 * _novelty(responses, history, start, stop)
+        if domain.proportional:  # a wide factor with a mean of 1 would have a median near 0
+            self.variances = np.minimum(self.variances, UNSEEN_SD**2)
+        self.normal = rng.standard_normal(paths) if self.variances[start:].any() else np.zeros(paths)
+        self.past = [
+            _PastCovariate(response, response.feature, history)
+            for response in responses.numeric
+            if isinstance(response.feature, Past)
+        ]
+
+    def change(self, t: int) -> Floats | float:
+        """What each path adds to the effect; to be asked for each period in turn."""
+        variance = self.variances[t]
+        own = np.sqrt(variance) * self.normal - self.proportional * variance / 2 if variance else 0.0
+        return sum((each.change(t, self.rng, self.paths) for each in self.past), own)
+
+
+def _novelty(responses: Responses, history: History, start: int, stop: int) -> Floats:
+    """From 0 for a period whose known covariates are familiar, to 1 for one of a new kind; with a notice."""
+    novelty = np.zeros(stop - start)
+
+    def tell(name: str, new: np.ndarray, value: object, seen: str) -> None:
+        when = history.timeline.name_of(start + int(new.argmax()))
+        notice(
+            f"The known covariate {name!r} is {value} at {when}, but {seen} where {history.name!r} was "
+            "fitted. Its effect there is a guess, so the interval is wider."
+        )
+
+    for name, (low, high) in responses.ranges.items():
+        values = history.known[name][start:stop]
+        distance = np.nan_to_num(np.abs(values - values.clip(low, high)))
+        novelty += (distance / np.maximum(distance + high - low, 1e-300)) ** 2
+        if (new := distance > NOTICED_DISTANCE * (high - low)).any():
+            seen = f"was always {low:g}" if low == high else f"ran from {low:g} to {high:g}"
+            tell(name, new, f"{values[new][0]:g}", seen)
+    for name, levels in responses.levels.items():
+        labels = history.factors[name][start:stop]
+        novelty += (new := np.array([label not in levels for label in labels]))
+        if new.any():
+            tell(name, new, repr(labels[new][0]) if labels[new][0] else "empty", "never was")
+    return np.minimum(novelty, 1)
+
+
+class _PastCovariate:
+    """Carries a past covariate's effect beyond its lag, as a first-order autoregression on every path."""
+
+    def __init__(self, response: Response, feature: Past, history: History) -> None:
+        values = history.past[feature.column]
+        seen = np.flatnonzero(~np.isnan(values))
+        effect = response(values[seen[-PAST_COVARIATE_ROWS:]])
+        before, after = effect[:-1] - effect.mean(), effect[1:] - effect.mean()
+        self.kept = float(np.clip(after @ before / (before @ before + 1e-300), -1, 1))
+        self.shock = float(np.sqrt(np.mean((after - self.kept * before) ** 2)))
+        self.first = seen[-1] + 1 + feature.periods
+        self.to_mean = effect.mean() - response(values[-1:])[0]
+        self.state = after[-1]
+
+    def change(self, t: int, rng: np.random.Generator, size: int) -> Floats | float:
+        if t < self.first:
+            return 0.0
+        self.state = self.kept * self.state + self.shock * rng.standard_normal(size)
+        return self.to_mean + self.state

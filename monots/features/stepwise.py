@@ -1,0 +1,56 @@
+"""Stepwise selection, and shrinkage, under the spike-and-slab prior. Errors have unit variance."""
+
+import numpy as np
+
+from monots.arrays import Floats, Ints
+from monots.features.shrinkage import posterior_share, slab
+
+COLLINEAR = 1e-6  # a column with less than this share of its variance left adds nothing
+
+
+def select(
+    x: Floats, z: Floats, noise: float, log_odds: Floats, families: Ints, quotas: Ints, most: int
+) -> list[int]:
+    """Add the row of ``x`` with the best posterior odds, or drop one that has lost them, until neither helps.
+
+    Rows with infinite ``log_odds`` are always in. Of each family, no more than its quota are.
+    """
+    squares, target = np.einsum("ij,ij->i", x, x) + 1e-200, x @ z
+    taken = np.flatnonzero(log_odds == np.inf).tolist()
+    cross, barred = {i: x @ x[i] for i in taken}, np.zeros(len(x), bool)
+    for _ in range(3 * most):
+        gram = np.array([cross[i] for i in taken])
+        inverse = np.linalg.inv(gram[:, taken] + np.diag(COLLINEAR * squares[taken]))
+        explained = inverse @ gram
+        information = np.maximum(squares - (gram * explained).sum(axis=0), 0)
+        score = target - target[taken] @ explained
+        full = np.bincount(families[taken], minlength=len(quotas)) >= quotas
+        closed = barred | full[families] | (information < 10 * COLLINEAR * squares)
+        information[taken] = 1 / inverse.diagonal()
+        score[taken] = inverse @ target[taken] * information[taken]
+        odds = slab(score / np.sqrt(information + 1e-200), information * noise)[0] + log_odds
+        if odds[worst := taken[int(odds[taken].argmin())]] < 0:
+            taken.remove(worst)
+            barred[worst] = True
+            continue
+        odds[taken], odds[closed] = -np.inf, -np.inf
+        if odds[best := int(odds.argmax())] <= 0 or len(taken) >= most:
+            break
+        taken.append(best)
+        cross[best] = x @ x[best]
+    return sorted(taken)
+
+
+def shrink(x: Floats, z: Floats, noise: float, log_odds: Floats) -> tuple[Floats, Floats]:
+    """Posterior means and standard errors, by a ridge that shrinks each as the prior would given the rest."""
+    gram, target = x @ x.T, x @ z
+    least = COLLINEAR * gram.diagonal() + 1e-200
+    ridge = least
+    for _ in range(3):
+        covariance = np.linalg.inv(gram + np.diag(ridge))
+        means, variances = covariance @ target, covariance.diagonal()
+        information = np.maximum(1 / variances - ridge, least)
+        share = posterior_share(means / variances / np.sqrt(information), information * noise, log_odds)
+        ridge = least + np.where(log_odds == np.inf, 0.0, information * (1 / np.maximum(share, 1e-3) - 1))
+    covariance = np.linalg.inv(gram + np.diag(ridge))
+    return covariance @ target, np.sqrt(covariance.diagonal())

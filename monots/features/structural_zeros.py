@@ -1,0 +1,50 @@
+"""Groups of periods that are always zero, such as a closed weekday, where chance cannot explain that."""
+
+import numpy as np
+
+from monots.arrays import Bools, Floats
+from monots.features.constants import ACCIDENTAL_ZERO, LUMP_WINDOW, SHUT, SHUT_EVIDENCE
+from monots.features.domain import Domain
+from monots.features.phases import Phases
+from monots.features.windows import moving_average
+
+
+def is_shut(effect: Floats) -> Bools:
+    """Marks the log factors of periods that are always zero."""
+    return effect < SHUT * 2 / 3
+
+
+def zero_evidence(y: Floats, suspect: Bools, domain: Domain) -> Floats:
+    """Minus the log chance of a zero in each period, judged by the nearest ones that are not ``suspect``."""
+    rows = np.flatnonzero(~suspect & ~np.isnan(y))
+    if not len(rows):
+        return np.zeros(len(y))
+    chance = moving_average(1.0 * (y[rows] == 0), LUMP_WINDOW)
+    level = np.maximum(moving_average(y[rows], LUMP_WINDOW), 0)
+    chance = np.maximum(chance, np.exp(-level / domain.small))
+    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), ACCIDENTAL_ZERO))
+
+
+def shut_phases(y: Floats, phases: Phases, domain: Domain) -> Bools:
+    """The phases that were zero in each of two or more cycles. A run of neighbours is judged as one."""
+    phase, cycle, size = phases
+    idle = np.bincount(phase, y != 0, size) == np.bincount(phase, np.isnan(y), size)
+    rows = np.flatnonzero(idle[phase] & (y == 0))
+    if not len(rows):
+        return np.zeros(size, bool)
+    zeros = np.maximum(np.bincount(phase[rows], minlength=size), 1)
+    cycles = np.bincount(np.unique(cycle[rows] * size + phase[rows]) % size, minlength=size)
+    evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], domain)[rows], size) * cycles / zeros
+    run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)
+    certain = (cycles > 1) & (evidence > SHUT_EVIDENCE + np.log(size))
+    return idle & np.isin(run, run[certain])
+
+
+def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, domain: Domain) -> Bools:
+    """The rows of ``indicators`` that mark only zeros."""
+    marked = indicators & (y == 0)
+    idle = ~(indicators & (np.abs(y) > 0)).any(axis=1) & marked.any(axis=1)
+    if not idle.any():
+        return idle
+    evidence = zero_evidence(y, marked[idle].any(axis=0), domain)
+    return idle & (marked @ evidence + log_odds > SHUT_EVIDENCE)
