@@ -45,3 +45,8 @@ def typical_change(y: Floats, starts: Ints, stops: Ints) -> Floats:
     totals, pairs = np.nancumsum(changes), np.cumsum(~np.isnan(changes))
     total, count = totals[stops - 1] - totals[starts], pairs[stops - 1] - pairs[starts]
     return np.divide(total, count, out=np.ones(len(total)), where=total > 0)
+
+
+def typical_size(y: Floats) -> float:
+    """The mean absolute value of the known periods, or 1 where all are 0."""
+    return float(np.nansum(np.abs(y)) / max(np.count_nonzero(~np.isnan(y)), 1)) or 1.0

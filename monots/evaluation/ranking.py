@@ -47,6 +47,9 @@ def summarise(table: Table, by: str | None) -> pd.DataFrame:
         losses = table.scores[source] if by == "unique_id" else table.losses(source)
         columns[name] = totals(np.where(counted, losses, 0)) / np.where(forecasts, forecasts, np.nan)
     columns["rmse"] **= 0.5
+    errors, sizes = (totals(np.where(counted, term, 0)) for term in table.bias_terms)
+    # Where every value was 0, the series' usual size stands in for theirs.
+    columns["bias"] = errors / np.where(sizes, sizes, np.where(forecasts, forecasts, np.nan))
     columns["forecasts"] = forecasts.astype(np.int64)
     # A failure spoils every step of its origin, and counts once.
     steps = table.rows["step"].to_numpy()

@@ -131,9 +131,11 @@ class Backtest:
         -------
         pandas.DataFrame
             ``wis``, ``crps``, ``log_score``, ``mae``, ``rmse``, ``mase``, ``coverage_50``, ``coverage_90``,
-            and the numbers of ``forecasts`` scored and of ``failures``. Averages over several series are in
-            units of each one's mean absolute change a period, and overall they come with ``win_rate``,
-            ``win_rate_lower`` and ``win_rate_upper``.
+            ``bias``, and the numbers of ``forecasts`` scored and of ``failures``. ``bias`` is the sum of
+            ``mean - y`` over the sum of ``|y|``: -0.4 where the means add up to 0.6 of the sales. Averages
+            over several series are in units of each one's mean absolute change a period (for ``bias``, its
+            mean absolute value), and overall they come with ``win_rate``, ``win_rate_lower`` and
+            ``win_rate_upper``.
         """
         return ranking.summarise(self._table, by)
 

@@ -65,6 +65,7 @@ def backtest_series(
         "origin": origins.repeat(plan.h),
         "mase_scale": scores.typical_change(history.y, starts, stops).repeat(plan.h),
         "unit": whole_series.repeat(actual.size),
+        "magnitude": np.full(actual.size, scores.typical_size(history.y)),
     }
     return SeriesRecord(unique_id, columns, values.reshape(len(models), actual.size, -1), failures)
 

@@ -70,6 +70,12 @@ class Table:
             **{name: self.covered(probability) for name, probability in SUMMARY_COVERAGES.items()},
         }
 
+    @property
+    def bias_terms(self) -> tuple[Floats, Floats]:
+        """The errors of the means and the absolute values, in units of each series' mean absolute value."""
+        magnitude = self.rows["magnitude"].to_numpy()
+        return (self.field("mean") - self._y) / magnitude, np.abs(self._y) / magnitude
+
     def losses(self, name: str) -> Floats:
         """A score as it is averaged over series: in a panel, in units of each series' typical change."""
         score, unit = self.scores[name], self.rows["unit"].to_numpy()

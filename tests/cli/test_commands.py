@@ -151,7 +151,7 @@ def test_a_backtest_with_no_option_ends_in_a_verdict(cli):
 def test_a_terminal_gets_a_table_that_fits_and_then_the_verdict(cli):
     shown = cli("backtest nile -m bayes,naive --origins 30", terminal=True).out
     plain = re.sub(r"\x1b\[\d+m", "", shown)
-    assert re.search(r"model +WIS +MAE +in 90% +skill +95% interval +p\n", plain)
+    assert re.search(r"model +WIS +MAE +in 90% +bias +skill +95% interval +p\n", plain)
     assert max(map(len, plain.splitlines())) <= 80
     assert "lowest WIS" in plain.split("\n\n")[-1]
 

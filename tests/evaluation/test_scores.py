@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -102,3 +103,20 @@ def test_pit_and_coverage_tell_the_true_model_from_a_narrow_one():
     assert (coverage.adjusted - coverage.nominal)["true"].abs().max() < 0.03
     assert (coverage.observed - coverage.nominal)["true"].min() > -0.01
     assert coverage.query("nominal == 0.9").adjusted["narrow"] < 0.83
+
+
+@pytest.mark.parametrize(
+    ("values", "mean", "bias"),
+    [([0, 20] * 10, 6, -0.4), ([-10] * 20, 5, 1.5), ([-10, 10] * 10, 2, 0.2), ([8] * 10 + [0] * 10, 2, 0.5)],
+    ids=["sales", "a negative total", "a zero total", "all zeros"],
+)
+def test_bias_is_the_error_of_the_total_over_its_size(values, mean, bias):
+    bt = monots.backtest(values, naive.Fixed(mean), origins=10)
+    assert bt.summary().bias.item() == pytest.approx(bias, abs=0.02)
+
+
+def test_a_panels_bias_weighs_large_and_small_series_alike():
+    table = pd.DataFrame({"small": 4, "large": 4000}, pd.date_range("2024-01-01", periods=20))
+    bt = monots.backtest(table, naive.Fixed(6), origins=5)
+    assert list(bt.summary("unique_id").bias) == pytest.approx([-1, 0.5], abs=0.02)
+    assert bt.summary().bias.item() == pytest.approx(-0.25, abs=0.02)

@@ -8,7 +8,8 @@ import pytest
 
 import monots
 from monots import DataError, GaussianAR, IsotonicAR, Naive
-from monots.report import exhibits, write_report
+from monots.report import write_report
+from tests.evaluation.naive import Fixed
 from tests.plots.drawn import NAMES, counts, long_table
 
 SECTIONS = ["verdict", "leaderboard", "calibration", "shape", "monotonicity", "failures", "settings"]
@@ -129,10 +130,19 @@ def test_a_series_with_little_to_say_gets_its_page(path, y):
     assert not {"nan", "None", "nan%"} & set(" ".join(page.pieces).split())
 
 
+def test_the_leaderboard_shows_the_bias(path):
+    bt = monots.backtest([10] * 30, Fixed(6), origins=5)
+    assert "−40%" in Page(bt, path).sections["leaderboard"]
+
+
 def test_an_error_leaves_the_old_file(single, path, monkeypatch):
+    def full_disk(file, text, **options):
+        file.write_bytes(text[:100].encode())
+        raise OSError(28, "No space left on device")
+
     path.write_text("old")
-    monkeypatch.setattr(exhibits, "forecasts", None)
-    with pytest.raises(TypeError):
+    monkeypatch.setattr(type(path), "write_text", full_disk)
+    with pytest.raises(OSError, match="No space"):
         single[0].report(path)
     assert path.read_text() == "old"
     with pytest.raises(DataError, match="no folder"):
