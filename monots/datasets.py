@@ -1,6 +1,7 @@
 """The bundled data sets. Their sources and terms are in the README beside the files."""
 
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -49,12 +50,17 @@ def load_dataset(name: str) -> pd.Series | pd.DataFrame:
     """
     if not isinstance(name, str) or name not in CATALOGUE:
         raise DataError(f"There is no data set named {name!r}. The names are {', '.join(CATALOGUE)}.")
-    with (files("monots._data") / f"{name}.csv").open("rb") as file:
+    with dataset_path(name).open("rb") as file:
         table = pd.read_csv(file, parse_dates=["ds"], date_format="%Y-%m-%d")
     if "unique_id" in table:
         return table
     dates = pd.DatetimeIndex(table["ds"], freq=CATALOGUE[name].frequency)
     return pd.Series(table["y"].to_numpy(copy=True), index=dates, name=name)
+
+
+def dataset_path(name: str) -> Path:
+    """Where a bundled data set is installed."""
+    return Path(str(files("monots._data") / f"{name}.csv"))
 
 
 def list_datasets() -> pd.DataFrame:

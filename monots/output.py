@@ -2,10 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import stat
+import sys
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
 
 from monots.errors import DataError
 
@@ -48,15 +50,41 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     if _is_stream(given):
         yield given
         return
-    target = given.resolve()
-    with TemporaryDirectory(prefix=".monots-", dir=target.parent) as folder:
-        draft = Path(folder, given.name)
+    target = Path(os.path.realpath(given))
+    # Not tempfile's folder: on Windows, a file made there keeps its owner-only ACL when it is moved out.
+    folder = target.with_name(f".monots-{token_hex(8)}")
+    draft = folder / given.name
+    folder.mkdir()
+    try:
+        if target.exists():
+            draft.touch(stat.S_IMODE(target.stat().st_mode) | 0o600)  # no more public than the old file
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def file_identity(file: Path | int) -> Hashable | None:
+    """What all the names of a file share, whether or not it exists yet; None for a pipe or a device.
+
+    ``file`` is a path, or the descriptor of an open file.
+    """
+    if isinstance(file, Path) and not file.exists():
+        file = Path(os.path.realpath(file))  # as it will be written, even by way of a missing folder
+        if not file.exists():
+            folder = file.parent.stat()
+            # Other systems' disks ignore case by default.
+            return (
+                folder.st_dev,
+                folder.st_ino,
+                file.name if sys.platform == "linux" else file.name.casefold(),
+            )
+    status = file.stat() if isinstance(file, Path) else os.fstat(file)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _is_stream(path: Path) -> bool:

@@ -30,7 +30,7 @@ def run(
     modelling: Modelling,
     reading: Reading,
 ) -> None:
-    delivery = Delivery(output, file, scoring.report)
+    delivery = Delivery(output, file, modelling.known_file, report=scoring.report)
     if scoring.table not in TABLES:
         raise DataError(f"--table must be one of {', '.join(TABLES)}, not {scoring.table!r}.")
     settings = run_settings(forecasting, modelling, reading)
@@ -90,7 +90,9 @@ def _title(result: Backtest) -> str:
 def _for_people(scores: pd.DataFrame) -> pd.DataFrame:
     """The columns that decide, which fit 80 characters."""
     shown = scores.filter(["model", *BREAKDOWNS.values(), "wis", "mae"])
-    shown = shown.assign(coverage_90=_texts(scores["coverage_90"], ".0%"))
+    shown = shown.assign(
+        coverage_90=_texts(scores["coverage_90"], ".0%"), bias=_texts(scores["bias"], "+z.0%")
+    )
     if "skill" in scores and scores["skill"].notna().any():
         lower, upper = (_texts(scores[f"skill_{end}"], "+z.0%") for end in ("lower", "upper"))
         shown["skill"] = _texts(scores["skill"], "+z.1%")
@@ -111,6 +113,7 @@ def _key(result: Backtest, scores: pd.DataFrame) -> str:
     key = "WIS scores the whole forecast and MAE its median"
     key += ", in units of each series' typical change" * scaled
     key += '; lower is better. "in 90%" is how often the 90% interval held.'
+    key += " Bias is how far the means add up above or below the values."
     if "skill" in scores and scores["skill"].notna().any():
         key += f" Skill is the share of {scores['baseline'].dropna().iloc[0]}'s WIS that is saved."
     return key

@@ -1,7 +1,6 @@
 """Where results go. Every path is checked before the work, and no file is replaced until all are written."""
 
 import io
-import os
 import shutil
 import sys
 import textwrap
@@ -18,8 +17,9 @@ import typer
 from monots.cli.formats import aligned, write_csv, write_json
 from monots.cli.messages import printable, say, with_flags
 from monots.cli.options import Output
+from monots.datasets import CATALOGUE, dataset_path
 from monots.errors import DataError
-from monots.output import atomic_path, check_writable
+from monots.output import atomic_path, check_writable, file_identity
 
 FORMATS = ("table", "csv", "json", "parquet")
 SUFFIXES = {"": "csv", ".csv": "csv", ".json": "json", ".parquet": "parquet"}
@@ -31,13 +31,13 @@ Writer = Callable[[Path], object]
 
 
 class Delivery:
-    """The destinations of one command, whose input is ``source``."""
+    """The destinations of one command, none of which may be one of its ``inputs``."""
 
-    def __init__(self, output: Output, source: str | None = None, report: str | None = None) -> None:
+    def __init__(self, output: Output, *inputs: str | None, report: str | None = None) -> None:
         given = {"output": None if output.output == "-" else output.output, "report": report}
         given |= {name: getattr(output, name, None) for name in ("plot", "failures")}
         self.paths = {name: check_writable(path) for name, path in given.items() if path is not None}
-        _refuse_clashes(self.paths, source)
+        _refuse_clashes(self.paths, inputs)
         self.format = _format(self.paths.get("output"), output.format)
         self._failure_format = _format(self.paths.get("failures"), None)
         self._most_rows = None if output.format else SCREEN_ROWS
@@ -98,19 +98,27 @@ class Delivery:
             _write_text(_for_screen(table) if sys.stdout.isatty() else table, self.format, exact, sys.stdout)
 
 
-def _refuse_clashes(paths: dict[str, Path], source: str | None) -> None:
+def _refuse_clashes(paths: dict[str, Path], inputs: Sequence[str | None]) -> None:
     taken = {}
-    if source is not None:
-        with suppress(OSError):  # a data set, or standard input that is no file
-            status = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).expanduser().stat()
-            taken[status.st_dev, status.st_ino] = "the input"
+    if "output" not in paths:
+        with suppress(OSError):  # standard output may have no descriptor
+            taken[file_identity(sys.stdout.fileno())] = "the table on standard output"
+    for source in filter(None, inputs):
+        with suppress(OSError):  # reading will say what is wrong
+            taken[file_identity(_file_of(source))] = "the input"
     for name, path in paths.items():
-        if path.exists() and not path.is_file():
+        if (identity := file_identity(path)) is None:
             continue
-        identity: Any = (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
         if identity in taken:
             raise DataError(f"--{name} would overwrite {taken[identity]}, {path}. Choose another name.")
         taken[identity] = f"the file of --{name}"
+
+
+def _file_of(source: str) -> Path | int:
+    if source == "-":
+        return sys.stdin.fileno()
+    path = Path(source).expanduser()
+    return dataset_path(source) if source in CATALOGUE and not path.is_file() else path
 
 
 def _format(path: Path | None, asked: str | None) -> str:

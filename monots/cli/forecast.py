@@ -28,7 +28,7 @@ def run(
     modelling: Modelling,
     reading: Reading,
 ) -> None:
-    delivery = Delivery(output, file)
+    delivery = Delivery(output, file, modelling.known_file)
     _check_choices(forecasting, extras, hub)
     settings = run_settings(forecasting, modelling, reading)
     models = with_settings(parse_models(forecasting.model or ["AutoMonotone"]), forecasting, modelling)

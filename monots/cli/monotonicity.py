@@ -37,7 +37,7 @@ class ShapeJob:
 
 
 def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, reading: Reading) -> None:
-    delivery = Delivery(output, file)
+    delivery = Delivery(output, file, modelling.known_file)
     check_jobs(modelling.jobs)
     settings = {
         "against": listed(testing.against) or None,

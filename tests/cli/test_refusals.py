@@ -1,4 +1,6 @@
 import os
+import re
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,10 @@ def test_bad_input_gets_a_line_and_leaves_the_output_alone(cli, line, advice):
         ("--output out.xlsx", "must end in"),
         ("--output ./weekly.csv", "would overwrite the input"),
         ("--output soft.csv", "would overwrite the input"),
+        ("--output missing/../weekly.csv", "would overwrite the input"),
+        ("--output here/weekly.csv", "would overwrite the input"),
+        ("--output new.csv --report here/new.csv", "would overwrite the file of --output"),
+        ("--output new.csv --failures dangling.csv", "would overwrite the file of --output"),
         ("--report hard.csv", "would overwrite the input"),
         ("--output a.csv --failures ./a.csv", "would overwrite the file of --output"),
         ("--plot plot", "must end in"),
@@ -66,11 +72,29 @@ def test_bad_input_gets_a_line_and_leaves_the_output_alone(cli, line, advice):
 def test_a_bad_destination_is_refused_before_anything_is_read(cli, weekly, options, advice):
     weekly("a")
     Path("soft.csv").symlink_to("weekly.csv")
+    Path("here").symlink_to(".")
+    Path("dangling.csv").symlink_to("new.csv")
     os.link("weekly.csv", "hard.csv")
     run = cli(f"backtest weekly.csv {options}")
     assert run.status == 1
     assert run.err.startswith("Error: ")
     assert advice in run.err
+
+
+@pytest.mark.parametrize("command", ["forecast", "backtest", "test"])
+def test_no_two_options_may_name_a_file_that_one_of_them_writes(cli, command):
+    flags = re.findall(r"(--[\w-]+) FILE", cli(f"{command} --help").out)
+    assert {"--known-file", "--output", "--plot"} <= set(flags)
+    Path("file").write_text("kept")
+    for first, second in combinations(flags, 2):
+        assert "would overwrite" in cli(f"{command} nile {first} file {second} ./file").err
+    assert Path("file").read_text() == "kept"
+
+
+def test_a_bundled_data_set_is_an_input_too(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr("monots.datasets.files", lambda package: tmp_path)
+    Path("nile.csv").write_text("kept")
+    assert "would overwrite the input" in cli("read nile --output nile.csv").err
 
 
 def test_no_file_is_replaced_if_a_later_one_cannot_be_written(cli, monkeypatch):

@@ -48,6 +48,18 @@ def test_permissions_are_those_of_an_ordinary_write(tmp_path):
 
 
 @posix_only
+def test_the_draft_inherits_from_its_folder_and_is_as_private_as_the_old_file(tmp_path):
+    """On Windows, a folder made with mode 0o700 gives its files an owner-only ACL."""
+    plain, path = tmp_path / "plain", tmp_path / "out"
+    plain.mkdir()
+    path.touch(0o600)
+    with atomic_path(path) as draft:
+        draft.write_text("secret")
+        assert draft.parent.stat().st_mode == plain.stat().st_mode
+        assert stat.S_IMODE(draft.stat().st_mode) == 0o600
+
+
+@posix_only
 def test_a_link_is_followed(tmp_path):
     link, real = tmp_path / "latest.csv", tmp_path / "real"
     link.symlink_to(real)
