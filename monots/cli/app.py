@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import signal
+import sys
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -32,6 +34,8 @@ def main(args: Sequence[str] | None = None) -> None:
         # Searching the libraries' objects for cycles, as they load and at exit, is a quarter of a small run.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # Leave as on Ctrl-C, so that workers are stopped and half-written files removed.
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     app(args, prog_name="monots")
 
 

@@ -2,17 +2,32 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any, TypeVar, cast
 
-from numba import njit
+import numpy as np
+from numba import config, njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call: serial and free of the GIL, so that any outer pool can run it."""
+    if config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return cast(Function, _interpreted(function))
     compiled = njit(nogil=True, error_model="numpy")(function)
     # A read-only install with no writable cache folder compiles in every process instead.
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Under ``NUMBA_DISABLE_JIT=1``: plain Python, which divides by zero as quietly as compiled code."""
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*(np.float64(x) if type(x) is float else x for x in arguments))
+
+    return run

@@ -1,6 +1,12 @@
 """Running a job on the parts of a panel, here or in worker processes."""
 
+import multiprocessing
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import islice
 from numbers import Integral
 from typing import TypeVar
 
@@ -45,7 +51,37 @@ def _workers(n_jobs: int, series: int) -> int:
 
 def _in_workers(job: Callable[[Panel], Result], parts: Iterator[Panel], workers: int) -> Iterator[Result]:
     from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
 
+    tasks = (delayed(_as_worker_of)(os.getpid(), job, part) for part in parts)
     # Memory maps would be read-only, and make every kernel compile a second time.
-    pool = Parallel(workers, return_as="generator", max_nbytes=None, batch_size=1)
-    return pool(delayed(job)(part) for part in parts)
+    options = {"max_nbytes": None, "batch_size": 1}
+    if get_active_backend()[0].supports_return_generator:
+        yield from Parallel(workers, return_as="generator", **options)(tasks)
+        return
+    with Parallel(workers, **options) as pool:
+        while batch := list(islice(tasks, PARTS_A_WORKER * workers)):
+            yield from pool(batch)
+
+
+def _as_worker_of(owner: int, job: Callable[[Panel], Result], part: Panel) -> Result:
+    _end_with(owner)
+    return job(part)
+
+
+@cache
+def _end_with(owner: int) -> None:
+    """Have this process, if ``owner`` started it, end when that does: one that is killed stops no worker."""
+    parent = multiprocessing.parent_process()
+    if parent is None or parent.pid != owner:
+        return
+
+    def watch() -> None:
+        if parent.sentinel is not None:
+            parent.join()
+        else:  # loky's workers have none on POSIX, where an orphan gets a new parent
+            while os.getppid() == owner:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,10 +1,13 @@
 """Serial, joblib and Dask runs agree. The cluster is one that these tests start, on loopback."""
 
 import os
+import subprocess
+import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
@@ -46,6 +49,35 @@ def test_two_workers_and_shuffled_rows_change_nothing():
         assert np.array_equal(other["s3"].draws, serial["s3"].draws)
     pooled, serial = monots.backtest(SHUFFLED, n_jobs=2, **BACKTEST), monots.backtest(TABLE, **BACKTEST)
     assert_frame_equal(pooled.to_frame(), serial.to_frame(), check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading", "sequential"])
+def test_other_joblib_backends_give_the_same(backend):
+    with joblib.parallel_config(backend=backend):
+        result = forecast(TABLE, n_jobs=2)
+    assert_frame_equal(result.to_frame(), forecast(TABLE).to_frame(), check_exact=True)
+
+
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_workers_end_when_their_parent_is_terminated(backend, tmp_path):
+    script = tmp_path / "stuck.py"
+    script.write_text(f"""
+import time, joblib, monots
+
+class Stuck:
+    def fit(self, y):
+        print("fitting", flush=True)
+        time.sleep(90)
+
+if __name__ == "__main__":
+    with joblib.parallel_config(backend="{backend}"):
+        monots.forecast(monots.load_dataset("simulated_cases"), 1, model=Stuck(), n_jobs=2)
+""")
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        assert run.stdout.readline().startswith(b"fitting")
+        run.terminate()
+        run.communicate(timeout=60)  # the pipe stays open for as long as any worker lives
 
 
 def test_shuffling_changes_no_sum_of_repeated_rows():
