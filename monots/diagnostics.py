@@ -12,8 +12,9 @@ from monots.arrays import Floats
 from monots.errors import DataError, FitError
 from monots.estimators.monotonicity import monotonicity_test
 from monots.estimators.monotonicity_result import MonotonicityResult
-from monots.features.offsets import Cycle, Offsets, fit_offsets
-from monots.features.periods import Season
+from monots.estimators.seasonal_trend import remove_season
+from monots.features.offsets import FEWEST_CYCLES, Cycle, fit_offsets
+from monots.features.periods import Season, seasonal_periods
 from monots.features.tape import Feature, Known, Lag, Past, Tape
 from monots.timeline import History, is_counts
 
@@ -39,6 +40,8 @@ class ShapeTest:
         Whether the data picked that direction.
     removed : tuple of str
         What was taken out of the series first, in words.
+    season_left : float or None
+        A seasonal period that could not be taken out, as the series spans fewer than two of its cycles.
     """
 
     against: str
@@ -46,6 +49,7 @@ class ShapeTest:
     reason: str | None
     chosen: bool
     removed: tuple[str, ...]
+    season_left: float | None = None
 
     @property
     def direction(self) -> str | None:
@@ -55,7 +59,13 @@ class ShapeTest:
     def __repr__(self) -> str:
         if self.result is None:
             return f"Not tested against {self.against}. {self.reason}"
-        return f"{self.result}" + " The direction was picked from the data." * self.chosen
+        text = f"{self.result}" + " The direction was picked from the data." * self.chosen
+        if self.result.reject and self.season_left:
+            text += (
+                f" That may be a season of {self.season_left:.4g} periods, which takes {FEWEST_CYCLES} "
+                "cycles of data to tell from a trend."
+            )
+        return text
 
 
 def shape_tests(
@@ -100,10 +110,8 @@ def shape_tests(
         raise DataError(f'method must be "l1" or "hellinger", not {method!r}.')
     features = _features(history, against)
     increasing = _directions(history, direction, list(features))
-    offsets = fit_offsets(history, season, is_counts(history, "auto"))
-    adjustment = offsets.over(history, len(history))
-    y = adjustment.remove(history.y)
-    tape, removed = Tape(history, adjustment.bridge(y)), _removed(history, offsets)
+    tape, y, removed = _adjusted(history, season)
+    too_long = [p for p in seasonal_periods(season, history.timeline) if not _spans(history, p)]
 
     tests = {}
     for name, feature in features.items():
@@ -112,7 +120,8 @@ def shape_tests(
             result = _test(tape, y, name, feature, method, increasing.get(name))
         except (DataError, FitError) as error:
             reason = str(error)
-        tests[name] = ShapeTest(name, result, reason, name not in increasing, removed)
+        left = too_long[0] if too_long and feature is None else None
+        tests[name] = ShapeTest(name, result, reason, name not in increasing, removed, left)
     return tests
 
 
@@ -180,12 +189,30 @@ def _test(
     )
 
 
-def _removed(history: History, offsets: Offsets) -> tuple[str, ...]:
+def _adjusted(history: History, season: Season) -> tuple[Tape, Floats, tuple[str, ...]]:
+    """The adjusted series as lags read it and as it is tested, and what was taken out, in words."""
+    offsets = fit_offsets(history, season, is_counts(history, "auto"))
+    adjustment = offsets.over(history, len(history))
+    y = adjustment.remove(history.y)
     groupings = [effect.grouping for effect in offsets.effects]
-    words = [
-        f"a season of {grouping.period:.4g} periods"
-        if isinstance(grouping, Cycle)
-        else f"the effect of {grouping.column}"
-        for grouping in groupings
-    ]
-    return (*words, *["the exposure"] * (history.exposure is not None))
+    periods = {grouping.period for grouping in groupings if isinstance(grouping, Cycle)}
+    # Offsets leave out the year of daily data, and mistake a jump for part of a long season.
+    usable = [period for period in seasonal_periods(season, history.timeline) if _spans(history, period)]
+    if usable and (len(usable) > 1 or periods) and _is_long(history, usable[-1]) and not np.isnan(y).all():
+        y = remove_season(y, usable[-1])
+        periods.add(usable[-1])
+    removed = (
+        *(f"a season of {period:.4g} periods" for period in sorted(periods)),
+        *(f"the effect of {grouping.column}" for grouping in groupings if not isinstance(grouping, Cycle)),
+        *["the exposure"] * (history.exposure is not None),
+    )
+    return Tape(history, adjustment.bridge(y)), y, removed
+
+
+def _spans(history: History, period: float) -> bool:
+    return len(history) >= FEWEST_CYCLES * round(period)
+
+
+def _is_long(history: History, period: float) -> bool:
+    """Whether a season is too slow to average out within the ``n ** (1/3)`` bins of a test."""
+    return 4 * period > len(history) ** (2 / 3)

@@ -55,6 +55,46 @@ def test_the_season_is_taken_out(rng):
     assert shape_tests(prepare(y), against="time", season=None)["time"].result.y.std() > 5
 
 
+YEARS = np.arange(1200) / 365.25
+YEARLY = np.sin(2 * np.pi * YEARS)
+
+
+def in_time(values):
+    y = pd.Series(values, pd.date_range("2020-01-01", periods=len(values)))
+    return shape_tests(prepare(y), against="time")["time"]
+
+
+@pytest.mark.parametrize(
+    "mean",
+    [
+        100 + 20 * YEARS + 30 * YEARLY,
+        100 * np.exp(0.3 * YEARS + YEARLY),
+        (100 + 5 * YEARS + 60 * (YEARS > 1.7)) * (1 + 0.3 * YEARLY),
+        100 + 5 * YEARS + 60 * (YEARS > 1.7),
+        (5 + YEARS) * np.maximum(YEARLY, 0),
+    ],
+    ids=["additive", "multiplicative", "a jump", "a jump and no season", "a closed season"],
+)
+def test_a_rising_daily_series_is_not_rejected_for_its_yearly_season(mean, rng):
+    for values in (rng.poisson(mean), mean + rng.normal(0, 1, len(mean))):
+        test = in_time(values)
+        assert (test.direction, test.result.reject) == ("increasing", False)
+        assert "a season of 365.2 periods" in test.removed
+
+
+def test_a_dip_is_found_under_the_yearly_season(rng):
+    dip = (YEARS > 1.5) & (YEARS < 2.1)
+    result = in_time(rng.poisson((100 + 8 * YEARS - 20 * dip) * (1 + 0.3 * YEARLY))).result
+    assert result.reject
+    assert pd.Timestamp("2021-07-01") < result.violation[1] < pd.Timestamp("2022-04-01")
+
+
+def test_a_rejection_says_when_the_data_are_too_short_to_rule_out_a_season(rng):
+    y = rng.poisson(100 + 20 * YEARS + 30 * YEARLY)
+    assert "may be a season of 365.2 periods" in str(in_time(y[:600]))
+    assert "season" not in str(in_time(y))
+
+
 def test_the_exposure_is_taken_out(rng):
     population = daily(1000 + 3000 * np.sin(np.pi * TIME))
     y = daily(rng.poisson(population * 0.02))
