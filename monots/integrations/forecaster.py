@@ -1,13 +1,15 @@
 """A monots model as an sktime forecaster."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 import monots
-from monots.arrays import Ints
+from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
+from monots.errors import notice
 from monots.protocol import Model, as_array_model
 from monots.timeline import History, prepare, with_future
 
@@ -17,13 +19,16 @@ except ModuleNotFoundError as error:
     raise ImportError('MonotsForecaster needs sktime: pip install "monots[sktime]"') from error
 
 RAREST_LEVEL = 1e-9
+# An sktime that does not know a tag rejects it.
+NEWER_TAGS = {"capability:non_contiguous_X": False, "capability:update": True}
 
 
 class MonotsForecaster(BaseForecaster):
     """Any monots model in sktime's pipelines, tuners and evaluation.
 
     ``predict`` gives the mean. Quantiles, intervals and variances come from the simulated paths, so the
-    quantiles of counts are whole numbers. ``X`` holds covariates that are known ahead.
+    quantiles of counts are whole numbers. ``X`` holds covariates that are known ahead. A period of ``fh``
+    that is not on the series' calendar, such as a Saturday among working days, gets NaN.
 
     Parameters
     ----------
@@ -53,9 +58,8 @@ class MonotsForecaster(BaseForecaster):
         "capability:pred_int": True,
         "capability:pred_int:insample": False,
         "capability:missing_values": True,
-        "capability:non_contiguous_X": False,
-        "capability:update": True,
         "requires-fh-in-fit": False,
+        **{tag: value for tag, value in NEWER_TAGS.items() if tag in BaseForecaster.get_class_tags()},
     }
 
     def __init__(self, model: Model | None = None, seed: int = 0) -> None:
@@ -77,29 +81,38 @@ class MonotsForecaster(BaseForecaster):
         return self
 
     def _predict(self, fh: Any, X: pd.DataFrame | None) -> pd.Series:
-        forecast, rows, index = self._forecast(fh, X)
-        return pd.Series(forecast.mean_array[rows], index, name=self._values.name)
+        return self._rows(fh, X, lambda forecast: forecast.mean_array)[0].rename(self._values.name)
 
     def _predict_quantiles(self, fh: Any, X: pd.DataFrame | None, alpha: list[float]) -> pd.DataFrame:
-        forecast, rows, index = self._forecast(fh, X)
-        quantiles = forecast.quantile(np.clip(alpha, RAREST_LEVEL, 1 - RAREST_LEVEL))  # sktime allows 0 and 1
-        columns = self._get_columns(method="predict_quantiles", alpha=alpha)
-        return pd.DataFrame(quantiles.to_numpy(np.float64)[rows], index, columns)
+        levels = np.clip(alpha, RAREST_LEVEL, 1 - RAREST_LEVEL)  # sktime allows 0 and 1
+        quantiles = self._rows(fh, X, lambda forecast: forecast.quantile(levels).to_numpy(np.float64))
+        return quantiles.set_axis(self._get_columns(method="predict_quantiles", alpha=alpha), axis=1)
 
     def _predict_var(self, fh: Any, X: pd.DataFrame | None = None, cov: bool = False) -> pd.DataFrame:
-        forecast, rows, index = self._forecast(fh, X)
-        return pd.DataFrame(forecast.draws[rows].var(axis=1), index, self._get_columns(method="predict_var"))
+        paths = self._rows(fh, X, lambda forecast: forecast.draws)
+        names, index, draws = self._get_columns(method="predict_var"), paths.index, paths.to_numpy()
+        if not cov:
+            return pd.DataFrame(draws.var(axis=1), index, names)
+        covariances = np.atleast_2d(np.cov(draws, ddof=0))
+        return pd.DataFrame(covariances, index, pd.MultiIndex.from_product([names, index]))
 
     def _history(self, X: pd.DataFrame | None) -> History:
         """The data up to the cutoff, which sktime may move back into what it has already shown."""
         return prepare(self._values.loc[: self.cutoff[0]], known=_merged(self._known, X))
 
-    def _forecast(self, fh: Any, X: pd.DataFrame | None) -> tuple[Forecast, Ints, pd.Index]:
-        """The forecast as far as ``fh`` reaches, the rows of it that are asked for, and their labels."""
-        steps = fh.to_relative(self.cutoff).to_numpy().astype(np.int64)
-        h = int(steps.max())
-        forecast = self.fitted_.on(with_future(self._history(X), h)).forecast_history(h, self.seed)
-        return forecast, steps - 1, fh.to_absolute_index(self.cutoff)
+    def _rows(self, fh: Any, X: pd.DataFrame | None, values: Callable[[Forecast], Floats]) -> pd.DataFrame:
+        """A forecast's ``values`` at the periods of ``fh``, by label: sktime's steps need not be ours."""
+        history, index = self._history(X), fh.to_absolute_index(self.cutoff)
+        positions, on, _ = history.timeline.locate(index)
+        rows = np.where(on, positions - len(history), -1)
+        if not on.all():
+            notice(
+                f"{index[~on][0]} is not on the calendar of {history.name!r}, which is "
+                f"{history.timeline.description}, so its forecast is NaN."
+            )
+        h = max(int(rows.max()) + 1, 1)
+        forecast = self.fitted_.on(with_future(history, h)).forecast_history(h, self.seed)
+        return pd.DataFrame(values(forecast), dtype=np.float64).reindex(rows).set_axis(index)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -40,3 +40,23 @@ def test_an_update_keeps_or_refits_the_parameters(refit):
     forecaster.update(SALES[55:], update_params=refit)
     own = MODEL.fit(SALES) if refit else MODEL.fit(SALES[:60]).update(SALES[60:])
     np.testing.assert_array_equal(forecaster.predict([1, 2]), own.forecast(2).mean)
+
+
+def test_periods_are_found_by_label_on_a_calendar_of_working_days():
+    sales = SALES[DAYS.day_of_week < 5].to_period("D")
+    own = monots.forecast(sales, 2, model=MODEL)
+    forecaster = integrations.MonotsForecaster(MODEL).fit(sales)
+    assert forecaster.cutoff[0].day_of_week == 4
+    pd.testing.assert_series_equal(forecaster.predict([3, 4]), own.mean.rename("sales"), check_freq=False)
+    with pytest.warns(monots.DataNotice, match="2024-03-30 is not on the calendar"):
+        medians = forecaster.predict_quantiles([1, 2, 3], alpha=[0.5]).iloc[:, 0]
+    np.testing.assert_array_equal(medians, [np.nan, np.nan, own.quantile([0.5]).iloc[0, 0]])
+
+
+def test_covariances_are_those_of_the_paths():
+    forecaster = integrations.MonotsForecaster(MODEL).fit(SALES)
+    covariances = forecaster.predict_var([1, 3], cov=True)
+    paths = monots.forecast(SALES, 3, model=MODEL).draws[[0, 2]]
+    np.testing.assert_allclose(covariances["sales"], np.cov(paths, ddof=0))
+    assert list(covariances["sales"].columns) == list(covariances.index)
+    np.testing.assert_allclose(np.diag(covariances), forecaster.predict_var([1, 3])["sales"])
