@@ -13,7 +13,7 @@ PRICE = pd.DataFrame({"price": np.random.default_rng(0).integers(1, 5, 90)}, DAY
 SALES = pd.Series(np.random.default_rng(1).poisson(40 / PRICE["price"]), DAYS, name="sales")
 
 
-@pytest.mark.filterwarnings("ignore:::sktime")
+@pytest.mark.filterwarnings("ignore:::sktime", "ignore::monots.DataNotice")
 def test_sktime_accepts_it():
     from sktime.utils import check_estimator
 
