@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from monots.reading.delimited import Delimited
-from monots.reading.layout import Sense, understand
+from monots.reading.layout import Sense, as_plain_grid, understand
 from monots.reading.spelling import Kind
 from monots.reading.table import Column, Table
 
@@ -35,6 +35,8 @@ def load(text: Delimited) -> Table:
 def _log(text: Delimited, head: Table) -> Table | None:
     """None if anything is out of the ordinary, so that the careful way has the last word."""
     try:
+        if as_plain_grid(head) is not head:
+            return None
         sense = understand(head)
         head, when, _, layout = sense
         if not layout.is_log or not when.anchor or not _is_surely_log(sense):

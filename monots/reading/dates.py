@@ -168,27 +168,38 @@ def _is_regular(days: Days) -> bool:
 
 def _weeks(numbers: NDArray, name: str, is_iso: bool, options: Options, refuse: Refuse) -> Days:
     """ISO weeks are filed on their Monday and MMWR weeks on their Saturday, as their publishers do."""
-    from epiweeks import Week
-
     told = next(
         (system for system in ("mmwr", "iso") if re.search(rf"\b{system}|_{system}", plain(name))), None
     )
     system = options.weeks or told or ("iso" if is_iso else None)
+    if system is None:
+        # The two give a week 53 to different years.
+        long_years = np.unique(numbers[numbers[:, 1] == 53, :2], axis=0).tolist()
+        fitting = [s for s in ("iso", "mmwr") if all(_day_of_week(s, *week) for week in long_years)]
+        system = fitting[0] if len(fitting) == 1 else None
     if system is None:
         raise refuse(
             0,
             "is a week number, which can count ISO weeks (Monday to Sunday) or the US CDC's MMWR weeks "
             "(Sunday to Saturday). Set weeks='iso' or weeks='mmwr'.",
         )
-    days = []
-    for i, (year, number, *weekday) in enumerate(numbers.tolist()):
-        try:
-            if system == "iso":
-                days.append(date.fromisocalendar(year, number, weekday[0] if weekday else 1))
-            else:
-                days.append(Week(year, number, "cdc").enddate())
-        except (ValueError, OverflowError):
-            raise refuse(
-                i, f"is no {system.upper()} week: {year} has no week {number}. Check weeks=."
-            ) from None
+    days = [_day_of_week(system, *week) for week in numbers.tolist()]
+    if None in days:
+        year, number = numbers[days.index(None), :2]
+        raise refuse(
+            days.index(None), f"is no {system.upper()} week: {year} has no week {number}. Check weeks=."
+        )
     return np.array(days, dtype="datetime64[D]")
+
+
+def _day_of_week(system: str, year: int, number: int, weekday: int = 1) -> date | None:
+    from epiweeks import Week
+
+    try:
+        return (
+            date.fromisocalendar(year, number, weekday)
+            if system == "iso"
+            else Week(year, number, "cdc").enddate()
+        )
+    except (ValueError, OverflowError):
+        return None

@@ -18,6 +18,7 @@ from monots.reading import limits
 from monots.reading.header import HEAD_ROWS, find_header
 from monots.reading.options import Options
 from monots.reading.separator import find_separator, split_records
+from monots.reading.several_tables import several_tables
 from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING, Column, Table
 
@@ -91,32 +92,32 @@ class Delimited:
 
     def _table(self, types: Mapping[str, Any], pieces: list[pd.DataFrame]) -> Table:
         columns = tuple(
-            Column(name, _joined([piece[i] for piece in pieces], types[name]), self.options)
+            Column(name, _joined([piece[f"c{i}"] for piece in pieces], types[name]), self.options)
             for i, name in enumerate(self.names)
             if name in types
         )
         numbers = np.arange(self.start + 1, self.start + 1 + sum(map(len, pieces)))
         table = Table(columns, numbers, self.options, "." if self.separator in ", " else None)
-        spill = _joined([piece[len(self.names)] for piece in pieces], _spill_type(types))
+        spill = _joined([piece.iloc[:, -1] for piece in pieces], _spill_type(types))
         for row in np.flatnonzero(spill != "").tolist():
-            self._require_no_spill(table, row, spill[row].strip(PADDING))
+            self._require_no_spill(table, row, spill[row].strip(PADDING), row > 0 and spill[row - 1] != "")
         return table
 
     def _read(
         self, span: tuple[int, int], types: Mapping[str, Any], decimal: str = ".", rows: int | None = None
     ) -> pd.DataFrame:
         # One column more than the header has shows the rows that are too long.
-        width = len(self.names) + 1
-        wanted = {i: types[name] for i, name in enumerate(self.names) if name in types}
-        wanted[width - 1] = _spill_type(types)
+        # They go by name, since pandas counts positions among the chosen columns in some options only.
+        labels = [f"c{i}" for i in range(len(self.names) + 1)]
+        wanted = {labels[i]: types[name] for i, name in enumerate(self.names) if name in types}
+        wanted[labels[-1]] = _spill_type(types)
         floats = {i: ["", "NA", "NaN"] for i, kind in wanted.items() if kind is float}
-        header = self.separator.join(map(str, range(width))) + "\n"
+        header = self.separator.join(labels) + "\n"
         try:
             return pd.read_csv(
                 io.BytesIO((header + self._text[slice(*span)]).encode(errors="replace")),
                 sep=r"\s+" if self.separator == " " else self.separator,
                 header=0,
-                names=range(width),
                 usecols=list(wanted),
                 index_col=False,
                 nrows=rows,
@@ -147,9 +148,11 @@ class Delimited:
                         f"Row {row} opens a quote that takes in the rows after it. Close or remove it."
                     )
 
-    def _require_no_spill(self, table: Table, row: int, extra: str) -> None:
+    def _require_no_spill(self, table: Table, row: int, extra: str, is_under_labels: bool) -> None:
         cells = [column.text(row) for column in table.columns]
         is_data = any(kind_of(cell, self.options) in TYPED for cell in cells) and not cells[0].startswith("#")
+        if extra and is_data and is_under_labels:
+            raise several_tables(f"row {table.rows[row - 1]} starts another, with more columns")
         if extra and is_data:
             raise DataError(
                 f"Row {table.rows[row]} has more cells than the {len(self.names)} columns of the header: "

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from monots.errors import DataError
 from monots.reading.options import Options
+from monots.reading.several_tables import several_tables
 from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING, distinct_names
 from monots.reading.words import names_time, plain
@@ -68,16 +69,26 @@ def find_header(head: Sequence[Sequence[str]], options: Options) -> Header:
         if len(top) > 1 and all(row.kind(position) is kind and row.filled >= usual for row in top[-2:]):
             break
 
-    header = _times_across(top, body) or _best_labels(top, position, width, options)
+    header = _times_across(top, sample) or _best_labels(top, position, width, options)
     if header is None:
         first = next(row for row in top if _could_be_data(row, position, width))
         return Header(distinct_names([""] * width), first.number)
+    _require_no_table_above([row for row in top if row.number < header.number], header)
     names = [header.cells[0].lstrip("# "), *header.cells[1:]] if _is_comment(header) else header.cells
     # R writes no header cell above its row numbers.
     if len(names) == width - 1 and all(row.cells[0] == str(row.number - header.number) for row in body):
         names = ["", *names]
     names = names + [""] * (min(width, len(head[header.number])) - len(names))
     return Header(distinct_names(_with_groups(names, header, top, position)), header.number + 1)
+
+
+def _require_no_table_above(above: list[_Row], header: _Row) -> None:
+    """Export details have a date or a number here and there, not both in row after row."""
+    dated = Counter(
+        row.anchor for row in above if {Kind.DATE, Kind.NUMBER} <= set(row.kinds) and not _is_comment(row)
+    )
+    if max(dated.values(), default=0) > 3:
+        raise several_tables(f"row {header.number + 1} starts another")
 
 
 def is_year(text: str) -> bool:

@@ -8,12 +8,11 @@ import numpy as np
 from monots.arrays import Bools, Ints
 from monots.errors import DataError, notice
 from monots.reading.numbers import NumberReader
+from monots.reading.several_tables import FOOTER_ROWS
 from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import Column, Table
-from monots.reading.when import When, part_number
+from monots.reading.when import When, is_unknown_week, part_number
 from monots.reading.words import plain, says_total
-
-_FOOTER_ROWS = 8
 
 
 class _Fate(Enum):
@@ -24,6 +23,7 @@ class _Fate(Enum):
 
 def without_junk(table: Table, when: When) -> Table:
     """The rows of data. A row with values but no time stays, so that reading its time refuses it."""
+    table = _without_unknown_week(table, when)
     is_data = _surely_data(table, when)
     if is_data.all():
         return table
@@ -50,6 +50,20 @@ def without_junk(table: Table, when: When) -> Table:
         more = f" and {len(left_out) - 3:,} more" if len(left_out) > 3 else ""
         notice(f"Left out as totals or notes, or for want of a time or a value: {', '.join(rows)}{more}.")
     return table if is_data.all() else table.take(np.flatnonzero(is_data))
+
+
+def _without_unknown_week(table: Table, when: When) -> Table:
+    name = when.parts.get("week") or when.parts.get("date")
+    if name is None or table[name].typed is not None or table[name].stamps is not None:
+        return table
+    if "week" not in when.parts and not any("w" in text.lower() for text in table[name].sample):
+        return table
+    codes, texts = table[name].distinct
+    is_unknown = np.array([is_unknown_week(text, bare="week" in when.parts) for text in texts])[codes]
+    if not is_unknown.any():
+        return table
+    notice(f"Week 99 stands for an unknown week, and is left out (first row {table.rows[is_unknown][0]}).")
+    return table.take(np.flatnonzero(~is_unknown))
 
 
 def _blank(table: Table, rows: Ints) -> Ints:
@@ -143,10 +157,11 @@ class _Judge:
         is_familiar = any(cells[i] in labels for i, labels in self._labels.items())
         if not has_values and not is_familiar and len(cells) > 1 and self.is_data.any():
             return _Fate.POINT_OUT if self.first < row < self.last else _Fate.SKIP
-        if self.last < row <= self.last + _FOOTER_ROWS:
+        if self.last < row <= self.last + FOOTER_ROWS:
             # Under the data any label will do, unless it is a date with a slip in it.
             label = time or cells[0] * (kinds[0] is Kind.TEXT)
             is_label = sum(map(str.isdecimal, label)) < 3 or label.count(" ") > 2 or ": " in label
+            is_label &= not any(part_number(cells[i], "month") for i in self.times[1:])
             if (is_label and not is_familiar) if label else self._sums_up(row, kinds):
                 return _Fate.POINT_OUT
         return _Fate.POINT_OUT if not time and self.table.options.missing == "unknown" else _Fate.KEEP

@@ -1,6 +1,5 @@
 """Decide what each column is for, and whether the rows are periods or events."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,17 +12,19 @@ from monots.errors import DataError, notice
 from monots.reading.calendar import calendar_of
 from monots.reading.ids import candidates_among, ids_of_rows, is_id_by_name, separating_ids
 from monots.reading.junk import without_junk
+from monots.reading.measures import is_label, measures_among
+from monots.reading.merged_cells import filled_down
 from monots.reading.numbers import NumberReader
 from monots.reading.records import ticks_of, written
+from monots.reading.several_tables import one_table
 from monots.reading.spelling import Kind, kind_of
 from monots.reading.table import Column, Table, listed
 from monots.reading.times import parse_times
-from monots.reading.when import When, calendar_column, counts_up, find_when
-from monots.reading.words import BYSTANDER_NAMES, COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
+from monots.reading.when import When, find_when, is_unknown_week, with_colons
+from monots.reading.words import COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
 from monots.timeline.inference import place
 from monots.timeline.scales import DAY_SECONDS
 
-_ROW_NUMBER = re.compile(r"column 1|unnamed: 0|index|row|rownames|no\.?|nr\.?|#|_?id", re.IGNORECASE)
 _NAMED_STEPS = (7, 28, 90, 365)
 
 
@@ -45,10 +46,16 @@ class Sense(NamedTuple):
     layout: Layout
 
 
+def as_plain_grid(table: Table) -> Table:
+    """The table with each cell standing for itself; the same object if that changes nothing."""
+    return with_colons(filled_down(one_table(table)))
+
+
 def dated_rows(table: Table) -> tuple[Table, When, pd.Index]:
     """The rows of data, where their times are, and the times."""
     if not len(table) or all(column.kind is Kind.EMPTY for column in table.columns):
         raise DataError("The table has no rows of data.")
+    table = as_plain_grid(table)
     when = find_when(table)
     table = without_junk(table, when)
     return table, when, parse_times(table, when)
@@ -75,7 +82,14 @@ def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
     has_tidy_names = when.anchor in ("ds", "DS", "Ds") or (bool(ids) and not options.id)
     values = values or [column for column in free if column.name.lower() == "y" and has_tidy_names]
     free = [column for column in free if column not in (*ids, *values)]
-    measures = _measures(free, times)
+    numbers = [] if values else measures_among(free, times)
+    # With one row for each time, a column called Store or Hospital may be a series.
+    measures = [
+        c
+        for c in numbers
+        if not is_id_by_name(c)
+        or (is_named(c.name, ID_NAMES) and times.is_unique and not is_label(c, [], is_wide=True))
+    ]
     if options.layout == "events" or (
         options.freq and options.layout is None and not values and not measures
     ):
@@ -99,7 +113,9 @@ def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
         ids = _likeliest_ids(table, moments, candidates)
     if not options.freq and not has_tidy_names:
         _require_calendar(distinct, options.missing, several_series=bool(ids))
-    values = values or _choose_values(table, [c for c in measures if c not in ids], free, is_long=bool(ids))
+    is_wide = not ids and times.is_unique
+    measures = [c for c in numbers if c not in ids and not is_label(c, ids, is_wide=is_wide)]
+    values = values or _choose_values(table, measures, free, is_long=bool(ids))
     if not ids and len(values) == 1:
         ids = [
             c for c in candidates if c.kind is Kind.TEXT and is_id_by_name(c) and _names_few(c, len(table))
@@ -120,9 +136,14 @@ def _across(table: Table, when: When, ids: list[Column], free: list[Column]) -> 
     else:
         position = {column.name: i for i, column in enumerate(table.columns)}
         for column in free:
-            if position[when.across[0]] < position[column.name] < position[when.across[-1]] and column.sample:
+            if is_unknown_week(column.name):
+                if column.sample:
+                    notice(f"Column {column.name!r} stands for an unknown week, and is left out.")
+            elif (
+                position[when.across[0]] < position[column.name] < position[when.across[-1]] and column.sample
+            ):
                 notice(f"Column {column.name!r} lies among the dates but is not one, and is left out.")
-        ids = ids or ids_of_rows(free, len(table))
+        ids = ids or ids_of_rows([c for c in free if not is_unknown_week(c.name)], len(table))
     across = set(when.across)
     return Layout(ids, [column for column in table.columns if column.name in across])
 
@@ -131,26 +152,6 @@ def _log(table: Table, ids: list[Column], values: list[Column]) -> Layout:
     if table.options.freq is None:
         raise DataError("Events are counted by period. Give one with freq=, such as freq='D'.")
     return Layout(ids, values, is_log=True)
-
-
-def _measures(columns: list[Column], times: pd.Index) -> list[Column]:
-    """The columns of numbers, less those that number the rows or say where and when they lie."""
-    numbers = [column for column in columns if column.kind is Kind.NUMBER]
-    calendar = [
-        calendar_column([c for c in numbers if is_named(c.name, names) and len(c.name) > 2], part)
-        for part, names in PART_NAMES.items()
-    ]
-
-    def is_bystander(column: Column) -> bool:
-        if column in calendar or is_named(column.name, BYSTANDER_NAMES):
-            return True
-        if _ROW_NUMBER.fullmatch(column.name) and counts_up(column):
-            return True
-        # With one row for each time, a column called Store or Hospital is a series, unless it never varies.
-        is_series = is_named(column.name, ID_NAMES) and len(set(column.sample)) > 1 and times.is_unique
-        return is_id_by_name(column) and not is_series
-
-    return [column for column in numbers if not is_bystander(column)]
 
 
 def _table_ids(

@@ -10,7 +10,7 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError, notice
-from monots.reading.spelling import NUMBER, Kind, is_missing, normal
+from monots.reading.spelling import FLAG, NUMBER, TYPED, Kind, is_missing, kind_of, normal
 from monots.reading.table import Column, Table
 from monots.reading.words import SHEET_ERRORS
 
@@ -72,7 +72,7 @@ class NumberReader:
 
     def _spelled_out(self, texts: list[str], column: Column, refuse: Refuse) -> list[float]:
         cells = []
-        for i, text in enumerate(texts):
+        for i, text in enumerate(_without_flags(texts, column)):
             cell = NUMBER.fullmatch(text)
             if not cell or not _is_well_signed(cell):
                 raise refuse(i, "is not a number. If it marks a missing value, name it in na_values=.")
@@ -145,6 +145,18 @@ def _plain_numbers(column: Column, decimal: str | None) -> Floats | None:
         return np.where(cells == "", "nan", cells).astype(np.float64)[codes]
     except ValueError:
         return None
+
+
+def _without_flags(texts: list[str], column: Column) -> list[str]:
+    """Letters such as the p of 116 p are flags, not units, beside bare numbers or under a date."""
+    flags = [FLAG.search(text) if not text[-1].isdecimal() else None for text in texts]
+    has_bare = any(text[-1].isdecimal() for text in texts)
+    is_dated = kind_of(column.name, column.options) in TYPED
+    if not any(flags) or not (has_bare or is_dated):
+        return texts
+    where = "" if is_dated else f" in column {column.name!r}"
+    notice(f"Values{where} are read without their flags, such as p for provisional.")
+    return [text[: flag.start()] if flag else text for text, flag in zip(texts, flags, strict=True)]
 
 
 def _votes(digits: Sequence[str]) -> Counter[str]:

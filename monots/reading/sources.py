@@ -86,12 +86,33 @@ def _unzipped(data: bytes) -> bytes:
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
-    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    if encoding:
+        try:
+            return data.decode(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise DataError(f"The file cannot be read with encoding={encoding!r}: {error}.") from None
     # A table is not prose, so however untidy it looks is no reason to reject an encoding.
-    match = from_bytes(data, cp_isolation=encodings, threshold=math.inf).best()
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best()
+    if match is None or match.encoding == "cp1252":
+        _require_no_damaged_utf8(data)
     if match is None:
         raise DataError(
-            f"The file is not text in {', '.join(encodings)}. Name its encoding with encoding=, "
+            "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with encoding=, "
             "or save it as UTF-8."
         )
     return str(match)
+
+
+def _require_no_damaged_utf8(data: bytes) -> None:
+    """Read as Windows-1252, UTF-8 with a stray byte would have every accent garbled."""
+    text = data.decode(errors="replace")
+    stray = text.count("\ufffd")
+    accents = len(text) - len(text.encode("ascii", "ignore")) - stray
+    # Other encodings form a UTF-8 character now and then, by chance.
+    if 0 < stray <= 4 * accents:
+        at = text.index("\ufffd")
+        line, near = text.count("\n", 0, at) + 1, text[max(at - 20, 0) : at + 20]
+        raise DataError(
+            f"The file is UTF-8 except for a stray byte in line {line:,}, near {near!r} ({stray:,} in all). "
+            "Mend it or, if the file is in another encoding, name that with encoding=."
+        )

@@ -29,6 +29,8 @@ NUMBER = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '](?=\d{3}))*)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?"
     r"(?P<unit> ?[%‰$€£¥₹₩₽]| ?°[CF]?| [^\W\d][\w/.]*)?(?P<close>\))?"
 )
+# The letters by which statistical offices mark a value as provisional, estimated, revised and so on.
+FLAG = re.compile(r" [bcdefnprsuz]{1,4}$| ?[(\[][bcdefnprsuz]{1,4}[)\]]$")
 CLOCK = re.compile(
     r"(?<![\d.+])(?P<hour>\d{1,2})"
     r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?![\d:])|(?= ?[ap]\.?m\b))"
@@ -38,6 +40,10 @@ CLOCK = re.compile(
     re.IGNORECASE,
 )
 _PACKED_STAMP = re.compile(r"(?<![\d.])(\d{8})[T_ ]?(\d\d)(\d\d)?(\d\d)?(?![\d:])")
+_DOTTED_STAMP = re.compile(
+    r"(\d[-/.]\d\d?[-/.]\d+,?[ T])(?:klo? |kl\. )?(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![\d/])"
+)
+_FRENCH_CLOCK = re.compile(r"(?<![^\0])(\d\d?)h(\d\d)(?![^\0])")
 _RANGE = re.compile(r" (?:-|to|bis) |(?<=^\d{4}-\d\d-\d\d)/")
 _SIGNS = str.maketrans("−–‐’", "---'")
 _WEEKDAYS = (
@@ -71,7 +77,9 @@ def normal(text: str) -> str:
 
 def is_missing(text: str, options: Options) -> bool:
     lower = text.lower()
-    return not text or lower in MISSING or lower in SHEET_ERRORS or text in options.na_values
+    if not text or lower in MISSING or lower in SHEET_ERRORS or text in options.na_values:
+        return True
+    return text[0] == ":" and bool(FLAG.fullmatch(text, 1))
 
 
 def clock_span(text: str) -> tuple[slice, slice, slice]:
@@ -85,7 +93,9 @@ def clock_span(text: str) -> tuple[slice, slice, slice]:
 
 
 def unpacked(text: str) -> str:
-    """The text with stamps such as 20240131T0930 spelled with colons."""
+    """The text with stamps such as 20240131T0930, 31.01.2024 9.30 or 9h30 spelled with colons."""
+    text = _DOTTED_STAMP.sub(lambda parts: f"{parts[1]}{parts[2]}:{parts[3]}:{parts[4] or '00'}", text)
+    text = _FRENCH_CLOCK.sub(r"\1:\2", text)
     return _PACKED_STAMP.sub(
         lambda parts: f"{parts[1]} {parts[2]}:{parts[3] or '00'}:{parts[4] or '00'}", text
     )
@@ -150,7 +160,7 @@ def _kind_of_short_shape(shape: str) -> Kind:
     day = stamp[before] + stamp[after]
     if stamp[clock] and not day:
         return Kind.CLOCK
-    number = NUMBER.fullmatch(shape)
+    number = NUMBER.fullmatch(shape) or NUMBER.fullmatch(FLAG.sub("", shape))
     if number and not re.fullmatch(r"9+\.99?\.(99|9999|9)\.?", shape) and not month_of(number["unit"] or ""):
         return Kind.NUMBER
     return Kind.DATE if date_fields(day) else Kind.TEXT

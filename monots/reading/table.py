@@ -103,6 +103,13 @@ class Column:
 
     def holds(self, kind: Kind) -> Bools:
         """Which rows hold a cell of this kind."""
+        return self._holds_own_kind if kind is self.kind else self._holds(kind)
+
+    @cached_property
+    def _holds_own_kind(self) -> Bools:
+        return self._holds(self.kind)
+
+    def _holds(self, kind: Kind) -> Bools:
         if self.typed is not None:
             return np.asarray(self.typed.notna()) if self.typed.hasnans else np.ones(len(self.cells), bool)
         if kind is Kind.DATE and self.stamps is not None:

@@ -148,7 +148,9 @@ def _with_time_of_day(times: pd.Index, table: Table, parts: dict[str, Column]) -
         texts = [f"{number // 10_000}:{number % 10_000:02}" for number in found]
     else:
         return times
-    return _plus_clock(times, column, codes, [normal(text) for text in texts], partial(table.refusal, column))
+    return _plus_clock(
+        times, column, codes, [unpacked(normal(text)) for text in texts], partial(table.refusal, column)
+    )
 
 
 def _whole(table: Table, column: Column, part: str) -> Ints:
@@ -197,7 +199,6 @@ def _from_numbers(table: Table, column: Column) -> pd.Index:
         raise refuse(int(np.isnan(values).argmax()), _NO_TIME)
     low, high = values.min(), values.max()
     is_whole = bool((values % 1 == 0).all())
-    is_counter = is_named(column.name, COUNTER_NAMES)
     if is_whole and _are_packed_dates(values):
         codes, found = pd.factorize(values.astype(np.int64))
         texts = found.astype(str).astype(object)
@@ -205,7 +206,7 @@ def _from_numbers(table: Table, column: Column) -> pd.Index:
     for unit, per_second in (("s", 1), ("ms", 1e3), ("us", 1e6), ("ns", 1e9)):
         if 3e8 * per_second < low and high < 4.2e9 * per_second:
             return pd.to_datetime(np.floor(values).astype(np.int64), unit=unit, utc=True)
-    if low > 10_000 and high < 80_000 and not (is_counter and is_whole) and _may_be_serials(column):
+    if low > 10_000 and high < 80_000 and (not is_whole or _may_be_serials(column)):
         return pd.DatetimeIndex(_SHEET_EPOCH + np.round(values * DAY_SECONDS).astype("timedelta64[s]"))
     if is_whole and max(high, -low) < 2**53:
         return pd.Index(values.astype(np.int64))
@@ -213,6 +214,11 @@ def _from_numbers(table: Table, column: Column) -> pd.Index:
 
 
 def _may_be_serials(column: Column) -> bool:
+    """Whole numbers of this size could also count periods."""
+    if is_named(column.name, COUNTER_NAMES):
+        return False
+    if column.options.freq:
+        return True
     return mentions(column.name, DATE_NAMES.union(*PART_NAMES.values())) or column.name.startswith("column ")
 
 

@@ -1,7 +1,7 @@
 """Find the columns that say when each value belongs."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from monots.reading.header import is_year
 from monots.reading.spelling import Kind, kind_of
 from monots.reading.table import Column, Table, listed
 from monots.reading.words import (
+    CLOCK_NAMES,
     COUNTER_NAMES,
     DATE_NAMES,
     PART_NAMES,
+    ROW_ID_NAMES,
     is_named,
     mentions,
     month_of,
@@ -21,6 +23,7 @@ from monots.reading.words import (
 )
 
 _NUMBERED = re.compile(r"(?:(?:q|qtr|quarter|m|month|w|wk|week|kw|day|p|period) ?)?(\d{1,4})(?:\.0*)?", re.I)
+_DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-4])\.([0-5]\d)(\.[0-5]\d)?")
 _QUARTER = re.compile(r"(?:q|qtr|quarter) ?[1-4]", re.IGNORECASE)
 
 
@@ -71,6 +74,7 @@ def _dates_across(table: Table, free: list[Column]) -> When | None:
     years = [column for column in free if is_year(heading_of(column.name))]
     headed = {*dates, *years}
     others = [column for column in free if column not in headed]
+    dates = [column for column in dates if not is_unknown_week(column.name)]
     months = [
         c for c in others if c.sample and 2 * sum(month_of(t) is not None for t in c.sample) > len(c.sample)
     ]
@@ -85,6 +89,37 @@ def _dates_across(table: Table, free: list[Column]) -> When | None:
 def heading_of(name: str) -> str:
     """A column name without what R or a data portal puts around a time, as in X2020 or 2020 [YR2020]."""
     return re.sub(r"^[XY](?=\d{4})| \[\w+\]$", "", name)
+
+
+def is_unknown_week(text: str, *, bare: bool = False) -> bool:
+    """Eurostat files what has no known week under week 99, as in 2020W99 or, if ``bare``, 99."""
+    return bool(re.fullmatch(r"W?99" if bare else r"\d{4}-?W99", text, re.IGNORECASE))
+
+
+def with_colons(table: Table) -> Table:
+    """The table with times of day such as 18.00.00 or 18.30, beside its dates, written with colons."""
+    dates = table.of_kind(Kind.DATE)
+
+    def is_clock(column: Column) -> bool:
+        found = [match for text in column.sample if (match := _DOTTED_CLOCK.fullmatch(text))]
+        if len(found) <= 0.9 * len(column.sample) or not any(other is not column for other in dates):
+            return False
+        is_so_named = is_named(column.name, CLOCK_NAMES)
+        if all(match[3] for match in found):
+            return is_so_named or any("00" in (match[1], match[2]) for match in found)
+        # 12.35 is as likely a time taken, unless it splits the days evenly.
+        days = dates[0].distinct[1]
+        return is_so_named and all(int(match[2]) % 5 == 0 for match in found) and len(days) < len(table)
+
+    if not dates or not (clocks := [c for c in table.columns if c.typed is None and is_clock(c)]):
+        return table
+    columns = list(table.columns)
+    for column in clocks:
+        if column not in (*table.named("value"), *table.named("covariates")):
+            codes, texts = column.distinct
+            cells = np.array([text.replace(".", ":", 2) for text in texts], dtype=object)[codes]
+            columns[columns.index(column)] = replace(column, cells=cells)
+    return replace(table, columns=tuple(columns))
 
 
 def _is_time_down(column: Column) -> bool:
@@ -189,7 +224,7 @@ def _time_of_day(
     """The columns that split days. Where each day has one row, a time of sunrise is not among them."""
     clocks = [column for column in columns if column.kind is Kind.CLOCK]
     hours = [named["hour"]] if "hour" in named else list(filter(_is_military_time, columns))
-    if so_named := [column for column in clocks if is_named(column.name, DATE_NAMES | PART_NAMES["hour"])]:
+    if so_named := [column for column in clocks if is_named(column.name, DATE_NAMES | CLOCK_NAMES)]:
         return {"clock": so_named[0]}
     if not (clocks or hours) or all(len(column.distinct[1]) == len(column.cells) for column in days.values()):
         return {}
@@ -259,7 +294,7 @@ def _one_date(dates: list[Column]) -> Column:
 def _numeric_parts(columns: list[Column], named: dict[str, Column]) -> dict[str, Column]:
     """The time columns of a table in which no column looks like dates."""
     for parts in (("month", "day"), ("week",), ("month",), ("quarter",)):
-        if {"year", *parts} <= named.keys():
+        if {"year", *parts} <= named.keys() and _divides(*(named[part] for part in ("year", *parts))):
             return {part: named[part] for part in ("year", *parts)}
     numbers = [column for column in columns if column.kind is Kind.NUMBER]
     # A column called "visits per day" is no time, and nor is the only column of numbers.
@@ -268,12 +303,45 @@ def _numeric_parts(columns: list[Column], named: dict[str, Column]) -> dict[str,
         lambda column: _is_long_number(column) and (names_time(column.name) or is_named(column.name, exact)),
         lambda column: column is named.get("year"),
         lambda column: is_named(column.name, exact) and len(columns) > 1,
-        lambda column: counts_up(column) and _holds_years(column) and len(numbers) > 1,
-        lambda column: counts_up(column) and column is columns[0] and len(numbers) == len(columns) > 1,
     ):
         if found := next(filter(fits, numbers), None):
             return {"date": found}
-    return {}
+    counters = [column for column in numbers if counts_up(column) and len(numbers) > 1]
+    counters = [c for c in counters if _holds_years(c)] or [
+        c for c in counters if c is columns[0] and len(numbers) == len(columns)
+    ]
+    _require_no_stamps(numbers, counters[:1])
+    return {"date": counters[0]} if counters else {}
+
+
+def _divides(*parts: Column) -> bool:
+    """Whether the last part splits the periods of the others. With a row a month, Day is a measurement."""
+    *longer, last = parts
+    periods = set(zip(*(column.distinct[0].tolist() for column in longer), strict=True))
+    return len(periods) < len(last.cells) or len(last.distinct[1]) <= 4
+
+
+def _require_no_stamps(numbers: list[Column], counters: list[Column]) -> None:
+    """Order numbers count up as years and periods do, so they are no time if another column may be."""
+    if not numbers:
+        return
+    options = numbers[0].options
+    are_ids = all(mentions(column.name, ROW_ID_NAMES) for column in counters)
+    if not (options.freq or (are_ids and (counters or not options.value) and len(numbers) > 1)):
+        return
+    for column in numbers:
+        wholes = [re.match(r"\d*", text)[0] for text in column.sample]  # type: ignore[index]
+        # The years 1982 to 2050, or so.
+        are_serials = all(len(whole) == 5 and "30000" < whole < "55000" for whole in wholes)
+        are_unix = all(len(whole) in (10, 13) and whole[0] == "1" for whole in wholes)
+        if are_serials or are_unix:
+            raise DataError(
+                f"No column is plainly the time. If {column.name!r} holds "
+                f"{'spreadsheet serials' if are_serials else 'Unix times'}, as {column.sample[0]!r} may be, "
+                f"set time={column.name!r}. Otherwise name another column."
+            )
+    if options.freq and counters and are_ids:
+        raise DataError(f"No column holds dates, and {counters[0].name!r} numbers the rows. Set time=.")
 
 
 def _is_long_number(column: Column) -> bool:

@@ -26,12 +26,15 @@ PART_NAMES = {
     "hour": _set("hour hr hh stunde heure hora ora uur"),
     "minute": _set("minute minuto"),
 }
-# Numbers that say where a row lies, not what was measured there.
-BYSTANDER_NAMES = _set("lat latitude lon long lng longitude weekday dow dayofweek yearweek yearmonth")
+CALENDAR_NAMES = _set("weekday dow dayofweek yearweek yearmonth").union(*PART_NAMES.values())
+CLOCK_NAMES = _set("time zeit uhrzeit tid tijd klo aika kl") | PART_NAMES["hour"]
+LATITUDE_NAMES = _set("lat latitude")
+LONGITUDE_NAMES = _set("lon long lng longitude")
 ID_NAMES = _set(
     "id series name region state country county district province city location area site station store "
     "shop branch item product sku group category code fips zip hospital sensor"
 )
+ROW_ID_NAMES = _set("id no nr number order invoice ticket")
 COUNT_NAMES = _set("y n count counts cases value total size number anzahl")
 
 _TOTALS = _set(

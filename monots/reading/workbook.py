@@ -77,10 +77,12 @@ def _cells(book: CalamineWorkbook, name: str, options: Options, merges: bool) ->
         [cell_text(_rounded(cell), options.decimal) for cell in row]
         for row in sheet.to_python(skip_empty_area=False)
     ]
-    # A name or date merged down several rows holds for each of them. A value does not.
+    # A label merged down several rows holds for each of them. A value, which follows the time, does not.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         text = rows[top][left] if top < len(rows) and left < len(rows[top]) else ""
-        if is_year(text) or kind_of(text, options) is not Kind.NUMBER:
+        onwards = rows[top][left:] if text else []
+        leads_time = is_year(text) or any(kind_of(cell, options) is Kind.DATE for cell in onwards)
+        if leads_time or left == 0 or kind_of(text, options) is not Kind.NUMBER:
             for row in rows[top + 1 : bottom + 1] if text else ():
                 row[left] = text
     return rows

@@ -186,3 +186,8 @@ def test_the_description():
 def test_a_wide_table_keeps_series_with_names_like_ids_or_calendar_parts():
     table = read(daily(["5,1,7,1,2024,40", "9,3,2,4,2024,40"], header="Hospital,ID,MO,ICU,year,store"))
     assert by_series(table) == {"Hospital": [5, 9], "ICU": [1, 4], "ID": [1, 3], "MO": [7, 2]}
+
+
+def test_a_title_over_a_few_rows_with_a_column_for_each_date():
+    text = "Report\n\nPlace,1990-01-01,1990-01-02,1990-01-03,1990-01-04\n06,6,0,8,6\nNorth,3,0,,7\n"
+    assert by_series(read(text)) == {"06": [6, 0, 8, 6], "North": [3, 0, None, 7]}
