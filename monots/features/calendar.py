@@ -31,11 +31,15 @@ from monots.timeline.scales import DAY_SECONDS
 
 @dataclass(frozen=True, eq=False)
 class CalendarEffect:
-    """One layer: its effect on each training period, and its effects by phase for later ones."""
+    """One layer: its effect on each training period, and its effects by phase for later ones.
+
+    ``variances`` are those of estimation, where they are large enough to matter.
+    """
 
     name: str
     fitted: Floats
     tables: Tables
+    variances: Tables
 
 
 def calendar_effects(effects: list[CalendarEffect], history: History, stop: int) -> dict[str, Floats]:
@@ -110,7 +114,12 @@ class _Layers:
             self._add(name, *self._season(whole, period, candidates, data))
 
     def closed_dates(self) -> None:
-        if self.zeros and (shut := shut_phases(self.y, self.table[Grouping("date")], self.domain)).any():
+        if (
+            self.zeros
+            and (
+                shut := shut_phases(self.y, self.table[Grouping("date")], self.domain.small + self.lump)
+            ).any()
+        ):
             self._add_tables("dates", {Grouping("date"): SHUT * shut})
 
     def special_dates(self, year: float, yearly: bool) -> None:
@@ -120,8 +129,11 @@ class _Layers:
         if not data.weights.any():
             return
         if chosen := choose_dates(data, self.table, MONTH_DAY_KINDS + DATE_KINDS * yearly):
-            for grouping, special in chosen.items() if self.zeros else ():
-                if (shut := special & shut_phases(self.y, self.table[grouping], self.domain)).any():
+            for grouping, rough in chosen.items() if self.zeros else ():
+                if (
+                    shut := (rough < 0)
+                    & shut_phases(self.y, self.table[grouping], self.domain.small + self.lump)
+                ).any():
                     self._add_tables("dates", {grouping: SHUT * shut})
             detrend = partial(Detrended, self.y, width=width, domain=self.domain, lump=self.lump)
             self._add("dates", *date_effects(detrend, self.offset, self.table, chosen))
@@ -148,19 +160,16 @@ class _Layers:
         y, offset, grouping = self.y[rows], self.offset[rows], Grouping("cycle", period)
         phases, shut = self.table[grouping].cut(rows), np.zeros(round(period), bool)
         sharp = min(each.window for each in candidates) == 1
-        if self.zeros and sharp and (shut := shut_phases(y, phases, self.domain)).any():
+        if self.zeros and sharp and (shut := shut_phases(y, phases, self.domain.small + self.lump)).any():
             y, data = np.where(shut[phases.phase], np.nan, y), None
         data = data or self._detrend(y, offset, period)
-        for _ in range(3 if 2 * period < len(y) < ONE_OFF_CYCLES * period else 0):
-            if (cleaned := without_one_offs(data, y, phases)) is None:
-                break
-            y, data = cleaned, self._detrend(cleaned, offset, period)
+        if _is_year(period, self.table.timeline) and 2 * period < len(y) < ONE_OFF_CYCLES * period:
+            data = without_one_offs(data, y, phases, lambda cleaned: self._detrend(cleaned, offset, period))
         fitted: Floats = np.zeros(len(y))
         tables = Tables()
         if data.weights.any():
-            lumps = self.domain.typical / (self.domain.typical + self.domain.counts + self.lump)
             grouped = {each: self.table[each.grouping].cut(rows) for each in candidates}
-            fitted, tables = blend(data, grouped, BLEND_PRIOR_MEAN * lumps)  # sparse counts hide a season
+            fitted, tables = blend(data, grouped, BLEND_PRIOR_MEAN * data.clarity)
         if shut.any():
             fitted, tables[grouping] = (
                 fitted + SHUT * shut[phases.phase],
@@ -180,9 +189,9 @@ class _Layers:
         parts = (table[self.table[grouping].phase] for grouping, table in tables.items())
         self._add(name, sum(parts, np.zeros(len(self.y))), tables)
 
-    def _add(self, name: str, fitted: Floats, tables: Tables) -> None:
+    def _add(self, name: str, fitted: Floats, tables: Tables, variances: Tables | None = None) -> None:
         if tables or fitted.any():
-            self.effects.append(CalendarEffect(name, fitted, tables))
+            self.effects.append(CalendarEffect(name, fitted, tables, variances or {}))
             self.offset = self.offset + fitted
             if self.zeros:
                 self.y = np.where(is_shut(fitted), np.nan, self.y)

@@ -17,8 +17,10 @@ from monots.features.constants import (
     LAGS_EACH,
     LONGEST_LEAD,
     MOST_CATEGORIES,
+    ROWS_PER_TERM,
     SHUT,
 )
+from monots.features.detrending import lump_size
 from monots.features.domain import Domain
 from monots.features.holiday import Holiday, HolidayColumns
 from monots.features.local_level import LocalLevel
@@ -50,7 +52,7 @@ class CovariateRegression:
     ``shut`` marks the periods that a category, a holiday or an extreme value always makes zero.
     """
 
-    def __init__(self, history: History, y: Floats, domain: Domain, place: str | None) -> None:
+    def __init__(self, history: History, y: Floats, domain: Domain, place: str | None, period: float) -> None:
         self.history, self.domain, self.place, n = history, domain, place, len(y)
         seen = ~np.isnan(y)
         self.rows = slice(int(np.flatnonzero(seen)[-EFFECT_ROWS:][0]), n)
@@ -58,6 +60,7 @@ class CovariateRegression:
         known = {name: x[:n][seen & ~np.isnan(x[:n])] for name, x in sorted(history.known.items())}
         self.ranges = {name: (float(x.min()), float(x.max())) for name, x in known.items() if len(x)}
         self.holidays = HolidayColumns(place, history.timeline, n) if place else None
+        self.lump = lump_size(y, period, domain)
         self.closures, self.shut = self._closures(y)
         self.y = np.where(self.shut, np.nan, y)
         used = ~np.isnan(self.y)
@@ -75,13 +78,13 @@ class CovariateRegression:
         self.x, self.log_odds = x[usable], np.array(list(terms.values()))[usable]
         self.effect = np.zeros(n)[self.rows]
 
-    def fit(self, offset: Floats, seasons: list[Floats], lump: float) -> Responses:
-        """The effects, given ``offset``. Each of the ``seasons`` may be rescaled, as terms may explain it."""
+    def fit(self, offset: Floats, harmonics: list[Floats]) -> Responses:
+        """The effects, given ``offset``. A trend and the ``harmonics`` are refitted beside them."""
         y, sizes = self.y[self.rows].copy(), dict[Term, Estimate]()
         if self.domain.proportional:
-            y[is_shut(sum(seasons, offset)[self.rows])] = np.nan
-        if self.terms and np.count_nonzero(~np.isnan(y)) >= 5:
-            sizes = self._regress(LocalLevel(y, offset[self.rows], self.domain, lump), seasons)
+            y[is_shut(offset[self.rows])] = np.nan
+        if self.terms and np.count_nonzero(~np.isnan(y)) >= ROWS_PER_TERM:
+            sizes = self._regress(LocalLevel(y, offset[self.rows], self.domain, self.lump), harmonics)
         lines = [term for term in sizes if isinstance(term, Response)]
         categories: dict[str, dict[str, Estimate]] = {}
         holidays: dict[Holiday, Estimate] = {}
@@ -95,16 +98,19 @@ class CovariateRegression:
         levels = {name: frozenset(counts) for name, counts in self.levels.items()}
         return Responses(tuple(lines), categories, self.place, holidays, self.ranges, levels)
 
-    def _regress(self, errors: LocalLevel, seasons: list[Floats]) -> dict[Term, Estimate]:
-        always = np.array([np.linspace(-1, 1, len(errors.y)), *(each[self.rows] for each in seasons)])
+    def _regress(self, errors: LocalLevel, harmonics: list[Floats]) -> dict[Term, Estimate]:
+        always = np.array([np.linspace(-1, 1, len(errors.y)), *(each[self.rows] for each in harmonics)])
         fixed = len(always)
         x, log_odds = np.vstack([always, self.x]), np.append(np.full(fixed, np.inf), self.log_odds)
         names = [None] * fixed + [_family(term) for term in self.terms]
         distinct = list(dict.fromkeys(names))
         families = np.array([distinct.index(name) for name in names])
         quotas = np.array([len(x) if name is None else name[1] for name in distinct])
-        effect = self.effect + always[1:].sum(axis=0)
-        most = fixed + max(int(errors.seen.sum()) // 5, 1)
+        effect = (
+            self.effect
+            + shrink(*errors.whiten(always, self.effect, self.effect), log_odds[:fixed])[0] @ always
+        )
+        most = fixed + max(int(errors.seen.sum()) // ROWS_PER_TERM, 1)
         taken = list(range(fixed))
         for step in range(4):
             errors.tune(effect)
@@ -141,7 +147,7 @@ class CovariateRegression:
             start = np.linalg.solve(precision, target)
             lowest = np.where(total > 0, 0.0, -np.inf)
             slopes = bounded_mode(precision, target, np.maximum(start, lowest), lowest)[:size]
-        heights = slopes @ [ramp.heights for ramp in ramps]
+        heights: Floats = slopes @ [ramp.heights for ramp in ramps]
         # Bending changes the shape. The overall size stays as the prior has shrunk it.
         plain, bent = line(values[errors.seen]), replace(line, heights=heights)(values[errors.seen])
         along = float(plain @ bent / (plain @ plain + 1e-300))
@@ -212,7 +218,9 @@ class CovariateRegression:
         if self.holidays:
             terms |= {term: odds for term, odds in self.holidays.candidates().items() if term.distance <= 1}
         names, x, log_odds = list(terms), self._columns(list(terms)) > 0, np.array(list(terms.values()))
-        while (sure := shut_indicators(np.where(shut, np.nan, y), x, log_odds, self.domain)).any():
+        while (
+            sure := shut_indicators(np.where(shut, np.nan, y), x, log_odds, self.domain.small + self.lump)
+        ).any():
             best = int((sure * (x & ~shut & (y == 0)).sum(axis=1)).argmax())
             found.append(names[best])
             shut |= x[best]

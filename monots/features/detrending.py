@@ -7,6 +7,8 @@ from monots.features.constants import (
     BURST_DF,
     EFFECT_TAIL_DF,
     LUMP_WINDOW,
+    LUMPY,
+    NEAR_WINDOW,
     PRECISE_COUNT,
     TRIMMED,
     VOLATILE_SHARE,
@@ -35,14 +37,14 @@ def lump_size(y: Floats, period: float, domain: Domain) -> float:
     A lumpy series is then treated as low counts of lumps, whose large values belong to the mean.
     """
     seen, lag = ~np.isnan(y), round(period)
-    if not domain.proportional or np.count_nonzero(seen) < LUMP_WINDOW:
+    if not domain.proportional or np.count_nonzero(seen) < NEAR_WINDOW:
         return 0.0
-    y, width = np.where(seen, y, 0.0), max(LUMP_WINDOW, 2 * period if period <= LUMP_WINDOW else 0)
+    y, width = np.where(seen, y, 0.0), LUMP_WINDOW
     level = window_sums(y, width) / np.maximum(window_sums(1.0 * seen, width), 1e-9) + domain.small
     variations = []
     for step in {1, lag or 1}:  # noise is what neither the last period nor the last cycle predicts
         pairs = seen[step:] & seen[:-step]
-        if np.count_nonzero(pairs) > LUMP_WINDOW / 2:
+        if np.count_nonzero(pairs) > NEAR_WINDOW / 2:
             now, before = y[step:] / level[step:], y[:-step] / level[:-step]
             poisson = domain.counts * (now / level[step:] + before / level[:-step])
             variations.append((capped_mean(((now - before) ** 2)[pairs]) - poisson[pairs].mean()) / 2)
@@ -68,12 +70,18 @@ class Detrended:
         hidden: Floats | float = 0.0,
     ) -> None:
         self.width, self.proportional = width, domain.proportional
+        # Sparse counts and lumps hide a season, and make false ones.
+        self.clarity = domain.typical / (domain.typical + domain.counts + lump)
+        self.smoothness = domain.typical / (domain.typical + lump)
         self.seen = 1.0 - np.isnan(y)
         y = np.where(np.isnan(y), 0.0, y)
         self.precision: Floats
+        self.padded: Floats
+        self.base: Floats
         self.tail_df: Floats | float = EFFECT_TAIL_DF
         if not domain.proportional:
-            self.base = offset + cycle_level((y - offset - hidden) * self.seen, self.seen, width, False)
+            self.level = cycle_level((y - offset - hidden) * self.seen, self.seen, width, False)
+            self.base = offset + self.level
             self.values = self.stabilised = (y - self.base) * self.seen
             self.weights = self.precision = self.seen
             return
@@ -81,6 +89,7 @@ class Detrended:
         base = cycle_level(y, self.seen * factor * np.exp(hidden), width, True) * factor
         usable = self.seen * (base > 1e-9 * domain.typical)
         self.base = base = np.maximum(base, 1e-9 * domain.typical)
+        self.level = np.log(base) - offset
         self.padded = 1.02 * base + small
         self.values = (y / base - 1) * usable
         self.stabilised = self.stabilise(self.values)
@@ -98,10 +107,15 @@ class Detrended:
             return self.base + stabilised
         return np.maximum(self.base + self.padded * np.expm1(stabilised), 0)
 
+    def usual_square(self, squares: Floats) -> float:
+        """The error variance without outliers; but the large errors of a lumpy series are not outliers."""
+        usual = robust_variance(squares)
+        return max(usual, capped_mean(squares)) if self.smoothness < LUMPY else usual
+
     def robust_weights(self, errors: Floats) -> tuple[Floats, float]:
         """Student t weights, which are also low in volatile spells, and the usual squared error."""
         squares = errors * errors * self.precision
-        usual = robust_variance(squares[self.precision > 0])
+        usual = self.usual_square(squares[self.precision > 0])
         squares /= usual
         width = max(self.width, 7)
         spell = 1 - VOLATILE_SHARE + VOLATILE_SHARE * window_sums(np.minimum(squares, 50), width) / width

@@ -4,8 +4,10 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import notice
+from monots.features.calendar import CalendarEffect
 from monots.features.constants import NOTICED_DISTANCE, PAST_COVARIATE_ROWS, UNSEEN_SD
 from monots.features.domain import Domain
+from monots.features.phases import PhaseTable
 from monots.features.responses import Response, Responses
 from monots.features.tape import Past
 from monots.timeline import History
@@ -14,12 +16,13 @@ from monots.timeline import History
 class EffectDraws:
     """Each path's departure from the fitted effects in the periods from ``start`` to ``stop``.
 
-    It has three sources: the standard errors of categories and holidays, known values of a kind that the
-    training periods never had, and past covariates beyond their lags.
+    It has three sources: the standard errors of special dates, holidays and categories; known values of a
+    kind that the training periods never had; and past covariates beyond their lags.
     """
 
     def __init__(
         self,
+        calendar: list[CalendarEffect],
         responses: Responses,
         history: History,
         domain: Domain,
@@ -30,6 +33,9 @@ class EffectDraws:
     ) -> None:
         self.rng, self.paths, self.proportional = rng, paths, domain.proportional
         self.variances = np.zeros(stop)
+        phases = PhaseTable(history.timeline, stop)
+        for grouping, table in (item for layer in calendar for item in layer.variances.items()):
+            self.variances += table[phases[grouping].phase]
         for (_, errors), columns in responses.indicators(history, stop).values():
             self.variances += errors**2 @ columns**2
         if responses.ranges or responses.levels:

@@ -9,7 +9,14 @@ least-squares step done by the Kalman filter.
 import numpy as np
 
 from monots.arrays import Floats
-from monots.features.constants import BURST_DF, EFFECT_TAIL_DF, LEVEL_RATIOS, LINEAR_LUMPS, OVERDISPERSIONS
+from monots.features.constants import (
+    BURST_DF,
+    EFFECT_TAIL_DF,
+    LEVEL_RATIOS,
+    LINEAR_LUMPS,
+    NEAR_WINDOW,
+    OVERDISPERSIONS,
+)
 from monots.features.detrending import capped_mean
 from monots.features.domain import Domain
 from monots.features.windows import moving_average
@@ -23,7 +30,9 @@ class LocalLevel:
         self.seen, self.offset, self.domain = ~np.isnan(y), offset, domain
         self.y, self.lump, self.inlying = np.where(self.seen, y, 0.0), domain.small + lump, np.ones(len(y))
         self.noise = OVERDISPERSIONS[1], 0.01
-        near = moving_average(self.y, 15) / np.maximum(moving_average(1.0 * self.seen, 15), 1e-9)
+        near = moving_average(self.y, NEAR_WINDOW) / np.maximum(
+            moving_average(1.0 * self.seen, NEAR_WINDOW), 1e-9
+        )
         self._linearise(np.log((self.y + near) / 2 + 0.1 * self.lump) if domain.proportional else self.y)
 
     def _linearise(self, predictor: Floats) -> None:
@@ -55,11 +64,15 @@ class LocalLevel:
             options = [(self.noise[0], each) for each in LEVEL_RATIOS]
             self.noise = min(options, key=lambda noise: self._deviance(rest, noise))
 
-    def whiten(self, columns: Floats, effect: Floats) -> tuple[Floats, Floats, float]:
+    def whiten(
+        self, columns: Floats, effect: Floats, removed: Floats | float = 0.0
+    ) -> tuple[Floats, Floats, float]:
         """The columns and the response with errors of unit variance, and one period's noise variance."""
         gains, precisions, _ = self._filter(*self.noise)
         x = innovations(columns, gains, precisions)
-        z, errors = innovations(np.array([self.response, self.response - effect]), gains, precisions)
+        z, errors = innovations(
+            np.array([self.response - removed, self.response - effect]), gains, precisions
+        )
         # Momentum, as in an epidemic, leaves the errors autocorrelated.
         carried = max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-200), 0)
         for each in (x, z, errors):

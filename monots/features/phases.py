@@ -11,11 +11,13 @@ from monots.features.constants import HOLIDAY_REACH
 from monots.timeline import Timeline
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS, weekdays
 
-DATE_KINDS = ("date", "weekday from start", "weekday from end", "Easter")
+DATE_KINDS = ("date", "weekday from start", "weekday from end", "Easter", "Thanksgiving")
+PARTIAL_KINDS = ("Easter", "Thanksgiving", "working day of month")  # the last phase holds all other days
 MONTH_DAY_KINDS = ("day of month", "working day of month", "weekday of month")
 WORKING_WEEKS = ("Mon Tue Wed Thu Fri", "Mon Tue Wed Thu Fri Sat", "Sun Mon Tue Wed Thu")
 EVERY_DAY = "Mon Tue Wed Thu Fri Sat Sun"
 EASTER_SPAN = (-48 - HOLIDAY_REACH, 60 + 1)  # from the week before Carnival to Corpus Christi
+THANKSGIVING_SPAN = (-1, 4 + 1)  # from its eve to Cyber Monday
 
 
 class Grouping(NamedTuple):
@@ -93,19 +95,21 @@ def months_per_period(timeline: Timeline) -> int:
 
 
 def _date_phases(days: np.ndarray) -> dict[str, Phases]:
-    """Such as 4 July, the third Monday of January, Good Friday, and the last working day of any month.
-
-    The last phase of "Easter" and of "working day of month" holds the days that have none.
-    """
+    """Such as 4 July, the third Monday of January, Good Friday, and the last working day of any month."""
     months, number = days.astype("datetime64[M]"), days.view(np.int64)
     starts = np.arange(months[0], months[-1] + 2).astype("datetime64[D]").view(np.int64)
     serial = (months - months[0]).astype(np.int64)
     gone, left, weekday = number - starts[serial], starts[serial + 1] - 1 - number, weekdays(number)
     year, month = np.divmod(months.view(np.int64), 12)
-    sundays = [easter(min(max(1970 + each, 1), 9999)) for each in range(year[0], year[-1] + 1)]
+    years = np.arange(year[0], year[-1] + 1)
+    easters = np.array([easter(min(max(1970 + each, 1), 9999)) for each in years.tolist()], "datetime64[D]")
+    thanksgivings = np.busday_offset((12 * years + 10).view("datetime64[M]"), 3, "forward", weekmask="Thu")
     year = year - year[0]
-    feast = number - np.array(sundays, "datetime64[D]").view(np.int64)[year] - EASTER_SPAN[0]
-    feasts = EASTER_SPAN[1] - EASTER_SPAN[0]
+
+    def around(feasts: np.ndarray, first: int, stop: int) -> Phases:
+        place, size = number - feasts.view(np.int64)[year] - first, stop - first
+        return Phases(np.where((place >= 0) & (place < size), place, size), year, size + 1)
+
     worked, to_work = _weekdays_among(gone, 4 - weekday), _weekdays_among(left, weekday)
     working_day = np.where(weekday >= 5, 23, np.where(to_work < 3, 22 - to_work, worked))
     return {
@@ -113,7 +117,8 @@ def _date_phases(days: np.ndarray) -> dict[str, Phases]:
         "date by kind of day": Phases(31 * month + gone + 372 * (weekday >= 5), year, 744),
         "weekday from start": Phases(35 * month + gone // 7 * 7 + weekday, year, 420),
         "weekday from end": Phases(35 * month + left // 7 * 7 + weekday, year, 420),
-        "Easter": Phases(np.where((feast >= 0) & (feast < feasts), feast, feasts), year, feasts + 1),
+        "Easter": around(easters, *EASTER_SPAN),
+        "Thanksgiving": around(thanksgivings, *THANKSGIVING_SPAN),
         "day of month": Phases(np.where(left < 3, 30 - left, gone), serial, 31),
         "working day of month": Phases(working_day, serial, 24),
         "weekday of month": Phases(np.where(left < 7, 4, gone // 7) * 7 + weekday, serial, 35),

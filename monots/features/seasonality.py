@@ -4,6 +4,7 @@ A training period's effect comes from the other cycles alone, so a model that is
 errors as large as those of a real forecast.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +13,18 @@ from monots.arrays import Floats
 from monots.estimators.signed import bounded_mode
 from monots.features.constants import (
     BLEND_HALVINGS,
+    BLEND_PENALTY,
     BLEND_PRIOR_SD,
     BLEND_WHITENING,
     BREAK_CYCLES,
     BREAK_SHARE,
+    EFFECT_TAIL_DF,
     FACTOR_PRIOR_WEIGHT,
     LEAST_BLEND,
+    ONE_OFF_SWEEPS,
     ONE_OFF_Z,
 )
-from monots.features.detrending import Detrended, robust_variance
+from monots.features.detrending import Detrended
 from monots.features.phases import Grouping, Phases
 from monots.features.windows import window_sums
 from monots.kernels.calendar import add_other_cycles
@@ -73,7 +77,7 @@ def blend(data: Detrended, candidates: dict[SeasonalMean, Phases], expected: flo
     guesses = [each.predict(data, phases, weights, usual) for each, phases in candidates.items()]
     columns = np.array([*(data.stabilise(guess[:n]) for guess in guesses), data.stabilised])
     recency = np.exp2(np.arange(1 - n, 1) * (BLEND_HALVINGS / max(n - 1, 1)))
-    shares = _stacking_weights(columns, data.precision * inlying * recency, expected)
+    shares = _stacking_weights(columns, data.precision * inlying * recency, expected, data.smoothness)
     fitted, tables = np.zeros(n), Tables()
     for each, share, guess in zip(candidates, shares, guesses, strict=True):
         if share > 0 and shares.sum() >= LEAST_BLEND:
@@ -83,8 +87,11 @@ def blend(data: Detrended, candidates: dict[SeasonalMean, Phases], expected: flo
     return fitted, tables
 
 
-def _stacking_weights(columns: Floats, weights: Floats, expected: float) -> Floats:
-    """Non-negative weights of the candidates, in the rows of ``columns``, that best predict its last row."""
+def _stacking_weights(columns: Floats, weights: Floats, expected: float, chance: float) -> Floats:
+    """Non-negative weights of the candidates, in the rows of ``columns``, that best predict its last row.
+
+    They are multiplied by the posterior probability of any effect, whose prior one is ``chance``.
+    """
     size = len(columns) - 1
     columns = (columns - (columns @ weights / weights.sum())[:, None]) * (weights > 0)
     prior = np.full(size, expected / size)
@@ -99,12 +106,15 @@ def _stacking_weights(columns: Floats, weights: Floats, expected: float) -> Floa
         return np.zeros(size)
     precision = gram[:-1, :-1] / variance + np.eye(size) / BLEND_PRIOR_SD**2
     target = gram[-1, :-1] / variance + prior / BLEND_PRIOR_SD**2
-    if (
-        not expected
-    ):  # most series have no special dates, so each candidate must earn one standard error first
-        return bounded_mode(precision, target - np.sqrt(precision.diagonal()), prior, np.zeros(size))
+    if not expected:  # most series have no special dates, so each candidate must first earn a standard error
+        target -= np.sqrt(precision.diagonal())
     shares = bounded_mode(precision, target, prior, np.zeros(size))
-    return shares / max(1.0, shares.sum() / 1.02)
+    gain = (gram[-1, :-1] - 0.5 * shares @ gram[:-1, :-1]) @ shares / variance
+    # Two large values that happen to share a phase are one piece of evidence, whatever their size.
+    products = shares @ columns[:-1] * columns[-1] * weights
+    gain = min(gain, max(products.sum(), 0) ** 2 / (4 * products @ products + 1e-300))
+    shares *= chance / (chance + (1 - chance) * np.exp(min(BLEND_PENALTY - gain, 50)))
+    return shares / max(1.0, shares.sum() / 1.02) if expected else shares
 
 
 def _by_cycle(values: Floats, phases: Phases, empty: float) -> Floats:
@@ -114,19 +124,27 @@ def _by_cycle(values: Floats, phases: Phases, empty: float) -> Floats:
     return table
 
 
-def without_one_offs(data: Detrended, y: Floats, phases: Phases) -> Floats | None:
-    """``y`` with values far from their phase's median replaced by it; None if there are none."""
-    usable = data.precision > 0
-    ordered = np.sort(_by_cycle(np.where(usable, data.stabilised, np.nan), phases, np.nan), axis=0)
-    sizes, columns = np.count_nonzero(~np.isnan(ordered), axis=0), np.arange(phases.size)
-    # Of the values between two middle ones, the median is the nearest to no effect.
-    medians = np.clip(0, ordered[(sizes - 1) // 2, columns], ordered[sizes // 2, columns])[phases.phase]
-    errors = data.stabilised - medians
-    squares = np.where(usable, errors * errors * data.precision, 0.0)
-    if not squares.any():
-        return None
-    one_off = squares > ONE_OFF_Z**2 * robust_variance(squares[squares > 0]) * data.tail_df / 4
-    return np.where(one_off, data.restore(medians), y) if one_off.any() else None
+def without_one_offs(
+    data: Detrended, y: Floats, phases: Phases, detrend: Callable[[Floats], Detrended]
+) -> Detrended:
+    """The series with values far from their phase's median replaced by it, in the moving average too."""
+    one_off, columns = np.zeros(len(y), bool), np.arange(phases.size)
+    for _ in range(ONE_OFF_SWEEPS):
+        usable = (data.precision > 0) & ~one_off
+        ordered = np.sort(_by_cycle(np.where(usable, data.stabilised, np.nan), phases, np.nan), axis=0)
+        sizes = np.count_nonzero(~np.isnan(ordered), axis=0)
+        # Of the values between two middle ones, the median is the nearest to no effect.
+        medians = np.clip(0, ordered[(sizes - 1) // 2, columns], ordered[sizes // 2, columns])
+        medians = np.where(sizes > 0, medians, 0.0)[phases.phase]
+        squares = (data.stabilised - medians) ** 2 * data.precision * usable
+        if not squares.any():
+            break
+        variance = data.usual_square(squares[squares > 0]) * data.tail_df / EFFECT_TAIL_DF
+        one_off |= squares > ONE_OFF_Z**2 * variance
+        if not one_off.any():
+            break
+        data = detrend(np.where(one_off, data.restore(medians), y))
+    return data
 
 
 def pattern_break(data: Detrended, phases: Phases) -> int:
@@ -145,7 +163,8 @@ def pattern_break(data: Detrended, phases: Phases) -> int:
     last_old = int(gains.argmax())
     rows = slice(last_old + 1, None)
     counts = np.count_nonzero(weights[rows]), np.count_nonzero(weights[: rows.start])
-    if min(counts) < (BREAK_CYCLES - 0.5) * np.count_nonzero(weights.any(axis=0)):
+    size = np.count_nonzero(weights.any(axis=0))
+    if min(counts) < (BREAK_CYCLES - 0.5) * size or not size:
         return 0
     old, new = (
         ((values[rows] - means[last_old]) ** 2 * weights[rows]).sum(axis=1) for means in (before, after)
@@ -153,7 +172,9 @@ def pattern_break(data: Detrended, phases: Phases) -> int:
     explained = new < (1 - BREAK_SHARE) * old
     if explained.mean() <= 0.5 or not explained[-2:].any():
         return 0
-    if gains[last_old] * (counts[0] - phases.size) < new.sum() * phases.size * np.log(sum(counts)):
+    earlier = ((values[: rows.start] - before[last_old]) ** 2 * weights[: rows.start]).sum()
+    noise = max(new.sum() / (counts[0] - size), earlier / (counts[1] - size))
+    if gains[last_old] < noise * size * np.log(sum(counts)):
         return 0
     # The change need not fall on the first period of a cycle.
     first, stop = phases.cycle.searchsorted(phases.cycle[0] + last_old + np.array([0, 2]))

@@ -3,52 +3,92 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import ndimage
 
-from monots.arrays import Bools, Floats
-from monots.features.constants import DAILY_YEAR_DISCOUNT, DATE_PRIOR, DATE_SWEEPS, DATE_TAIL_DF, MOST_DATES
+from monots.arrays import Floats, Ints
+from monots.features.constants import (
+    DATE_DISCOUNT,
+    DATE_PRIOR,
+    DATE_RUN_ODDS,
+    DATE_SWEEPS,
+    DATE_TAIL_DF,
+    MOST_DATES,
+)
 from monots.features.detrending import Detrended, capped_mean
-from monots.features.phases import DATE_KINDS, Grouping, PhaseTable
+from monots.features.phases import PARTIAL_KINDS, Grouping, PhaseTable
 from monots.features.seasonality import SeasonalMean, Tables
 from monots.features.shrinkage import slab
-from monots.features.windows import moving_average
+from monots.features.windows import window_sums
 
 
-def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> dict[Grouping, Bools]:
-    """Forward selection among the phases of each kind of date.
+def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> Tables:
+    """Forward selection among the phases of each kind of date: rough effects, and 0 for those not chosen.
 
     Errors are Student t, so one outlier is not evidence enough, however large.
     """
-    rows = np.flatnonzero(np.append(True, table.days[1:] != table.days[:-1]))
-    width = max(data.width * len(rows) / table.stop, 1)
-    weights = np.add.reduceat(data.precision, rows)
-    values = np.add.reduceat(data.precision * data.stabilised, rows) / np.maximum(weights, 1e-300)
-    rows, values, weights = rows[weights > 0], values[weights > 0], weights[weights > 0]
+    rows, values, weights = _daily_residuals(data, table)
     groupings = [Grouping(kind) for kind in kinds]
     sizes = [table[grouping].size for grouping in groupings]
     starts = np.cumsum([0, *sizes])
-    groups = np.array(
-        [table[each].phase[rows] + start for each, start in zip(groupings, starts, strict=False)]
-    )
-    log_odds = np.log(DATE_PRIOR / np.repeat(sizes, sizes))
-    for kind, stop in zip(kinds, starts[1:], strict=True):
-        if kind in ("Easter", "working day of month"):
-            log_odds[stop - 1] = -np.inf
-    chosen = np.zeros(starts[-1], bool)
+    groups = np.array([table[each].phase[rows] for each in groupings]) + starts[:-1, None]
+    log_odds = np.repeat(np.log(DATE_PRIOR * data.smoothness / np.array(sizes)), sizes)
+    log_odds[starts[1:][[kind in PARTIAL_KINDS for kind in kinds]] - 1] = -np.inf
+    log_odds[np.bincount(groups.ravel(), minlength=starts[-1]) < 2] = -np.inf
+    effects, df = np.zeros(starts[-1]), max(DATE_TAIL_DF * data.smoothness, 1)
     for _ in range(MOST_DATES if len(values) > 2 else 0):
-        values = values - values @ weights / weights.sum()
         precision = weights / (capped_mean(values * values * weights) + 1e-200)
-        evidence = _evidence(values, precision, groups, log_odds)
-        if evidence[best := evidence.argmax()] <= 0:
+        evidence, means = _evidence(values, precision, groups, log_odds, df)
+        best = int((evidence + log_odds).argmax())
+        chosen, odds = slice(best, best + 1), evidence[best] + log_odds[best]
+        if "date" in kinds and odds > -np.inf:  # a date beside a special one is likely to be special too
+            first = starts[kinds.index("date")]
+            run, gain = _best_run(
+                evidence[first : first + sizes[kinds.index("date")]] + np.log(DATE_RUN_ODDS)
+            )
+            if (gain := gain + log_odds[first + run.start] - np.log(DATE_RUN_ODDS)) > odds:
+                chosen, odds = slice(first + run.start, first + run.stop), gain
+        if odds <= 0:
             break
-        chosen[best], marked = True, (groups == best).any(axis=0)
-        effect = marked * np.average(values[marked], weights=weights[marked])
-        values = values - effect + moving_average(effect, width)  # the level had absorbed some of it
-    by_kind = zip(groupings, np.split(chosen, starts[1:-1]), strict=True)
-    return {grouping: phases for grouping, phases in by_kind if phases.any()}
+        step = np.zeros(len(effects))
+        step[chosen] = means[chosen]
+        effects, values = effects + step, values - step[groups].sum(axis=0)
+    if data.proportional:
+        linear = float(data.weights @ data.weights / data.weights.sum())
+        effects = np.log1p(np.maximum(np.expm1(effects * linear) / linear, -0.99))
+    by_kind = zip(groupings, np.split(effects, starts[1:-1]), strict=True)
+    return {grouping: by_phase for grouping, by_phase in by_kind if by_phase.any()}
 
 
-def _evidence(values: Floats, precision: Floats, groups: np.ndarray, log_odds: Floats) -> Floats:
-    """The log posterior odds that each group has a mean of its own."""
+def _daily_residuals(data: Detrended, table: PhaseTable) -> tuple[Ints, Floats, Floats]:
+    """Each day's first period, distance from a moving median, and weight."""
+    rows = _day_starts(table)
+    width = 2 * round(data.width * len(rows) / table.stop / 2) + 1
+    # Linear for low counts, whose peaks a logarithm would flatten.
+    scaled = np.log1p(data.values * data.weights) if data.proportional else data.values
+    weights = np.add.reduceat(data.weights, rows)
+    rows, values, weights = (x[weights > 0] for x in (rows, np.add.reduceat(scaled, rows), weights))
+    values = values / weights + data.level[rows]
+    values -= ndimage.median_filter(values, width, mode="mirror")
+    limit = 2 * np.sqrt(capped_mean(values * values * weights) / weights)  # a median is below a skewed mean
+    return (
+        rows,
+        values - window_sums(values.clip(-limit, limit) * weights, width) / window_sums(weights, width),
+        weights,
+    )
+
+
+def _best_run(gains: Floats) -> tuple[slice, float]:
+    """The run with the greatest sum."""
+    totals = np.append(0.0, np.maximum(gains, -1e3).cumsum())
+    stop = int((totals[1:] - np.minimum.accumulate(totals[:-1])).argmax()) + 1
+    start = int(totals[:stop].argmin())
+    return slice(start, stop), float(totals[stop] - totals[start])
+
+
+def _evidence(
+    values: Floats, precision: Floats, groups: Ints, log_odds: Floats, df: float
+) -> tuple[Floats, Floats]:
+    """The log Bayes factor for each group having a mean of its own, and that mean."""
 
     def total(x: Floats) -> np.ndarray:
         return np.bincount(groups.ravel(), np.broadcast_to(x, groups.shape).ravel(), len(log_odds))
@@ -57,34 +97,37 @@ def _evidence(values: Floats, precision: Floats, groups: np.ndarray, log_odds: F
     means = total(values * precision) / masses
     evidence = np.full(len(log_odds), -np.inf)
     # Normal errors give more evidence than these ever will, and take less time.
-    hopeful = (0.5 * means * means * masses + log_odds > 0) & (total(np.ones(1)) > 1)
-    if hopeful.any():
-        null, own = (
-            DATE_TAIL_DF + errors * errors * precision for errors in (values, values - means[groups])
-        )
-        twice_gain = (DATE_TAIL_DF + 1) * total(np.log(null / own))[hopeful]
-        z = np.sqrt(np.maximum(twice_gain, 0))
-        evidence[hopeful] = slab(z, masses[hopeful] / precision.mean())[0] + log_odds[hopeful]
-    return evidence
+    normal = 0.5 * means * means * masses
+    if (normal + log_odds).max() > 0:
+        hopeful = (normal > -np.log(DATE_RUN_ODDS)) & (log_odds > -np.inf)
+        null, own = (df + errors * errors * precision for errors in (values, values - means[groups]))
+        z = np.sqrt(np.maximum((df + 1) * total(np.log(null / own))[hopeful], 0))
+        evidence[hopeful] = slab(z, masses[hopeful] / precision.mean())[0]
+    return evidence, means
 
 
 def date_effects(
-    detrend: Callable[..., Detrended], offset: Floats, table: PhaseTable, chosen: dict[Grouping, Bools]
-) -> tuple[Floats, Tables]:
-    """The chosen dates' effects at their full size, by backfitting; a period's own cycle is left out."""
-    n = table.stop
-    parts, tables = Tables({grouping: np.zeros(n) for grouping in chosen}), Tables()
-    for _ in range(DATE_SWEEPS):
-        for grouping, special in chosen.items():
-            phases, own = table[grouping], parts.pop(grouping)
-            data = detrend(sum(parts.values(), offset), hidden=own)
-            masses = np.bincount(phases.phase, data.precision, phases.size) + 1e-300
-            means = np.bincount(phases.phase, data.precision * data.stabilised, phases.size) / masses
-            inlying, _ = data.robust_weights(data.stabilised - (means * special)[phases.phase])
-            mean = SeasonalMean(
-                grouping, DAILY_YEAR_DISCOUNT ** (1 if grouping.kind in DATE_KINDS else 1 / 3)
-            )
-            effects = mean.predict(data, phases, data.weights * inlying)
-            effects = np.log1p(effects) if data.proportional else effects
-            parts[grouping], tables[grouping] = effects[:n] * special[phases.phase], effects[n:] * special
-    return sum(parts.values(), np.zeros(n)), tables
+    detrend: Callable[..., Detrended], offset: Floats, table: PhaseTable, chosen: Tables
+) -> tuple[Floats, Tables, Tables]:
+    """The chosen dates' effects at their full size, by period and by phase, and their estimation variances.
+
+    They are backfitted with the moving average. A period's own month or year is left out of its effect.
+    """
+    n, tables, variances = table.stop, Tables(), Tables()
+    parts = {grouping: rough[table[grouping].phase] for grouping, rough in chosen.items()}
+    for grouping, rough in [*chosen.items()] * DATE_SWEEPS:
+        phases, own, special = table[grouping], parts.pop(grouping), rough != 0
+        data = detrend(sum(parts.values(), offset), hidden=own)
+        masses = np.bincount(phases.phase, data.precision, phases.size) + 1e-300
+        means = np.bincount(phases.phase, data.precision * data.stabilised, phases.size) / masses
+        inlying, usual = data.robust_weights(data.stabilised - (means * special)[phases.phase])
+        effects = SeasonalMean(grouping, DATE_DISCOUNT).predict(data, phases, data.weights * inlying)
+        effects = np.log1p(effects) if data.proportional else effects
+        parts[grouping], tables[grouping] = effects[:n] * special[phases.phase], effects[n:] * special
+        days = np.bincount(phases.phase[_day_starts(table)], minlength=phases.size)
+        variances[grouping] = special * usual / data.precision.max(initial=1e-9) / np.maximum(days, 1)
+    return sum(parts.values(), np.zeros(n)), tables, variances
+
+
+def _day_starts(table: PhaseTable) -> Ints:
+    return np.flatnonzero(np.append(True, table.days[1:] != table.days[:-1]))

@@ -3,8 +3,7 @@
 import numpy as np
 
 from monots.arrays import Bools, Floats
-from monots.features.constants import ACCIDENTAL_ZERO, LUMP_WINDOW, SHUT, SHUT_EVIDENCE
-from monots.features.domain import Domain
+from monots.features.constants import ACCIDENTAL_ZERO, LUMP_WINDOW, NEAR_WINDOW, SHUT, SHUT_EVIDENCE
 from monots.features.phases import Phases
 from monots.features.windows import moving_average
 
@@ -14,18 +13,20 @@ def is_shut(effect: Floats) -> Bools:
     return effect < SHUT * 2 / 3
 
 
-def zero_evidence(y: Floats, suspect: Bools, domain: Domain) -> Floats:
+def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
     """Minus the log chance of a zero in each period, judged by the nearest ones that are not ``suspect``."""
     rows = np.flatnonzero(~suspect & ~np.isnan(y))
     if not len(rows):
         return np.zeros(len(y))
-    chance = moving_average(1.0 * (y[rows] == 0), LUMP_WINDOW)
-    level = np.maximum(moving_average(y[rows], LUMP_WINDOW), 0)
-    chance = np.maximum(chance, np.exp(-level / domain.small))
+    chance = np.maximum(
+        *(moving_average(1.0 * (y[rows] == 0), width) for width in (NEAR_WINDOW, LUMP_WINDOW))
+    )
+    level = np.maximum(moving_average(y[rows], NEAR_WINDOW), 0)
+    chance = np.maximum(chance, np.exp(-level / lump))
     return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), ACCIDENTAL_ZERO))
 
 
-def shut_phases(y: Floats, phases: Phases, domain: Domain) -> Bools:
+def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
     """The phases that were zero in each of two or more cycles. A run of neighbours is judged as one."""
     phase, cycle, size = phases
     idle = np.bincount(phase, y != 0, size) == np.bincount(phase, np.isnan(y), size)
@@ -34,17 +35,17 @@ def shut_phases(y: Floats, phases: Phases, domain: Domain) -> Bools:
         return np.zeros(size, bool)
     zeros = np.maximum(np.bincount(phase[rows], minlength=size), 1)
     cycles = np.bincount(np.unique(cycle[rows] * size + phase[rows]) % size, minlength=size)
-    evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], domain)[rows], size) * cycles / zeros
+    evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], lump)[rows], size) * cycles / zeros
     run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)
     certain = (cycles > 1) & (evidence > SHUT_EVIDENCE + np.log(size))
     return idle & np.isin(run, run[certain])
 
 
-def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, domain: Domain) -> Bools:
+def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, lump: float) -> Bools:
     """The rows of ``indicators`` that mark only zeros."""
     marked = indicators & (y == 0)
     idle = ~(indicators & (np.abs(y) > 0)).any(axis=1) & marked.any(axis=1)
     if not idle.any():
         return idle
-    evidence = zero_evidence(y, marked[idle].any(axis=0), domain)
+    evidence = zero_evidence(y, marked[idle].any(axis=0), lump)
     return idle & (marked @ evidence + log_odds > SHUT_EVIDENCE)

@@ -38,7 +38,14 @@ class AutoProcess(Process):
         self.coefficients = guide.draw(rng, PATHS)
         self.variances = noise.path_variances(rng, PATHS, inputs.slots[inputs.start :])
         self.effect_draws = EffectDraws(
-            inputs.context.responses, inputs.history, self.domain, inputs.start, inputs.stop, rng, PATHS
+            inputs.context.calendar,
+            inputs.context.responses,
+            inputs.history,
+            self.domain,
+            inputs.start,
+            inputs.stop,
+            rng,
+            PATHS,
         )
         self.effect: Any = 0.0
 
