@@ -97,7 +97,7 @@ class _Layers:
         self.table, self.domain, self.offset = table, domain, offset
         self.y = np.where(is_shut(offset), np.nan, y) if domain.proportional else y
         self.effects: list[CalendarEffect] = []
-        self.lump = lump_size(self.y, period, domain)
+        self.lump = lump_size(self.y, offset, period, domain)
         self.zeros = domain.proportional and bool((self.y == 0).any())
 
     def season(self, name: str, period: float, candidates: list[SeasonalMean]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monots.arrays import Bools, Floats
+from monots.arrays import Bools, Floats, Ints
 from monots.estimators.signed import bounded_mode
 from monots.features.constants import (
     BEND_SD,
@@ -55,12 +55,13 @@ class CovariateRegression:
     def __init__(self, history: History, y: Floats, domain: Domain, place: str | None, period: float) -> None:
         self.history, self.domain, self.place, n = history, domain, place, len(y)
         seen = ~np.isnan(y)
-        self.rows = slice(int(np.flatnonzero(seen)[-EFFECT_ROWS:][0]), n)
+        self.longest_lead = max(1, min(LONGEST_LEAD, int(seen.sum()) // 10)) if history.past else 0
+        self.rows = slice(max(int(np.flatnonzero(seen)[-EFFECT_ROWS:][0]), self.longest_lead), n)
         self.levels = {name: Counter(x[:n][seen]) for name, x in sorted(history.factors.items())}
         known = {name: x[:n][seen & ~np.isnan(x[:n])] for name, x in sorted(history.known.items())}
         self.ranges = {name: (float(x.min()), float(x.max())) for name, x in known.items() if len(x)}
         self.holidays = HolidayColumns(place, history.timeline, n) if place else None
-        self.lump = lump_size(y, period, domain)
+        self.period = period
         self.closures, self.shut = self._closures(y)
         self.y = np.where(self.shut, np.nan, y)
         used = ~np.isnan(self.y)
@@ -78,13 +79,17 @@ class CovariateRegression:
         self.x, self.log_odds = x[usable], np.array(list(terms.values()))[usable]
         self.effect = np.zeros(n)[self.rows]
 
-    def fit(self, offset: Floats, harmonics: list[Floats]) -> Responses:
-        """The effects, given ``offset``. A trend and the ``harmonics`` are refitted beside them."""
+    def fit(self, offset: Floats, harmonics: list[Floats], final: bool) -> Responses:
+        """The effects, given ``offset``. A trend and the ``harmonics`` are refitted beside them.
+
+        Only a ``final`` fit chooses its terms a second time, and lets its lines bend.
+        """
         y, sizes = self.y[self.rows].copy(), dict[Term, Estimate]()
         if self.domain.proportional:
             y[is_shut(offset[self.rows])] = np.nan
         if self.terms and np.count_nonzero(~np.isnan(y)) >= ROWS_PER_TERM:
-            sizes = self._regress(LocalLevel(y, offset[self.rows], self.domain, self.lump), harmonics)
+            lump = lump_size(y, offset[self.rows] + self.effect, self.period, self.domain)
+            sizes = self._regress(LocalLevel(y, offset[self.rows], self.domain, lump), harmonics, final)
         lines = [term for term in sizes if isinstance(term, Response)]
         categories: dict[str, dict[str, Estimate]] = {}
         holidays: dict[Holiday, Estimate] = {}
@@ -98,25 +103,24 @@ class CovariateRegression:
         levels = {name: frozenset(counts) for name, counts in self.levels.items()}
         return Responses(tuple(lines), categories, self.place, holidays, self.ranges, levels)
 
-    def _regress(self, errors: LocalLevel, harmonics: list[Floats]) -> dict[Term, Estimate]:
+    def _regress(self, errors: LocalLevel, harmonics: list[Floats], final: bool) -> dict[Term, Estimate]:
         always = np.array([np.linspace(-1, 1, len(errors.y)), *(each[self.rows] for each in harmonics)])
         fixed = len(always)
         x, log_odds = np.vstack([always, self.x]), np.append(np.full(fixed, np.inf), self.log_odds)
-        names = [None] * fixed + [_family(term) for term in self.terms]
-        distinct = list(dict.fromkeys(names))
-        families = np.array([distinct.index(name) for name in names])
-        quotas = np.array([len(x) if name is None else name[1] for name in distinct])
+        families, quotas = _families([*[None] * fixed, *self.terms])
         effect = (
             self.effect
             + shrink(*errors.whiten(always, self.effect, self.effect), log_odds[:fixed])[0] @ always
         )
         most = fixed + max(int(errors.seen.sum()) // ROWS_PER_TERM, 1)
         taken = list(range(fixed))
-        for step in range(4):
-            errors.tune(effect)
+        for step in range(4 if final else 2):
+            if step < 3:
+                errors.tune(effect)
             if step % 2 == 0:  # a large effect looks like a run of outliers until it is chosen
                 taken = select(*errors.whiten(x, effect), log_odds, families, quotas, most)
             sizes, standard_errors = shrink(*errors.whiten(x[taken], effect), log_odds[taken])
+            sizes = sizes.clip(-errors.largest_effect, errors.largest_effect)
             errors.update(effect := sizes @ x[taken])
         self.effect = sizes[fixed:] @ x[taken[fixed:]]
         found: dict[Term, Estimate] = {}
@@ -125,7 +129,7 @@ class CovariateRegression:
                 if not abs(size) > 1e-6 * error:
                     continue
                 line = replace(term, heights=size * term.heights, relative_error=error / abs(size))
-                term = self._bend(line, errors, x[[j for j in taken if j != i]], effect)
+                term = self._bend(line, errors, x[[j for j in taken if j != i]], effect) if final else line
                 effect = effect + (term.over(self.history, len(self.y))[self.rows] - size * x[i])
                 x[i] = term.over(self.history, len(self.y))[self.rows] / size
             found[term] = Estimate(float(size), float(error))
@@ -142,7 +146,7 @@ class CovariateRegression:
             x, z, _ = errors.whiten(np.vstack([[ramp(values) for ramp in ramps], others]), effect)
             precision = x @ x.T
             precision += np.diag(1e-6 * precision.diagonal() + 1e-200)
-            precision[:size, :size] += (np.eye(size) - 1 / size) / BEND_SD**2
+            precision[:size, :size] += (np.eye(size) * (1 + 1e-6) - 1 / size) / BEND_SD**2
             target, total = x @ z, np.append(np.ones(size), np.zeros(len(others)))
             start = np.linalg.solve(precision, target)
             lowest = np.where(total > 0, 0.0, -np.inf)
@@ -158,7 +162,7 @@ class CovariateRegression:
     def _lines(self, used: Bools) -> Iterator[tuple[Response, float]]:
         """A line from 0 to 1 for each covariate at each lag and on each scale, with its prior log odds."""
         history, n = self.history, len(used)
-        leads = range(1, max(1, min(LONGEST_LEAD, int(used.sum()) // 10)) + 1)
+        leads = range(1, self.longest_lead + 1)
         options: list[tuple[list[Known] | list[Past], Floats, float]] = [
             *(([Known(name)], x[:n][used], 1.0) for name, x in sorted(history.known.items())),
             *(
@@ -217,10 +221,9 @@ class CovariateRegression:
         terms |= {Extreme(name, end): -np.log(2) for name, ends in self.ranges.items() for end in ends}
         if self.holidays:
             terms |= {term: odds for term, odds in self.holidays.candidates().items() if term.distance <= 1}
+        lump = self.domain.small + lump_size(y, np.zeros(len(y)), self.period, self.domain)
         names, x, log_odds = list(terms), self._columns(list(terms)) > 0, np.array(list(terms.values()))
-        while (
-            sure := shut_indicators(np.where(shut, np.nan, y), x, log_odds, self.domain.small + self.lump)
-        ).any():
+        while (sure := shut_indicators(np.where(shut, np.nan, y), x, log_odds, lump)).any():
             best = int((sure * (x & ~shut & (y == 0)).sum(axis=1)).argmax())
             found.append(names[best])
             shut |= x[best]
@@ -250,8 +253,13 @@ def _centred(line: Response, values: Floats) -> Response:
     return replace(line, heights=line.heights - line(values[~np.isnan(values)]).mean())
 
 
-def _family(term: Term) -> tuple[str, int] | None:
-    """The covariate that a line belongs to, and how many lines that may have."""
-    if not isinstance(term, Response):
-        return None
-    return (term.feature.column, LAGS_EACH) if isinstance(term.feature, Past) else (term.feature.name, 1)
+def _families(terms: list[Term | None]) -> tuple[Bools, Ints]:
+    """Each covariate has one line at a lag, and only so many lags."""
+    features = [term.feature if isinstance(term, Response) else None for term in terms]
+    columns = [feature.column if isinstance(feature, Past) else None for feature in features]
+    marks, quotas = [], []
+    for labels, quota in ((features, 1), (columns, LAGS_EACH)):
+        for label in set(labels) - {None}:
+            marks.append([each == label for each in labels])
+            quotas.append(quota)
+    return np.array(marks, bool).reshape(-1, len(terms)), np.array(quotas, np.int64)

@@ -31,7 +31,7 @@ def robust_variance(squares: Floats) -> float:
     return float(np.partition(squares, rank)[rank]) / SQUARED_QUARTILE + 1e-3 * float(squares.mean()) + 1e-200
 
 
-def lump_size(y: Floats, period: float, domain: Domain) -> float:
+def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float:
     """The variance over the mean that comes of sales in lumps, beyond Poisson's; near 0 for a smooth series.
 
     A lumpy series is then treated as low counts of lumps, whose large values belong to the mean.
@@ -40,7 +40,10 @@ def lump_size(y: Floats, period: float, domain: Domain) -> float:
     if not domain.proportional or np.count_nonzero(seen) < NEAR_WINDOW:
         return 0.0
     y, width = np.where(seen, y, 0.0), LUMP_WINDOW
-    level = window_sums(y, width) / np.maximum(window_sums(1.0 * seen, width), 1e-9) + domain.small
+    factor = np.exp(offset)
+    level = (
+        factor * window_sums(y, width) / np.maximum(window_sums(factor * seen, width), 1e-9) + domain.small
+    )
     variations = []
     for step in {1, lag or 1}:  # noise is what neither the last period nor the last cycle predicts
         pairs = seen[step:] & seen[:-step]
@@ -78,6 +81,7 @@ class Detrended:
         self.precision: Floats
         self.padded: Floats
         self.base: Floats
+        self.weights: Floats
         self.tail_df: Floats | float = EFFECT_TAIL_DF
         if not domain.proportional:
             self.level = cycle_level((y - offset - hidden) * self.seen, self.seen, width, False)

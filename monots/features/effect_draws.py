@@ -5,7 +5,7 @@ import numpy as np
 from monots.arrays import Floats
 from monots.errors import notice
 from monots.features.calendar import CalendarEffect
-from monots.features.constants import NOTICED_DISTANCE, PAST_COVARIATE_ROWS, UNSEEN_SD
+from monots.features.constants import NOTICED_DISTANCE, PAST_COVARIATE_ROWS, UNSEEN_SD, UNSEEN_SHIFT_SD
 from monots.features.domain import Domain
 from monots.features.phases import PhaseTable
 from monots.features.responses import Response, Responses
@@ -39,7 +39,7 @@ class EffectDraws:
         for (_, errors), columns in responses.indicators(history, stop).values():
             self.variances += errors**2 @ columns**2
         if responses.ranges or responses.levels:
-            unseen = UNSEEN_SD * (1.0 if domain.proportional else np.nanstd(history.y))
+            unseen = UNSEEN_SD if domain.proportional else UNSEEN_SHIFT_SD * np.nanstd(history.y)
             self.variances[start:] += unseen**2 * _novelty(responses, history, start, stop)
         if domain.proportional:  # a wide factor with a mean of 1 would have a median near 0
             self.variances = np.minimum(self.variances, UNSEEN_SD**2)
@@ -84,7 +84,10 @@ def _novelty(responses: Responses, history: History, start: int, stop: int) -> F
 
 
 class _PastCovariate:
-    """Carries a past covariate's effect beyond its lag, as a first-order autoregression on every path."""
+    """Carries a past covariate's effect beyond its lag, as a first-order autoregression on every path.
+
+    It stays within one shock of the effects that were seen.
+    """
 
     def __init__(self, response: Response, feature: Past, history: History) -> None:
         values = history.past[feature.column]
@@ -95,10 +98,13 @@ class _PastCovariate:
         self.shock = float(np.sqrt(np.mean((after - self.kept * before) ** 2)))
         self.first = seen[-1] + 1 + feature.periods
         self.to_mean = effect.mean() - response(values[-1:])[0]
-        self.state = after[-1]
+        self.state, self.limits = (
+            after[-1],
+            (effect.min() - effect.mean() - self.shock, effect.max() - effect.mean() + self.shock),
+        )
 
     def change(self, t: int, rng: np.random.Generator, size: int) -> Floats | float:
         if t < self.first:
             return 0.0
-        self.state = self.kept * self.state + self.shock * rng.standard_normal(size)
+        self.state = (self.kept * self.state + self.shock * rng.standard_normal(size)).clip(*self.limits)
         return self.to_mean + self.state

@@ -4,7 +4,7 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.features.calendar import CalendarEffect, fit_calendar
-from monots.features.constants import ROWS_PER_TERM, SEASONAL_HARMONICS, SHUT
+from monots.features.constants import SEASONAL_HARMONICS, SHUT
 from monots.features.covariates import CovariateRegression
 from monots.features.domain import Domain
 from monots.features.phases import cycle_phases
@@ -24,13 +24,13 @@ def fit_effects(
         effect = np.where(regression.shut, SHUT, 0.0)
         for first in (True, False):
             layers = fit_calendar(history, y, offset + effect, periods, domain, dates=False)
-            # A wave that an indicator leads, or a peak in a holiday's week, is theirs before it is the year's.
+            # A wave that an indicator leads, or a peak in a holiday's week, is theirs before the year's.
             seasons = [
                 layer.fitted
                 * (domain.proportional & is_shut(layer.fitted) if first and layer.name == "year" else 1)
                 for layer in layers
             ]
-            responses = regression.fit(sum(seasons, offset), _harmonics(history, layers))
+            responses = regression.fit(sum(seasons, offset), _harmonics(history, layers), final=not first)
             effect = responses.total(history, n)
     return fit_calendar(history, y, offset + effect, periods, domain), responses
 
@@ -40,7 +40,7 @@ def _harmonics(history: History, layers: list[CalendarEffect]) -> list[Floats]:
     n, columns = len(history), []
     periods = sorted({period for layer in layers for _, period in layer.tables if period})
     for period in periods:
-        orders = min(SEASONAL_HARMONICS, round(period) // 2, n // (2 * ROWS_PER_TERM * len(periods)))
+        orders = min(SEASONAL_HARMONICS, round(period) // 2, int(n / period))
         angle = 2 * np.pi * cycle_phases(history.timeline, n, period) / round(period)
         columns += [wave(k * angle) for k in range(1, orders + 1) for wave in (np.cos, np.sin)][
             : round(period) - 1

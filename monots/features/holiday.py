@@ -115,8 +115,10 @@ class HolidayColumns:
                 bounds = (first - by_end * (self.months - 1)).astype("datetime64[D]")
             return 1.0 * np.diff((dates + holiday.first).searchsorted(bounds))
         if holiday.distance:  # from the first day of a holiday that lasts several
-            dates = dates[~np.isin(dates - 1, dates)] if holiday.name != ANY_WORKING else dates
-        days = self.days[1:-1]
+            dates = dates[
+                (np.diff(dates.view(np.int64), prepend=-(2**40)) > 1) | (holiday.name == ANY_WORKING)
+            ]
+        days, dates = self.days[1:-1].view(np.int64), dates.view(np.int64)
         return 1.0 * (
             (dates + holiday.first).searchsorted(days, "right") > (dates + holiday.last).searchsorted(days)
         )

@@ -12,6 +12,7 @@ from monots.arrays import Floats
 from monots.features.constants import (
     BURST_DF,
     EFFECT_TAIL_DF,
+    LEAST_DISPERSION,
     LEVEL_RATIOS,
     LINEAR_LUMPS,
     NEAR_WINDOW,
@@ -29,6 +30,12 @@ class LocalLevel:
     def __init__(self, y: Floats, offset: Floats, domain: Domain, lump: float) -> None:
         self.seen, self.offset, self.domain = ~np.isnan(y), offset, domain
         self.y, self.lump, self.inlying = np.where(self.seen, y, 0.0), domain.small + lump, np.ones(len(y))
+        # A run of zeros would otherwise push an effect without end.
+        self.largest_effect = np.inf
+        if domain.proportional:
+            self.largest_effect = (
+                float(np.ptp(np.log(y[self.seen] + 0.1 * self.lump) - offset[self.seen])) + 1
+            )
         self.noise = OVERDISPERSIONS[1], 0.01
         near = moving_average(self.y, NEAR_WINDOW) / np.maximum(
             moving_average(1.0 * self.seen, NEAR_WINDOW), 1e-9
@@ -57,11 +64,10 @@ class LocalLevel:
     def tune(self, effect: Floats) -> None:
         """Choose the variances by maximum likelihood, one and then the other."""
         rest = self.response - effect
-        for _ in range(1 + self.domain.proportional):
-            if self.domain.proportional:
-                options = [(each, self.noise[1]) for each in OVERDISPERSIONS]
-                self.noise = min(options, key=lambda noise: self._deviance(rest, noise))
-            options = [(self.noise[0], each) for each in LEVEL_RATIOS]
+        options = [(self.noise[0], each) for each in LEVEL_RATIOS]
+        self.noise = min(options, key=lambda noise: self._deviance(rest, noise))
+        if self.domain.proportional:
+            options = [(each, self.noise[1]) for each in OVERDISPERSIONS]
             self.noise = min(options, key=lambda noise: self._deviance(rest, noise))
 
     def whiten(
@@ -80,7 +86,8 @@ class LocalLevel:
         used = precisions > 0
         variance = max(capped_mean(errors[used] ** 2), 1e-10 * float(z @ z) / len(z), 1e-200)
         if self.domain.counts:  # errors are seldom much smaller than Poisson's, and then only by chance
-            variance = max(variance, 0.3 / self.lump)
+            poisson = np.mean((self.poisson / (self.noise[0] + self.poisson))[used]) / self.lump
+            variance = max(variance, LEAST_DISPERSION * float(poisson))
         x /= np.sqrt(variance)
         return x, z / np.sqrt(variance), variance / float(precisions[used].mean())
 

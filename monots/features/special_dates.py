@@ -66,8 +66,9 @@ def _daily_residuals(data: Detrended, table: PhaseTable) -> tuple[Ints, Floats, 
     # Linear for low counts, whose peaks a logarithm would flatten.
     scaled = np.log1p(data.values * data.weights) if data.proportional else data.values
     weights = np.add.reduceat(data.weights, rows)
-    rows, values, weights = (x[weights > 0] for x in (rows, np.add.reduceat(scaled, rows), weights))
-    values = values / weights + data.level[rows]
+    used = weights > 0
+    values = np.add.reduceat(scaled, rows)[used] / weights[used] + data.level[rows[used]]
+    rows, weights = rows[used], weights[used]
     values -= ndimage.median_filter(values, width, mode="mirror")
     limit = 2 * np.sqrt(capped_mean(values * values * weights) / weights)  # a median is below a skewed mean
     return (

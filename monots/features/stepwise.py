@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
+from monots.features.constants import LEAST_Z
 from monots.features.shrinkage import posterior_share, slab
 
 COLLINEAR = 1e-6  # a column with less than this share of its variance left adds nothing
 
 
 def select(
-    x: Floats, z: Floats, noise: float, log_odds: Floats, families: Ints, quotas: Ints, most: int
+    x: Floats, z: Floats, noise: float, log_odds: Floats, families: Bools, quotas: Ints, most: int
 ) -> list[int]:
     """Add the row of ``x`` with the best posterior odds, or drop one that has lost them, until neither helps.
 
-    Rows with infinite ``log_odds`` are always in. Of each family, no more than its quota are.
+    Rows with infinite ``log_odds`` are always in. Each row of ``families`` marks some, of which no more
+    than its quota are.
     """
     squares, target = np.einsum("ij,ij->i", x, x) + 1e-200, x @ z
     taken = np.flatnonzero(log_odds == np.inf).tolist()
@@ -24,11 +26,15 @@ def select(
         explained = inverse @ gram
         information = np.maximum(squares - (gram * explained).sum(axis=0), 0)
         score = target - target[taken] @ explained
-        full = np.bincount(families[taken], minlength=len(quotas)) >= quotas
-        closed = barred | full[families] | (information < 10 * COLLINEAR * squares)
+        full = families[:, taken].sum(axis=1) >= quotas
+        closed = barred | families[full].any(axis=0) | (information < 10 * COLLINEAR * squares)
         information[taken] = 1 / inverse.diagonal()
         score[taken] = inverse @ target[taken] * information[taken]
-        odds = slab(score / np.sqrt(information + 1e-200), information * noise)[0] + log_odds
+        z_scores = score / np.sqrt(information + 1e-200)
+        odds = slab(z_scores, information * noise)[0] + log_odds
+        odds[
+            (np.abs(z_scores) < LEAST_Z) & (log_odds < np.inf)
+        ] = -np.inf  # the data must speak, not the prior
         if odds[worst := taken[int(odds[taken].argmin())]] < 0:
             taken.remove(worst)
             barred[worst] = True

@@ -42,9 +42,9 @@ def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
 
 
 def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, lump: float) -> Bools:
-    """The rows of ``indicators`` that mark only zeros."""
+    """The rows of ``indicators`` that mark two or more zeros, and nothing else."""
     marked = indicators & (y == 0)
-    idle = ~(indicators & (np.abs(y) > 0)).any(axis=1) & marked.any(axis=1)
+    idle = ~(indicators & (np.abs(y) > 0)).any(axis=1) & (marked.sum(axis=1) > 1)
     if not idle.any():
         return idle
     evidence = zero_evidence(y, marked[idle].any(axis=0), lump)

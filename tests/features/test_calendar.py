@@ -1,0 +1,151 @@
+"""What the calendar has shown every time is believed; what it showed once, or by chance, is not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import monots
+from monots.features.phases import Grouping, PhaseTable
+from monots.timeline import prepare
+
+
+def flat(periods, end, level=200.0, freq="D"):
+    return pd.Series(level, pd.date_range(end=end, periods=periods, freq=freq))
+
+
+def draw(mean, seed=0):
+    return pd.Series(np.random.default_rng(seed).poisson(mean), mean.index)
+
+
+def forecast(mean, h, **options):
+    return monots.forecast(draw(mean)[:-h], h, **options)
+
+
+def assert_follows(mean, h, rtol, **options):
+    np.testing.assert_allclose(forecast(mean, h, **options).mean, mean[-h:], rtol=rtol, atol=0.1)
+
+
+SPECIAL_DATES = {
+    "a date": ("2024-02-20", lambda days: (days.month == 2) & (days.day == 14)),
+    "ten dates in a row": (
+        "2024-12-28",
+        lambda days: (days.month == 12) & (days.day >= 15) & (days.day < 25),
+    ),
+    "a second Sunday": (
+        "2024-05-20",
+        lambda d: (d.month == 5) & (d.day_of_week == 6) & ((d.day - 1) // 7 == 1),
+    ),
+    "Black Friday": (
+        "2024-12-02",
+        lambda d: (d.month == 11) & (d.day_of_week == 4) & ((d.day - 2) // 7 == 3),
+    ),
+    "Good Friday": (
+        "2024-04-05",
+        lambda d: d.isin(pd.date_range("2020", "2025", freq=pd.offsets.Easter()) - pd.Timedelta(days=2)),
+    ),
+    "the last working day": ("2024-09-05", lambda days: days.isin(pd.date_range("2020", "2025", freq="BME"))),
+}
+
+
+@pytest.mark.parametrize(("end", "marks"), SPECIAL_DATES.values(), ids=SPECIAL_DATES)
+def test_a_special_date_comes_back_at_full_size(end, marks):
+    mean = flat(1500, end)
+    assert_follows(mean.mask(marks(mean.index), 800), 16, 0.13)
+
+
+def test_a_special_date_adds_to_a_signed_series():
+    mean = flat(1200, "2024-02-16", -5.0)
+    mean[(mean.index.month == 2) & (mean.index.day == 14)] = 25
+    y = mean + np.random.default_rng(0).normal(size=len(mean))
+    np.testing.assert_allclose(monots.forecast(y[:-4], 4).mean, mean[-4:], atol=2)
+
+
+def test_many_small_dates_are_learned_together():
+    mean = flat(1500, "2024-06-30", 2000.0)
+    by_date = np.exp(np.random.default_rng(1).normal(0, 0.05, (13, 32)))
+    mean *= by_date[mean.index.month, mean.index.day]
+    assert np.corrcoef(forecast(mean, 40).mean, mean[-40:])[0, 1] > 0.8
+
+
+@pytest.mark.parametrize("periods", [500, 900])
+def test_one_spike_does_not_come_back_a_year_later(periods):
+    y = draw(flat(periods, "2024-06-30"))
+    y.iloc[-362] *= 20
+    np.testing.assert_allclose(monots.forecast(y, 7).mean, 200, rtol=0.05)
+
+
+@pytest.mark.parametrize(("periods", "freq"), [(38, "MS"), (165, "W"), (1150, "D")])
+def test_one_dip_is_no_season(periods, freq):
+    mean = flat(periods, "2021-02-28", 5000.0, freq)
+    mean *= 1 + 0.25 * np.sin(mean.index.day_of_year / 58.1)
+    y = draw(mean.mask((mean.index >= "2020-04") & (mean.index < "2020-06"), 0.1 * mean))
+    year = monots.AutoMonotone().fit(y).calendar()["year"]
+    np.testing.assert_allclose(year["2019-04":"2019-05"], mean["2019-04":"2019-05"] / 5000, rtol=0.1)
+
+
+def test_a_season_that_drifts_is_followed():
+    mean = flat(714, "2024-06-30", 1000.0)
+    mean *= np.where(mean.index.day_of_week == 5, np.linspace(1, 1.6, len(mean)), 1)
+    week = monots.AutoMonotone().fit(draw(mean)).calendar()["week"][-7:]
+    assert week.max() / week.median() == pytest.approx(1.6, rel=0.05)
+
+
+@pytest.mark.parametrize("pattern", [[0, 0, 7, 0, 0, 0, 0], [2, 1, 1, 1, 1.6, 0.2, 0.2]])
+def test_a_new_weekly_pattern_replaces_the_old(pattern):
+    mean = flat(400, "2024-10-31")
+    mean.iloc[-45:] *= np.array(pattern)[mean.index[-45:].day_of_week]
+    assert_follows(mean, 14, 0.15)
+
+
+def test_a_day_that_was_shut_can_open():
+    mean = flat(400, "2024-10-31")
+    mean.iloc[:-40] *= mean.index[:-40].day_of_week != 6
+    assert_follows(mean, 7, 0.15)
+
+
+def test_out_of_season_is_zero_on_a_leap_day_too():
+    mean = flat(1461, "2024-12-31", 50.0)
+    assert_follows(mean * (mean.index.month >= 11), 310, 0.25)
+
+
+@pytest.mark.parametrize("week", [range(5), range(6), [6, 0, 1, 2, 3], range(7)])
+@pytest.mark.parametrize("freq", ["MS", "ME", "QE"])
+def test_totals_follow_the_working_days_and_leap_years(week, freq):
+    days = pd.date_range("2015", "2024-12-31")
+    assert_follows(pd.Series(20_000.0 * days.day_of_week.isin(week), days).resample(freq).sum(), 12, 0.004)
+
+
+def test_a_stock_does_not_follow_the_days_of_the_month():
+    assert "trading days" not in monots.AutoMonotone().fit(monots.load_dataset("co2")).calendar()
+
+
+def lumps(chance, seed):
+    rng = np.random.default_rng(seed)
+    return pd.Series((rng.random(len(chance)) < chance) * rng.poisson(50, len(chance)), chance.index)
+
+
+def test_lumps_make_no_season():
+    fits = (monots.AutoMonotone().fit(lumps(flat(750, "2024-06-30", 0.1), seed)) for seed in range(10))
+    assert np.mean([np.log(fit.calendar()).sum(axis=1).std() for fit in fits]) < 0.05
+
+
+def test_a_season_in_lumps_is_unbiased():
+    chance = flat(700, "2024-06-30", 0.1)
+    chance[chance.index.day_of_week == 0] = 0.4
+    weeks = [monots.AutoMonotone().fit(lumps(chance, seed) + 1).calendar().prod(axis=1) for seed in range(8)]
+    assert np.mean([week[week.index.day_of_week == 0].mean() for week in weeks]) == pytest.approx(
+        21 / 8.14, rel=0.12
+    )
+
+
+@given(st.dates(pd.Timestamp("1900").date(), pd.Timestamp("2100").date()))
+def test_working_days_are_numbered_from_both_ends_of_the_month(first):
+    history = prepare(pd.Series(1.0, pd.date_range(first, periods=45)))
+    table = PhaseTable(history.timeline, 45)
+    month = table.days.astype("datetime64[M]")
+    gone = np.busday_count(month.astype("datetime64[D]"), table.days)
+    left = np.busday_count(table.days + 1, (month + 1).astype("datetime64[D]"))
+    expected = np.where(np.is_busday(table.days), np.where(left < 3, 22 - left, gone), 23)
+    np.testing.assert_array_equal(table[Grouping("working day of month")].phase, expected)
