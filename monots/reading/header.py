@@ -176,9 +176,8 @@ def _with_groups(names: list[str], header: _Row, top: list[_Row], position: int)
             for i, (above, below) in enumerate(zip(_padded(upper, size), _padded(lower, size), strict=True)):
                 # A merged cell holds its text in its first column only.
                 group = above or (group if below else "")
-                joined.append(
-                    below or above if i == position or above == below else f"{group} {below}".strip()
-                )
+                stands_alone = above == below or (i == position and not is_year(above))
+                joined.append(below or above if stands_alone else f"{group} {below}".strip())
             return joined
     return names
 

@@ -75,7 +75,7 @@ def _numbers_rows(column: Column) -> bool:
 
 
 def _coordinates(numbers: list[Column], times: pd.Index) -> list[Column]:
-    """Angles that are spelled out, or a pair of them that has decimals or stays in one place."""
+    """Angles that are spelled out, or a pair of them that places each event or each series."""
     found = [
         [
             column
@@ -86,9 +86,11 @@ def _coordinates(numbers: list[Column], times: pd.Index) -> list[Column]:
     ]
     angles = [*found[0], *found[1]]
     places = pd.DataFrame({column.name: _numbers(column) for column in angles})
-    if all(found) and (
-        (places % 1 > 0).any(axis=None) or len(places.drop_duplicates()) <= times.value_counts().max()
-    ):
+    may_be_events = not times.is_unique or (
+        len(angles) == len(numbers) and any(c.options.freq for c in angles)
+    )
+    is_scattered = may_be_events and (places % 1 > 0).any(axis=None)
+    if all(found) and (is_scattered or len(places.drop_duplicates()) <= times.value_counts().max()):
         return angles
     return [column for column in angles if is_named(column.name, frozenset(["latitude", "longitude"]))]
 

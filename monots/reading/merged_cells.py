@@ -57,7 +57,8 @@ def _is_label(table: Table, column: Column, keys: list[Column], rows: Ints, is_b
         return False
     if calendar_column([column], "year") and _runs_through_years(keys, rows, groups):
         return True
-    is_id = column in table.named("id") or (column.kind is Kind.TEXT and mentions(column.name, ID_NAMES))
+    leads = table.columns.index(column) < table.columns.index(keys[0])
+    is_id = column in table.named("id") or (leads and mentions(column.name, ID_NAMES))
     labels = column.distinct[0][rows[~is_blank]]
     is_id &= len(set(labels)) == len(labels) and bool(np.bincount(groups).min() > 1)
     key = np.zeros(len(rows), np.int64)

@@ -44,13 +44,17 @@ _DOTTED_STAMP = re.compile(
     r"(\d[-/.]\d\d?[-/.]\d+,?[ T])(?:klo? |kl\. )?(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![\d/])"
 )
 _FRENCH_CLOCK = re.compile(r"(?<![^\0])(\d\d?)h(\d\d)(?![^\0])")
+# 1.2.2024 has no marks between thousands, and 2024 Q1 has no unit.
+_DATE_NOT_NUMBER = re.compile(r"9+\.99?\.(99|9999|9)\.?|9999 (Q9|K?W99?|M99)", re.IGNORECASE)
 _RANGE = re.compile(r" (?:-|to|bis) |(?<=^\d{4}-\d\d-\d\d)/")
 _SIGNS = str.maketrans("−–‐’", "---'")
 _WEEKDAYS = (
     " monday tuesday wednesday thursday friday saturday sunday montag dienstag mittwoch donnerstag freitag"
     " samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche"
 )
-_FILLERS = frozenset(["st", "nd", "rd", "th", "er", "of", "de", "at", "t", "uhr", "年", "日", "년", "일"])
+_FILLERS = frozenset(
+    ["st", "nd", "rd", "th", "er", "of", "de", "at", "d", "t", "uhr", "年", "日", "년", "일"]
+)
 _UNITS = {
     **dict.fromkeys(["w", "wk", "week", "kw", "ew", "uge"], "week"),
     **dict.fromkeys(["q", "qtr", "quarter"], "quarter"),
@@ -161,6 +165,6 @@ def _kind_of_short_shape(shape: str) -> Kind:
     if stamp[clock] and not day:
         return Kind.CLOCK
     number = NUMBER.fullmatch(shape) or NUMBER.fullmatch(FLAG.sub("", shape))
-    if number and not re.fullmatch(r"9+\.99?\.(99|9999|9)\.?", shape) and not month_of(number["unit"] or ""):
+    if number and not _DATE_NOT_NUMBER.fullmatch(shape) and not month_of(number["unit"] or ""):
         return Kind.NUMBER
     return Kind.DATE if date_fields(day) else Kind.TEXT

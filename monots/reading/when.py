@@ -305,6 +305,8 @@ def _numeric_parts(columns: list[Column], named: dict[str, Column]) -> dict[str,
         lambda column: is_named(column.name, exact) and len(columns) > 1,
     ):
         if found := next(filter(fits, numbers), None):
+            if found.options.freq and found.options.freq.unit != "M" and not _is_long_number(found):
+                _require_no_stamps(numbers, [])
             return {"date": found}
     counters = [column for column in numbers if counts_up(column) and len(numbers) > 1]
     counters = [c for c in counters if _holds_years(c)] or [

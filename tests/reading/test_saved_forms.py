@@ -47,6 +47,10 @@ def test_no_series_is_dropped_for_its_name(names, mean):
     assert by_series(read(csv(date=DAYS, **series))) == {name: list(y) for name, y in series.items()}
 
 
+def test_temperatures_are_no_coordinates():
+    assert list(by_series(read(csv(date=DAYS, LAT=counts(90) / 10, LON=counts(120) / 10)))) == ["LAT", "LON"]
+
+
 @pytest.mark.parametrize("name", ["Long", "Day", "Hospital"])
 def test_no_value_column_of_a_long_table_is_passed_over_for_its_name(name):
     text = csv(date=DAYS[:30].repeat(2), region=["a", "b"] * 30, Other=counts(30), **{name: counts(9)})
@@ -78,6 +82,7 @@ def test_a_measurement_is_no_part_of_the_time_for_its_name():
 def test_order_numbers_are_no_time(first, placed):
     text = csv(order_id=range(first, first + 200), placed=placed, amount=5)
     refused(text, "time='placed'")
+    refused(csv(year=2024, placed=placed), "time='placed'", freq="D")
     refused(text, "time='placed'", freq="D", layout="events")
     table = read(text, freq="D", layout="events", time="placed")
     assert (str(table["ds"][0].date()), values(table)) == ("2024-01-25", [10] * 20)
@@ -117,6 +122,7 @@ BY_MONTH = {"Year": np.tile(MONTHS.year, 3), "Month": np.tile(MONTHS.month, 3)}
         ({"store": STORES, "date": np.tile(DAYS[:30], 3)}, ["store"]),
         ({"ward": STORES, "date": [*DAYS[:30], *DAYS[10:40], *DAYS[15:45]]}, ["ward"]),
         ({"region": STORES.astype(str).astype(object) + "x", "date": np.tile(DAYS[:30], 3)}, ["region"]),
+        ({"store": STORES[:60], "date": DAYS}, ["store"]),
         ({"store": STORES, **BY_MONTH}, ["store", "Year"]),
         ({"date": DAYS[:30].repeat(2).astype(str), "region": ["a", "b"] * 30}, ["date"]),
     ],
@@ -129,6 +135,11 @@ def test_a_label_written_once_holds_for_its_group(columns, labels):
     frame.set_index(list(columns)).to_excel(file := io.BytesIO())
     pd.testing.assert_frame_equal(read_series(io.BytesIO(file.getvalue())), expected)
     pd.testing.assert_frame_equal(read_series(pd.read_excel(file, engine="openpyxl")), expected)
+
+
+def test_years_merged_over_their_quarters():
+    table = read(",2020,,,,2021,,,\n,Q1,Q2,Q3,Q4,Q1,Q2,Q3,Q4\nA,1,2,3,4,5,6,7,8\nB,8,7,6,5,4,3,2,1\n")
+    assert (days(table)[7], by_series(table)["A"]) == ("2021-10-01", list(range(1, 9)))
 
 
 def test_other_empty_cells_are_not_filled():
