@@ -5,19 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
-from monots.features.constants import (
-    BLEND_PRIOR_MEAN,
-    CYCLE_DISCOUNTS,
-    CYCLE_WINDOWS,
-    DAILY_YEAR_DISCOUNT,
-    DAILY_YEAR_WINDOWS,
-    DATE_LEVEL_PARTS,
-    FEWEST_CYCLES,
-    ONE_OFF_CYCLES,
-    SHUT,
-    YEAR_DISCOUNTS,
-)
 from monots.features.detrending import Detrended, lump_size
 from monots.features.domain import Domain
 from monots.features.phases import DATE_KINDS, MONTH_DAY_KINDS, Grouping, PhaseTable, months_per_period
@@ -67,7 +56,7 @@ def fit_calendar(
     timeline, n = history.timeline, int(np.count_nonzero(~np.isnan(y)))
     step = timeline.step_seconds or np.inf
     year = next((period for period in periods[::-1] if step < np.inf and _is_year(period, timeline)), 0.0)
-    short = [period for period in periods if period != year and n >= FEWEST_CYCLES * period]
+    short = [period for period in periods if period != year and n >= constants.FEWEST_CYCLES * period]
     fit = _Layers(y, offset, PhaseTable(timeline, len(y)), domain, periods[0] if periods else 0.0)
     if short:
         candidates = _short_candidates(short, step, n)
@@ -78,13 +67,15 @@ def fit_calendar(
             fit.special_dates(year, yearly=n > 1.05 * year)
     if year and months_per_period(timeline):
         fit.trading_days(round(year))
-    if year and n >= FEWEST_CYCLES * year:
+    if year and n >= constants.FEWEST_CYCLES * year:
         if step > DAY_SECONDS:
-            candidates = _cycle_candidates(year, YEAR_DISCOUNTS, [year / parts for parts in CYCLE_WINDOWS])
+            candidates = _cycle_candidates(
+                year, constants.YEAR_DISCOUNTS, [year / parts for parts in constants.CYCLE_WINDOWS]
+            )
         else:
-            windows = [round(year / parts) for parts in DAILY_YEAR_WINDOWS]
+            windows = [round(year / parts) for parts in constants.DAILY_YEAR_WINDOWS]
             candidates = [
-                SeasonalMean(Grouping("cycle", year), DAILY_YEAR_DISCOUNT, each) for each in windows
+                SeasonalMean(Grouping("cycle", year), constants.DAILY_YEAR_DISCOUNT, each) for each in windows
             ]
         fit.season("year", year, candidates)
     return fit.effects
@@ -120,11 +111,11 @@ class _Layers:
                 shut := shut_phases(self.y, self.table[Grouping("date")], self.domain.small + self.lump)
             ).any()
         ):
-            self._add_tables("dates", {Grouping("date"): SHUT * shut})
+            self._add_tables("dates", {Grouping("date"): constants.SHUT * shut})
 
     def special_dates(self, year: float, yearly: bool) -> None:
         """Those that stand out by themselves, and then a blend for the many small ones."""
-        width = year / DATE_LEVEL_PARTS
+        width = year / constants.DATE_LEVEL_PARTS
         data = self._detrend(self.y, self.offset, width)
         if not data.weights.any():
             return
@@ -134,7 +125,7 @@ class _Layers:
                     shut := (rough < 0)
                     & shut_phases(self.y, self.table[grouping], self.domain.small + self.lump)
                 ).any():
-                    self._add_tables("dates", {grouping: SHUT * shut})
+                    self._add_tables("dates", {grouping: constants.SHUT * shut})
             detrend = partial(Detrended, self.y, width=width, domain=self.domain, lump=self.lump)
             self._add("dates", *date_effects(detrend, self.offset, self.table, chosen))
             data = self._detrend(self.y, self.offset, width)
@@ -163,17 +154,17 @@ class _Layers:
         if self.zeros and sharp and (shut := shut_phases(y, phases, self.domain.small + self.lump)).any():
             y, data = np.where(shut[phases.phase], np.nan, y), None
         data = data or self._detrend(y, offset, period)
-        if _is_year(period, self.table.timeline) and 2 * period < len(y) < ONE_OFF_CYCLES * period:
+        if _is_year(period, self.table.timeline) and 2 * period < len(y) < constants.ONE_OFF_CYCLES * period:
             data = without_one_offs(data, y, phases, lambda cleaned: self._detrend(cleaned, offset, period))
         fitted: Floats = np.zeros(len(y))
         tables = Tables()
         if data.weights.any():
             grouped = {each: self.table[each.grouping].cut(rows) for each in candidates}
-            fitted, tables = blend(data, grouped, BLEND_PRIOR_MEAN * data.clarity)
+            fitted, tables = blend(data, grouped, constants.BLEND_PRIOR_MEAN * data.clarity)
         if shut.any():
             fitted, tables[grouping] = (
-                fitted + SHUT * shut[phases.phase],
-                tables.get(grouping, 0.0) + SHUT * shut,
+                fitted + constants.SHUT * shut[phases.phase],
+                tables.get(grouping, 0.0) + constants.SHUT * shut,
             )
         return self._centred(fitted, tables)
 
@@ -199,12 +190,14 @@ class _Layers:
 
 def _short_candidates(periods: list[float], step: float, n: int) -> list[SeasonalMean]:
     first = periods[0]
-    candidates = _cycle_candidates(first, CYCLE_DISCOUNTS, [first / parts for parts in CYCLE_WINDOWS])
+    candidates = _cycle_candidates(
+        first, constants.CYCLE_DISCOUNTS, [first / parts for parts in constants.CYCLE_WINDOWS]
+    )
     for period in periods[1:]:
         windows = [first / 8, min(first, period / 5)] if period > 15 else []
-        candidates += _cycle_candidates(period, CYCLE_DISCOUNTS[::2], windows)
+        candidates += _cycle_candidates(period, constants.CYCLE_DISCOUNTS[::2], windows)
     if first * step == DAY_SECONDS and n > 7 * first:
-        candidates.append(SeasonalMean(Grouping("kind of day", first), DAILY_YEAR_DISCOUNT))
+        candidates.append(SeasonalMean(Grouping("kind of day", first), constants.DAILY_YEAR_DISCOUNT))
     return candidates
 
 

@@ -7,19 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Bools, Floats, Ints
 from monots.estimators.signed import bounded_mode
-from monots.features.constants import (
-    BEND_SD,
-    EFFECT_ROWS,
-    KNOT_LEVELS,
-    LAG_ODDS,
-    LAGS_EACH,
-    LONGEST_LEAD,
-    MOST_CATEGORIES,
-    ROWS_PER_TERM,
-    SHUT,
-)
 from monots.features.detrending import lump_size
 from monots.features.domain import Domain
 from monots.features.holiday import Holiday, HolidayColumns
@@ -55,8 +45,8 @@ class CovariateRegression:
     def __init__(self, history: History, y: Floats, domain: Domain, place: str | None, period: float) -> None:
         self.history, self.domain, self.place, n = history, domain, place, len(y)
         seen = ~np.isnan(y)
-        self.longest_lead = max(1, min(LONGEST_LEAD, int(seen.sum()) // 10)) if history.past else 0
-        self.rows = slice(max(int(np.flatnonzero(seen)[-EFFECT_ROWS:][0]), self.longest_lead), n)
+        self.longest_lead = max(1, min(constants.LONGEST_LEAD, int(seen.sum()) // 10)) if history.past else 0
+        self.rows = slice(max(int(np.flatnonzero(seen)[-constants.EFFECT_ROWS :][0]), self.longest_lead), n)
         self.levels = {name: Counter(x[:n][seen]) for name, x in sorted(history.factors.items())}
         known = {name: x[:n][seen & ~np.isnan(x[:n])] for name, x in sorted(history.known.items())}
         self.ranges = {name: (float(x.min()), float(x.max())) for name, x in known.items() if len(x)}
@@ -69,7 +59,7 @@ class CovariateRegression:
         terms: dict[Term, float] = {
             Category(name, level): 0.0
             for name, counts in open_levels.items()
-            for level, _ in counts.most_common(MOST_CATEGORIES + 1)[1:]
+            for level, _ in counts.most_common(constants.MOST_CATEGORIES + 1)[1:]
         }
         terms.update(self.holidays.candidates().items() if self.holidays else ())
         terms.update(self._lines(used))
@@ -87,13 +77,16 @@ class CovariateRegression:
         y, sizes = self.y[self.rows].copy(), dict[Term, Estimate]()
         if self.domain.proportional:
             y[is_shut(offset[self.rows])] = np.nan
-        if self.terms and np.count_nonzero(~np.isnan(y)) >= ROWS_PER_TERM:
+        if self.terms and np.count_nonzero(~np.isnan(y)) >= constants.ROWS_PER_TERM:
             lump = lump_size(y, offset[self.rows] + self.effect, self.period, self.domain)
             sizes = self._regress(LocalLevel(y, offset[self.rows], self.domain, lump), harmonics, final)
         lines = [term for term in sizes if isinstance(term, Response)]
         categories: dict[str, dict[str, Estimate]] = {}
         holidays: dict[Holiday, Estimate] = {}
-        for term, size in [*sizes.items(), *((term, Estimate(SHUT, 0.0)) for term in self.closures)]:
+        for term, size in [
+            *sizes.items(),
+            *((term, Estimate(constants.SHUT, 0.0)) for term in self.closures),
+        ]:
             if isinstance(term, Category):
                 categories.setdefault(term.column, {})[term.level] = size
             elif isinstance(term, Holiday):
@@ -112,7 +105,7 @@ class CovariateRegression:
             self.effect
             + shrink(*errors.whiten(always, self.effect, self.effect), log_odds[:fixed])[0] @ always
         )
-        most = fixed + max(int(errors.seen.sum()) // ROWS_PER_TERM, 1)
+        most = fixed + max(int(errors.seen.sum()) // constants.ROWS_PER_TERM, 1)
         taken = list(range(fixed))
         for step in range(4 if final else 2):
             if step < 3:
@@ -146,7 +139,7 @@ class CovariateRegression:
             x, z, _ = errors.whiten(np.vstack([[ramp(values) for ramp in ramps], others]), effect)
             precision = x @ x.T
             precision += np.diag(1e-6 * precision.diagonal() + 1e-200)
-            precision[:size, :size] += (np.eye(size) * (1 + 1e-6) - 1 / size) / BEND_SD**2
+            precision[:size, :size] += (np.eye(size) * (1 + 1e-6) - 1 / size) / constants.BEND_SD**2
             target, total = x @ z, np.append(np.ones(size), np.zeros(len(others)))
             start = np.linalg.solve(precision, target)
             lowest = np.where(total > 0, 0.0, -np.inf)
@@ -166,7 +159,7 @@ class CovariateRegression:
         options: list[tuple[list[Known] | list[Past], Floats, float]] = [
             *(([Known(name)], x[:n][used], 1.0) for name, x in sorted(history.known.items())),
             *(
-                ([Past(name, k) for k in leads], x, LAG_ODDS / len(leads))
+                ([Past(name, k) for k in leads], x, constants.LAG_ODDS / len(leads))
                 for name, x in sorted(history.past.items())
             ),
         ]
@@ -174,7 +167,7 @@ class CovariateRegression:
             values = values[~np.isnan(values)]
             if not len(values) or not np.ptp(values):
                 continue
-            knots = np.unique(np.quantile(values, KNOT_LEVELS, method="nearest"))
+            knots = np.unique(np.quantile(values, constants.KNOT_LEVELS, method="nearest"))
             shifts: list[float | None] = [None]
             if self.domain.proportional and knots[0] >= 0 and len(knots) > 2:
                 shifts.append(float(values[values > 0].min()) * (1.0 if knots[0] == 0 else 1e-3))
@@ -216,7 +209,7 @@ class CovariateRegression:
         terms: dict[Category | Holiday | Extreme, float] = {
             Category(name, level): -np.log(len(counts))
             for name, counts in self.levels.items()
-            for level, _ in counts.most_common(MOST_CATEGORIES + 1)
+            for level, _ in counts.most_common(constants.MOST_CATEGORIES + 1)
         }
         terms |= {Extreme(name, end): -np.log(2) for name, ends in self.ranges.items() for end in ends}
         if self.holidays:
@@ -242,7 +235,7 @@ class CovariateRegression:
         shift = None if line.shift is None or extreme.value < 0 else line.shift
         knots, heights = (
             np.insert(line.knots, at, extreme.value),
-            np.insert(line.heights, at, SHUT + line.heights.min()),
+            np.insert(line.heights, at, constants.SHUT + line.heights.min()),
         )
         closed = replace(line, knots=knots, heights=heights, shift=shift, slope=0.0)
         return [*(each for each in lines if each.feature != feature), closed]
@@ -258,7 +251,7 @@ def _families(terms: list[Term | None]) -> tuple[Bools, Ints]:
     features = [term.feature if isinstance(term, Response) else None for term in terms]
     columns = [feature.column if isinstance(feature, Past) else None for feature in features]
     marks, quotas = [], []
-    for labels, quota in ((features, 1), (columns, LAGS_EACH)):
+    for labels, quota in ((features, 1), (columns, constants.LAGS_EACH)):
         for label in set(labels) - {None}:
             marks.append([each == label for each in labels])
             quotas.append(quota)

@@ -2,17 +2,8 @@
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
-from monots.features.constants import (
-    BURST_DF,
-    EFFECT_TAIL_DF,
-    LUMP_WINDOW,
-    LUMPY,
-    NEAR_WINDOW,
-    PRECISE_COUNT,
-    TRIMMED,
-    VOLATILE_SHARE,
-)
 from monots.features.domain import Domain
 from monots.features.windows import cycle_level, window_sums
 
@@ -21,7 +12,7 @@ SQUARED_QUARTILE = 1.32  # the upper quartile of a squared standard normal
 
 def capped_mean(squares: Floats) -> float:
     """The mean with the largest few capped: a mistyped value is left out, and recurring ones are not."""
-    rank = max(len(squares) - 1 - max(2, int(TRIMMED * len(squares))), len(squares) // 2)
+    rank = max(len(squares) - 1 - max(2, int(constants.TRIMMED * len(squares))), len(squares) // 2)
     return float(np.minimum(squares, np.partition(squares, rank)[rank]).mean())
 
 
@@ -37,9 +28,9 @@ def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float
     A lumpy series is then treated as low counts of lumps, whose large values belong to the mean.
     """
     seen, lag = ~np.isnan(y), round(period)
-    if not domain.proportional or np.count_nonzero(seen) < NEAR_WINDOW:
+    if not domain.proportional or np.count_nonzero(seen) < constants.NEAR_WINDOW:
         return 0.0
-    y, width = np.where(seen, y, 0.0), LUMP_WINDOW
+    y, width = np.where(seen, y, 0.0), constants.LUMP_WINDOW
     factor = np.exp(offset)
     level = (
         factor * window_sums(y, width) / np.maximum(window_sums(factor * seen, width), 1e-9) + domain.small
@@ -47,7 +38,7 @@ def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float
     variations = []
     for step in {1, lag or 1}:  # noise is what neither the last period nor the last cycle predicts
         pairs = seen[step:] & seen[:-step]
-        if np.count_nonzero(pairs) > NEAR_WINDOW / 2:
+        if np.count_nonzero(pairs) > constants.NEAR_WINDOW / 2:
             now, before = y[step:] / level[step:], y[:-step] / level[:-step]
             poisson = domain.counts * (now / level[step:] + before / level[:-step])
             variations.append((capped_mean(((now - before) ** 2)[pairs]) - poisson[pairs].mean()) / 2)
@@ -82,7 +73,7 @@ class Detrended:
         self.padded: Floats
         self.base: Floats
         self.weights: Floats
-        self.tail_df: Floats | float = EFFECT_TAIL_DF
+        self.tail_df: Floats | float = constants.EFFECT_TAIL_DF
         if not domain.proportional:
             self.level = cycle_level((y - offset - hidden) * self.seen, self.seen, width, False)
             self.base = offset + self.level
@@ -97,9 +88,9 @@ class Detrended:
         self.padded = 1.02 * base + small
         self.values = (y / base - 1) * usable
         self.stabilised = self.stabilise(self.values)
-        self.weights = usable * base / (base + PRECISE_COUNT * small)
-        self.precision = usable * self.padded / (self.padded + PRECISE_COUNT * discrete)
-        self.tail_df = EFFECT_TAIL_DF + BURST_DF * discrete / base
+        self.weights = usable * base / (base + constants.PRECISE_COUNT * small)
+        self.precision = usable * self.padded / (self.padded + constants.PRECISE_COUNT * discrete)
+        self.tail_df = constants.EFFECT_TAIL_DF + constants.BURST_DF * discrete / base
 
     def stabilise(self, effects: Floats) -> Floats:
         """Predicted ``values`` on the scale of ``stabilised``."""
@@ -114,7 +105,7 @@ class Detrended:
     def usual_square(self, squares: Floats) -> float:
         """The error variance without outliers; but the large errors of a lumpy series are not outliers."""
         usual = robust_variance(squares)
-        return max(usual, capped_mean(squares)) if self.smoothness < LUMPY else usual
+        return max(usual, capped_mean(squares)) if self.smoothness < constants.LUMPY else usual
 
     def robust_weights(self, errors: Floats) -> tuple[Floats, float]:
         """Student t weights, which are also low in volatile spells, and the usual squared error."""
@@ -122,5 +113,9 @@ class Detrended:
         usual = self.usual_square(squares[self.precision > 0])
         squares /= usual
         width = max(self.width, 7)
-        spell = 1 - VOLATILE_SHARE + VOLATILE_SHARE * window_sums(np.minimum(squares, 50), width) / width
+        spell = (
+            1
+            - constants.VOLATILE_SHARE
+            + constants.VOLATILE_SHARE * window_sums(np.minimum(squares, 50), width) / width
+        )
         return (self.tail_df + 1) / (self.tail_df * spell + squares), usual

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
 from monots.errors import notice
 from monots.features.calendar import CalendarEffect
-from monots.features.constants import NOTICED_DISTANCE, PAST_COVARIATE_ROWS, UNSEEN_SD, UNSEEN_SHIFT_SD
 from monots.features.domain import Domain
 from monots.features.phases import PhaseTable
 from monots.features.responses import Response, Responses
@@ -39,10 +39,14 @@ class EffectDraws:
         for (_, errors), columns in responses.indicators(history, stop).values():
             self.variances += errors**2 @ columns**2
         if responses.ranges or responses.levels:
-            unseen = UNSEEN_SD if domain.proportional else UNSEEN_SHIFT_SD * np.nanstd(history.y)
+            unseen = (
+                constants.UNSEEN_SD
+                if domain.proportional
+                else constants.UNSEEN_SHIFT_SD * np.nanstd(history.y)
+            )
             self.variances[start:] += unseen**2 * _novelty(responses, history, start, stop)
         if domain.proportional:  # a wide factor with a mean of 1 would have a median near 0
-            self.variances = np.minimum(self.variances, UNSEEN_SD**2)
+            self.variances = np.minimum(self.variances, constants.UNSEEN_SD**2)
         self.normal = rng.standard_normal(paths) if self.variances[start:].any() else np.zeros(paths)
         self.past = [
             _PastCovariate(response, response.feature, history)
@@ -72,7 +76,7 @@ def _novelty(responses: Responses, history: History, start: int, stop: int) -> F
         values = history.known[name][start:stop]
         distance = np.nan_to_num(np.abs(values - values.clip(low, high)))
         novelty += (distance / np.maximum(distance + high - low, 1e-300)) ** 2
-        if (new := distance > NOTICED_DISTANCE * (high - low)).any():
+        if (new := distance > constants.NOTICED_DISTANCE * (high - low)).any():
             seen = f"was always {low:g}" if low == high else f"ran from {low:g} to {high:g}"
             tell(name, new, f"{values[new][0]:g}", seen)
     for name, levels in responses.levels.items():
@@ -92,7 +96,7 @@ class _PastCovariate:
     def __init__(self, response: Response, feature: Past, history: History) -> None:
         values = history.past[feature.column]
         seen = np.flatnonzero(~np.isnan(values))
-        effect = response(values[seen[-PAST_COVARIATE_ROWS:]])
+        effect = response(values[seen[-constants.PAST_COVARIATE_ROWS :]])
         before, after = effect[:-1] - effect.mean(), effect[1:] - effect.mean()
         self.kept = float(np.clip(after @ before / (before @ before + 1e-300), -1, 1))
         self.shock = float(np.sqrt(np.mean((after - self.kept * before) ** 2)))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
 from monots.features.calendar import CalendarEffect, fit_calendar
-from monots.features.constants import SEASONAL_HARMONICS, SHUT
 from monots.features.covariates import CovariateRegression
 from monots.features.domain import Domain
 from monots.features.phases import cycle_phases
@@ -21,7 +21,7 @@ def fit_effects(
     effect: Floats = np.zeros(n)
     if history.known or history.past or history.factors or place:
         regression = CovariateRegression(history, y, domain, place, periods[0] if periods else 0.0)
-        effect = np.where(regression.shut, SHUT, 0.0)
+        effect = np.where(regression.shut, constants.SHUT, 0.0)
         for first in (True, False):
             layers = fit_calendar(history, y, offset + effect, periods, domain, dates=False)
             # A wave that an indicator leads, or a peak in a holiday's week, is theirs before the year's.
@@ -40,7 +40,7 @@ def _harmonics(history: History, layers: list[CalendarEffect]) -> list[Floats]:
     n, columns = len(history), []
     periods = sorted({period for layer in layers for _, period in layer.tables if period})
     for period in periods:
-        orders = min(SEASONAL_HARMONICS, round(period) // 2, int(n / period))
+        orders = min(constants.SEASONAL_HARMONICS, round(period) // 2, int(n / period))
         angle = 2 * np.pi * cycle_phases(history.timeline, n, period) / round(period)
         columns += [wave(k * angle) for k in range(1, orders + 1) for wave in (np.cos, np.sin)][
             : round(period) - 1

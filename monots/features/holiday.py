@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
 from monots.errors import DataError
-from monots.features.constants import HOLIDAY_REACH, NEAR_HOLIDAY_ODDS
-from monots.features.phases import months_per_period
+from monots.features.phases import month_bounds, months_per_period
 from monots.timeline import Timeline
 from monots.timeline.scales import DAY_SECONDS
 
@@ -91,14 +91,14 @@ class HolidayColumns:
             named = not name.endswith("at a weekend") and name not in (IN_LIEU, WORKED_WEEKEND)
             if self.span <= 1:
                 odds[Holiday(name)] = 1.0
-                for k in range(1, 1 + named * (1 if name == ANY_WORKING else HOLIDAY_REACH)):
+                for k in range(1, 1 + named * (1 if name == ANY_WORKING else constants.HOLIDAY_REACH)):
                     for first, last in sorted({(k, k), (-k, -k), (1, k), (-k, -1)}):
-                        odds[Holiday(name, first, last)] = NEAR_HOLIDAY_ODDS / k**2
+                        odds[Holiday(name, first, last)] = constants.NEAR_HOLIDAY_ODDS / k**2
             elif named:  # a week may be dated by its first day or by its last
                 for ending in (False,) if self.months else (True, False):
                     odds[Holiday(name, 0, 0, ending)] = 1.0
                     for shift in (-7, 7):
-                        odds[Holiday(name, shift, shift, ending)] = NEAR_HOLIDAY_ODDS
+                        odds[Holiday(name, shift, shift, ending)] = constants.NEAR_HOLIDAY_ODDS
         return {holiday: float(np.log(each)) for holiday, each in odds.items()}
 
     def columns(self, holidays: Iterable[Holiday]) -> Floats:
@@ -106,19 +106,16 @@ class HolidayColumns:
         return np.array([self._column(holiday) for holiday in holidays]).reshape(-1, len(self.days) - 2)
 
     def _column(self, holiday: Holiday) -> Floats:
-        dates = self.dates.get(holiday.name, self.days[:0])
+        dates, days = self.dates.get(holiday.name, self.days[:0]).view(np.int64), self.days.view(np.int64)
         if self.span > 1:
-            bounds = self.days[:-1] + 1 if holiday.ending else self.days[1:]
+            bounds = days[:-1] + 1 if holiday.ending else days[1:]
             if self.months:
-                first = self.days[1:].astype("datetime64[M]")
-                by_end = self.days[1] - first[0] >= np.timedelta64(15, "D")
-                bounds = (first - by_end * (self.months - 1)).astype("datetime64[D]")
+                bounds = month_bounds(self.days[1:-1], self.months).view(np.int64)
             return 1.0 * np.diff((dates + holiday.first).searchsorted(bounds))
-        if holiday.distance:  # from the first day of a holiday that lasts several
-            dates = dates[
-                (np.diff(dates.view(np.int64), prepend=-(2**40)) > 1) | (holiday.name == ANY_WORKING)
-            ]
-        days, dates = self.days[1:-1].view(np.int64), dates.view(np.int64)
-        return 1.0 * (
-            (dates + holiday.first).searchsorted(days, "right") > (dates + holiday.last).searchsorted(days)
+        if holiday.distance and holiday.name != ANY_WORKING:  # from the first day of one that lasts several
+            dates = np.append(dates[:1], dates[1:][np.diff(dates) > 1])
+        begun, ended = (
+            (dates + holiday.first).searchsorted(days, "right"),
+            (dates + holiday.last).searchsorted(days),
         )
+        return 1.0 * (begun > ended)[1:-1]

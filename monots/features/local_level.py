@@ -8,16 +8,8 @@ least-squares step done by the Kalman filter.
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
-from monots.features.constants import (
-    BURST_DF,
-    EFFECT_TAIL_DF,
-    LEAST_DISPERSION,
-    LEVEL_RATIOS,
-    LINEAR_LUMPS,
-    NEAR_WINDOW,
-    OVERDISPERSIONS,
-)
 from monots.features.detrending import capped_mean
 from monots.features.domain import Domain
 from monots.features.windows import moving_average
@@ -36,9 +28,9 @@ class LocalLevel:
             self.largest_effect = (
                 float(np.ptp(np.log(y[self.seen] + 0.1 * self.lump) - offset[self.seen])) + 1
             )
-        self.noise = OVERDISPERSIONS[1], 0.01
-        near = moving_average(self.y, NEAR_WINDOW) / np.maximum(
-            moving_average(1.0 * self.seen, NEAR_WINDOW), 1e-9
+        self.noise = constants.OVERDISPERSIONS[1], 0.01
+        near = moving_average(self.y, constants.NEAR_WINDOW) / np.maximum(
+            moving_average(1.0 * self.seen, constants.NEAR_WINDOW), 1e-9
         )
         self._linearise(np.log((self.y + near) / 2 + 0.1 * self.lump) if domain.proportional else self.y)
 
@@ -46,7 +38,7 @@ class LocalLevel:
         self.response, self.poisson = self.y - self.offset, np.zeros(len(self.y))
         if self.domain.proportional:
             mean = np.exp(predictor.clip(np.log(1e-4 * self.lump), np.log(self.y.max() + self.lump) + 3))
-            padded = mean + LINEAR_LUMPS * self.lump
+            padded = mean + constants.LINEAR_LUMPS * self.lump
             error = np.log1p((self.y - mean) / padded) * padded / mean
             self.response, self.poisson = np.log(mean) + error - self.offset, self.lump / mean
         self.response = np.where(self.seen, self.response, 0.0)
@@ -64,10 +56,10 @@ class LocalLevel:
     def tune(self, effect: Floats) -> None:
         """Choose the variances by maximum likelihood, one and then the other."""
         rest = self.response - effect
-        options = [(self.noise[0], each) for each in LEVEL_RATIOS]
+        options = [(self.noise[0], each) for each in constants.LEVEL_RATIOS]
         self.noise = min(options, key=lambda noise: self._deviance(rest, noise))
         if self.domain.proportional:
-            options = [(each, self.noise[1]) for each in OVERDISPERSIONS]
+            options = [(each, self.noise[1]) for each in constants.OVERDISPERSIONS]
             self.noise = min(options, key=lambda noise: self._deviance(rest, noise))
 
     def whiten(
@@ -87,7 +79,7 @@ class LocalLevel:
         variance = max(capped_mean(errors[used] ** 2), 1e-10 * float(z @ z) / len(z), 1e-200)
         if self.domain.counts:  # errors are seldom much smaller than Poisson's, and then only by chance
             poisson = np.mean((self.poisson / (self.noise[0] + self.poisson))[used]) / self.lump
-            variance = max(variance, LEAST_DISPERSION * float(poisson))
+            variance = max(variance, constants.LEAST_DISPERSION * float(poisson))
         x /= np.sqrt(variance)
         return x, z / np.sqrt(variance), variance / float(precisions[used].mean())
 
@@ -99,5 +91,5 @@ class LocalLevel:
         squares = (self.response - fitted) ** 2 / (self.noise[0] + self.poisson)
         gains, precisions, _ = self._filter(*self.noise)
         errors = innovations((self.response - effect)[None], gains, precisions)[0]
-        df = EFFECT_TAIL_DF + BURST_DF * self.poisson
+        df = constants.EFFECT_TAIL_DF + constants.BURST_DF * self.poisson
         self.inlying = (df + 1) / (df + squares / (capped_mean(errors[precisions > 0] ** 2) + 1e-200))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from dateutil.easter import easter
 
+from monots import constants
 from monots.arrays import Ints
-from monots.features.constants import HOLIDAY_REACH
 from monots.timeline import Timeline
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS, weekdays
 
@@ -15,8 +15,9 @@ DATE_KINDS = ("date", "weekday from start", "weekday from end", "Easter", "Thank
 PARTIAL_KINDS = ("Easter", "Thanksgiving", "working day of month")  # the last phase holds all other days
 MONTH_DAY_KINDS = ("day of month", "working day of month", "weekday of month")
 WORKING_WEEKS = ("Mon Tue Wed Thu Fri", "Mon Tue Wed Thu Fri Sat", "Sun Mon Tue Wed Thu")
+ONE_DAY, ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 EVERY_DAY = "Mon Tue Wed Thu Fri Sat Sun"
-EASTER_SPAN = (-48 - HOLIDAY_REACH, 60 + 1)  # from the week before Carnival to Corpus Christi
+EASTER_SPAN = (-48 - constants.HOLIDAY_REACH, 60 + 1)  # from the week before Carnival to Corpus Christi
 THANKSGIVING_SPAN = (-1, 4 + 1)  # from its eve to Cyber Monday
 
 
@@ -79,12 +80,8 @@ class PhaseTable(dict[Grouping, Phases]):
     def _day_counts(self, week: str) -> Phases:
         """Periods of whole months, grouped by how many days of a working week they hold."""
         length = months_per_period(self.timeline)
-        first = self.days.astype("datetime64[M]")
-        if self.days[0] - first[0] >= np.timedelta64(15, "D"):  # a quarter that is dated by its end
-            first = first - (length - 1)
-        counts = np.busday_count(
-            first.astype("datetime64[D]"), (first + length).astype("datetime64[D]"), week
-        )
+        bounds = month_bounds(self.days, length)
+        counts = np.busday_count(bounds[:-1], bounds[1:], week)
         return Phases(counts.astype(np.int64), np.arange(self.stop), 31 * length + 1)
 
 
@@ -94,10 +91,19 @@ def months_per_period(timeline: Timeline) -> int:
     return round(months) if abs(months - round(months)) < 1e-6 else 0
 
 
+def month_bounds(days: np.ndarray, length: int) -> np.ndarray:
+    """The first day of each period of ``length`` months, and of the next, whichever end dates them."""
+    first = days[0].astype("datetime64[M]")
+    by_end = days[0] - first >= 15 * ONE_DAY
+    return (first + (length * np.arange(len(days) + 1) - by_end * (length - 1)) * ONE_MONTH).astype(
+        days.dtype
+    )
+
+
 def _date_phases(days: np.ndarray) -> dict[str, Phases]:
     """Such as 4 July, the third Monday of January, Good Friday, and the last working day of any month."""
     months, number = days.astype("datetime64[M]"), days.view(np.int64)
-    starts = np.arange(months[0], months[-1] + 2).astype("datetime64[D]").view(np.int64)
+    starts = np.arange(months[0], months[-1] + 2 * ONE_MONTH).astype("datetime64[D]").view(np.int64)
     serial = (months - months[0]).astype(np.int64)
     gone, left, weekday = number - starts[serial], starts[serial + 1] - 1 - number, weekdays(number)
     year, month = np.divmod(months.view(np.int64), 12)

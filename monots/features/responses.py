@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
-from monots.features.constants import REACH_Z
 from monots.features.holiday import Holiday, HolidayColumns
 from monots.features.tape import Known, Past, Tape
 from monots.timeline import History
@@ -48,7 +48,7 @@ class Response:
         x, knots = self.scaled(values), self.scaled(self.knots)
         effect = np.interp(x, knots, self.heights)
         if self.slope:
-            reach = (knots[-1] - knots[0]) * min(1 / (REACH_Z * self.relative_error), 1)
+            reach = (knots[-1] - knots[0]) * min(1 / (constants.REACH_Z * self.relative_error), 1)
             effect += self.slope * reach * np.tanh((x - x.clip(knots[0], knots[-1])) / reach)
         return np.where(np.isnan(values), 0.0, effect)
 

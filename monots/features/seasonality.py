@@ -9,21 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
 from monots.estimators.signed import bounded_mode
-from monots.features.constants import (
-    BLEND_HALVINGS,
-    BLEND_PENALTY,
-    BLEND_PRIOR_SD,
-    BLEND_WHITENING,
-    BREAK_CYCLES,
-    BREAK_SHARE,
-    EFFECT_TAIL_DF,
-    FACTOR_PRIOR_WEIGHT,
-    LEAST_BLEND,
-    ONE_OFF_SWEEPS,
-    ONE_OFF_Z,
-)
 from monots.features.detrending import Detrended
 from monots.features.phases import Grouping, Phases
 from monots.features.windows import window_sums
@@ -48,7 +36,7 @@ class SeasonalMean(NamedTuple):
         """The prediction of each period, followed by that of each phase in a cycle to come."""
         n = len(weights)
         values: Floats = data.values * weights
-        prior_weight = FACTOR_PRIOR_WEIGHT * weights.sum() / data.seen.sum()
+        prior_weight = constants.FACTOR_PRIOR_WEIGHT * weights.sum() / data.seen.sum()
         for _ in range(2 if self.window > 1 else 0):
             values, weights = (window_sums(x, self.window) / self.window for x in (values, weights))
         sums = np.zeros((2, n + phases.size))
@@ -76,11 +64,11 @@ def blend(data: Detrended, candidates: dict[SeasonalMean, Phases], expected: flo
         inlying, weights = np.sqrt(inlying), data.weights
     guesses = [each.predict(data, phases, weights, usual) for each, phases in candidates.items()]
     columns = np.array([*(data.stabilise(guess[:n]) for guess in guesses), data.stabilised])
-    recency = np.exp2(np.arange(1 - n, 1) * (BLEND_HALVINGS / max(n - 1, 1)))
+    recency = np.exp2(np.arange(1 - n, 1) * (constants.BLEND_HALVINGS / max(n - 1, 1)))
     shares = _stacking_weights(columns, data.precision * inlying * recency, expected, data.smoothness)
     fitted, tables = np.zeros(n), Tables()
     for each, share, guess in zip(candidates, shares, guesses, strict=True):
-        if share > 0 and shares.sum() >= LEAST_BLEND:
+        if share > 0 and shares.sum() >= constants.LEAST_BLEND:
             part = share * (np.log1p(guess) if data.proportional else guess)
             fitted += part[:n]
             tables[each.grouping] = tables.get(each.grouping, 0.0) + part[n:]
@@ -97,15 +85,17 @@ def _stacking_weights(columns: Floats, weights: Floats, expected: float, chance:
     prior = np.full(size, expected / size)
     contrast = np.append(-1.6 * prior, 1)
     errors = contrast @ columns * np.sqrt(weights)
-    carried = BLEND_WHITENING * min(max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0), 1)
+    carried = constants.BLEND_WHITENING * min(
+        max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0), 1
+    )
     whitened = columns[:, 1:] - carried * columns[:, :-1]
     gram = (whitened * (weights[1:] * (weights[:-1] > 0))) @ whitened.T
     # Doubled, since each period serves twice: as a target, and in the prediction of the other cycles.
     variance = 2 * (contrast @ gram @ contrast + 1e-6 * gram[-1, -1]) / max(np.count_nonzero(weights) - 2, 1)
     if not variance > 1e-200:
         return np.zeros(size)
-    precision = gram[:-1, :-1] / variance + np.eye(size) / BLEND_PRIOR_SD**2
-    target = gram[-1, :-1] / variance + prior / BLEND_PRIOR_SD**2
+    precision = gram[:-1, :-1] / variance + np.eye(size) / constants.BLEND_PRIOR_SD**2
+    target = gram[-1, :-1] / variance + prior / constants.BLEND_PRIOR_SD**2
     if not expected:  # most series have no special dates, so each candidate must first earn a standard error
         target -= np.sqrt(precision.diagonal())
     shares = bounded_mode(precision, target, prior, np.zeros(size))
@@ -113,7 +103,7 @@ def _stacking_weights(columns: Floats, weights: Floats, expected: float, chance:
     # Two large values that happen to share a phase are one piece of evidence, whatever their size.
     products = shares @ columns[:-1] * columns[-1] * weights
     gain = min(gain, max(products.sum(), 0) ** 2 / (4 * products @ products + 1e-300))
-    shares *= chance / (chance + (1 - chance) * np.exp(min(BLEND_PENALTY - gain, 50)))
+    shares *= chance / (chance + (1 - chance) * np.exp(min(constants.BLEND_PENALTY - gain, 50)))
     return shares / max(1.0, shares.sum() / 1.02) if expected else shares
 
 
@@ -129,7 +119,7 @@ def without_one_offs(
 ) -> Detrended:
     """The series with values far from their phase's median replaced by it, in the moving average too."""
     one_off, columns = np.zeros(len(y), bool), np.arange(phases.size)
-    for _ in range(ONE_OFF_SWEEPS):
+    for _ in range(constants.ONE_OFF_SWEEPS):
         usable = (data.precision > 0) & ~one_off
         ordered = np.sort(_by_cycle(np.where(usable, data.stabilised, np.nan), phases, np.nan), axis=0)
         sizes = np.count_nonzero(~np.isnan(ordered), axis=0)
@@ -139,8 +129,8 @@ def without_one_offs(
         squares = (data.stabilised - medians) ** 2 * data.precision * usable
         if not squares.any():
             break
-        variance = data.usual_square(squares[squares > 0]) * data.tail_df / EFFECT_TAIL_DF
-        one_off |= squares > ONE_OFF_Z**2 * variance
+        variance = data.usual_square(squares[squares > 0]) * data.tail_df / constants.EFFECT_TAIL_DF
+        one_off |= squares > constants.ONE_OFF_Z**2 * variance
         if not one_off.any():
             break
         data = detrend(np.where(one_off, data.restore(medians), y))
@@ -153,7 +143,7 @@ def pattern_break(data: Detrended, phases: Phases) -> int:
     The cycle is the one that best splits the phases' means. The change must explain most of the variance
     about the old pattern, in the typical later cycle and in the last ones, and pass Schwarz's criterion.
     """
-    if phases.cycle[-1] - phases.cycle[0] < 2 * BREAK_CYCLES - 1:
+    if phases.cycle[-1] - phases.cycle[0] < 2 * constants.BREAK_CYCLES - 1:
         return 0
     values, weights = _by_cycle(data.stabilised, phases, 0.0), _by_cycle(data.precision, phases, 0.0)
     sums, masses = np.cumsum(values * weights, axis=0), np.cumsum(weights, axis=0) + 1e-9
@@ -164,12 +154,12 @@ def pattern_break(data: Detrended, phases: Phases) -> int:
     rows = slice(last_old + 1, None)
     counts = np.count_nonzero(weights[rows]), np.count_nonzero(weights[: rows.start])
     size = np.count_nonzero(weights.any(axis=0))
-    if min(counts) < (BREAK_CYCLES - 0.5) * size or not size:
+    if min(counts) < (constants.BREAK_CYCLES - 0.5) * size or not size:
         return 0
     old, new = (
         ((values[rows] - means[last_old]) ** 2 * weights[rows]).sum(axis=1) for means in (before, after)
     )
-    explained = new < (1 - BREAK_SHARE) * old
+    explained = new < (1 - constants.BREAK_SHARE) * old
     if explained.mean() <= 0.5 or not explained[-2:].any():
         return 0
     earlier = ((values[: rows.start] - before[last_old]) ** 2 * weights[: rows.start]).sum()

@@ -6,8 +6,8 @@ So weak evidence is shrunk to nothing, and strong evidence is believed at its fu
 import numpy as np
 from scipy import special
 
+from monots import constants
 from monots.arrays import Floats
-from monots.features.constants import SLAB_SCALES, SLAB_WEIGHTS
 
 
 def slab(z: Floats, information: Floats) -> tuple[Floats, Floats]:
@@ -16,9 +16,9 @@ def slab(z: Floats, information: Floats) -> tuple[Floats, Floats]:
     ``z`` is the estimate over its standard error, and ``information`` is the variance of one period's noise
     over that of the estimate.
     """
-    ratios = SLAB_SCALES[:, None] ** 2 * information
+    ratios = constants.SLAB_SCALES[:, None] ** 2 * information
     kept, half_square = ratios / (1 + ratios), 0.5 * z * z
-    terms = SLAB_WEIGHTS[:, None] * np.exp((kept - kept[-1]) * half_square) / np.sqrt(1 + ratios)
+    terms = constants.SLAB_WEIGHTS[:, None] * np.exp((kept - kept[-1]) * half_square) / np.sqrt(1 + ratios)
     total = terms.sum(axis=0)
     return np.log(total) + kept[-1] * half_square, (terms * kept).sum(axis=0) / total
 

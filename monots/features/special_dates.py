@@ -5,15 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
+from monots import constants
 from monots.arrays import Floats, Ints
-from monots.features.constants import (
-    DATE_DISCOUNT,
-    DATE_PRIOR,
-    DATE_RUN_ODDS,
-    DATE_SWEEPS,
-    DATE_TAIL_DF,
-    MOST_DATES,
-)
 from monots.features.detrending import Detrended, capped_mean
 from monots.features.phases import PARTIAL_KINDS, Grouping, PhaseTable
 from monots.features.seasonality import SeasonalMean, Tables
@@ -31,11 +24,11 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
     sizes = [table[grouping].size for grouping in groupings]
     starts = np.cumsum([0, *sizes])
     groups = np.array([table[each].phase[rows] for each in groupings]) + starts[:-1, None]
-    log_odds = np.repeat(np.log(DATE_PRIOR * data.smoothness / np.array(sizes)), sizes)
+    log_odds = np.repeat(np.log(constants.DATE_PRIOR * data.smoothness / np.array(sizes)), sizes)
     log_odds[starts[1:][[kind in PARTIAL_KINDS for kind in kinds]] - 1] = -np.inf
     log_odds[np.bincount(groups.ravel(), minlength=starts[-1]) < 2] = -np.inf
-    effects, df = np.zeros(starts[-1]), max(DATE_TAIL_DF * data.smoothness, 1)
-    for _ in range(MOST_DATES if len(values) > 2 else 0):
+    effects, df = np.zeros(starts[-1]), max(constants.DATE_TAIL_DF * data.smoothness, 1)
+    for _ in range(constants.MOST_DATES if len(values) > 2 else 0):
         precision = weights / (capped_mean(values * values * weights) + 1e-200)
         evidence, means = _evidence(values, precision, groups, log_odds, df)
         best = int((evidence + log_odds).argmax())
@@ -43,9 +36,9 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
         if "date" in kinds and odds > -np.inf:  # a date beside a special one is likely to be special too
             first = starts[kinds.index("date")]
             run, gain = _best_run(
-                evidence[first : first + sizes[kinds.index("date")]] + np.log(DATE_RUN_ODDS)
+                evidence[first : first + sizes[kinds.index("date")]] + np.log(constants.DATE_RUN_ODDS)
             )
-            if (gain := gain + log_odds[first + run.start] - np.log(DATE_RUN_ODDS)) > odds:
+            if (gain := gain + log_odds[first + run.start] - np.log(constants.DATE_RUN_ODDS)) > odds:
                 chosen, odds = slice(first + run.start, first + run.stop), gain
         if odds <= 0:
             break
@@ -100,7 +93,7 @@ def _evidence(
     # Normal errors give more evidence than these ever will, and take less time.
     normal = 0.5 * means * means * masses
     if (normal + log_odds).max() > 0:
-        hopeful = (normal > -np.log(DATE_RUN_ODDS)) & (log_odds > -np.inf)
+        hopeful = (normal > -np.log(constants.DATE_RUN_ODDS)) & (log_odds > -np.inf)
         null, own = (df + errors * errors * precision for errors in (values, values - means[groups]))
         z = np.sqrt(np.maximum((df + 1) * total(np.log(null / own))[hopeful], 0))
         evidence[hopeful] = slab(z, masses[hopeful] / precision.mean())[0]
@@ -116,13 +109,15 @@ def date_effects(
     """
     n, tables, variances = table.stop, Tables(), Tables()
     parts = {grouping: rough[table[grouping].phase] for grouping, rough in chosen.items()}
-    for grouping, rough in [*chosen.items()] * DATE_SWEEPS:
+    for grouping, rough in [*chosen.items()] * constants.DATE_SWEEPS:
         phases, own, special = table[grouping], parts.pop(grouping), rough != 0
         data = detrend(sum(parts.values(), offset), hidden=own)
         masses = np.bincount(phases.phase, data.precision, phases.size) + 1e-300
         means = np.bincount(phases.phase, data.precision * data.stabilised, phases.size) / masses
         inlying, usual = data.robust_weights(data.stabilised - (means * special)[phases.phase])
-        effects = SeasonalMean(grouping, DATE_DISCOUNT).predict(data, phases, data.weights * inlying)
+        effects = SeasonalMean(grouping, constants.DATE_DISCOUNT).predict(
+            data, phases, data.weights * inlying
+        )
         effects = np.log1p(effects) if data.proportional else effects
         parts[grouping], tables[grouping] = effects[:n] * special[phases.phase], effects[n:] * special
         days = np.bincount(phases.phase[_day_starts(table)], minlength=phases.size)

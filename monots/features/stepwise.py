@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Bools, Floats, Ints
-from monots.features.constants import LEAST_Z
 from monots.features.shrinkage import posterior_share, slab
 
 COLLINEAR = 1e-6  # a column with less than this share of its variance left adds nothing
@@ -33,7 +33,7 @@ def select(
         z_scores = score / np.sqrt(information + 1e-200)
         odds = slab(z_scores, information * noise)[0] + log_odds
         odds[
-            (np.abs(z_scores) < LEAST_Z) & (log_odds < np.inf)
+            (np.abs(z_scores) < constants.LEAST_Z) & (log_odds < np.inf)
         ] = -np.inf  # the data must speak, not the prior
         if odds[worst := taken[int(odds[taken].argmin())]] < 0:
             taken.remove(worst)

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Bools, Floats
-from monots.features.constants import ACCIDENTAL_ZERO, LUMP_WINDOW, NEAR_WINDOW, SHUT, SHUT_EVIDENCE
 from monots.features.phases import Phases
 from monots.features.windows import moving_average
 
 
 def is_shut(effect: Floats) -> Bools:
     """Marks the log factors of periods that are always zero."""
-    return effect < SHUT * 2 / 3
+    return effect < constants.SHUT * 2 / 3
 
 
 def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
@@ -19,11 +19,14 @@ def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
     if not len(rows):
         return np.zeros(len(y))
     chance = np.maximum(
-        *(moving_average(1.0 * (y[rows] == 0), width) for width in (NEAR_WINDOW, LUMP_WINDOW))
+        *(
+            moving_average(1.0 * (y[rows] == 0), width)
+            for width in (constants.NEAR_WINDOW, constants.LUMP_WINDOW)
+        )
     )
-    level = np.maximum(moving_average(y[rows], NEAR_WINDOW), 0)
+    level = np.maximum(moving_average(y[rows], constants.NEAR_WINDOW), 0)
     chance = np.maximum(chance, np.exp(-level / lump))
-    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), ACCIDENTAL_ZERO))
+    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), constants.ACCIDENTAL_ZERO))
 
 
 def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
@@ -37,7 +40,7 @@ def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
     cycles = np.bincount(np.unique(cycle[rows] * size + phase[rows]) % size, minlength=size)
     evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], lump)[rows], size) * cycles / zeros
     run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)
-    certain = (cycles > 1) & (evidence > SHUT_EVIDENCE + np.log(size))
+    certain = (cycles > 1) & (evidence > constants.SHUT_EVIDENCE + np.log(size))
     return idle & np.isin(run, run[certain])
 
 
@@ -48,4 +51,4 @@ def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, lump: float)
     if not idle.any():
         return idle
     evidence = zero_evidence(y, marked[idle].any(axis=0), lump)
-    return idle & (marked @ evidence + log_odds > SHUT_EVIDENCE)
+    return idle & (marked @ evidence + log_odds > constants.SHUT_EVIDENCE)

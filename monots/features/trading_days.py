@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
-from monots.features.constants import EFFECT_TAIL_DF, TRADING_DAY_ODDS
 from monots.features.detrending import robust_variance
 from monots.features.domain import Domain
 from monots.features.phases import EVERY_DAY, WORKING_WEEKS, Grouping, PhaseTable
@@ -41,7 +41,7 @@ def trading_days(y: Floats, offset: Floats, table: PhaseTable, year: int, domain
     free, kept = slab(score / np.sqrt(information), information * noise / spreads)
     exact = score - information / 2 if domain.proportional else np.full(len(groupings), -np.inf)
     best = int(np.maximum(free, exact).argmax())
-    if max(free[best], exact[best]) + np.log(TRADING_DAY_ODDS / len(groupings)) <= 0:
+    if max(free[best], exact[best]) + np.log(constants.TRADING_DAY_ODDS / len(groupings)) <= 0:
         return {}
     slope = 1.0 if exact[best] >= free[best] else kept[best] * score[best] / information[best]
     days = np.maximum(np.arange(table[groupings[best]].size), 1)
@@ -56,5 +56,8 @@ def _robust_precision(x: Floats, z: Floats) -> tuple[Floats, float]:
         squares = (z - slopes[:, None] * x) ** 2
         variance = min(map(robust_variance, squares)) + 1e-12 * float(z @ z) + 1e-100
         # Halved, since differences that overlap are not independent.
-        weights = 0.5 * (EFFECT_TAIL_DF + 1) / (EFFECT_TAIL_DF * variance + squares.min(axis=0)) + 0 * x
+        weights = (
+            0.5 * (constants.EFFECT_TAIL_DF + 1) / (constants.EFFECT_TAIL_DF * variance + squares.min(axis=0))
+            + 0 * x
+        )
     return weights, variance

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import monots
-from monots.features.phases import Grouping, PhaseTable
+from monots.features.phases import ONE_DAY, ONE_MONTH, Grouping, PhaseTable
 from monots.timeline import prepare
 
 
@@ -146,6 +146,6 @@ def test_working_days_are_numbered_from_both_ends_of_the_month(first):
     table = PhaseTable(history.timeline, 45)
     month = table.days.astype("datetime64[M]")
     gone = np.busday_count(month.astype("datetime64[D]"), table.days)
-    left = np.busday_count(table.days + 1, (month + 1).astype("datetime64[D]"))
+    left = np.busday_count(table.days + ONE_DAY, (month + ONE_MONTH).astype("datetime64[D]"))
     expected = np.where(np.is_busday(table.days), np.where(left < 3, 22 - left, gone), 23)
     np.testing.assert_array_equal(table[Grouping("working day of month")].phase, expected)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import monots
+from monots import constants
 from monots.features.shrinkage import posterior_share, slab
 from monots.kernels.kalman import innovations, kalman_gains, smoothed_level
 from tests.features.test_calendar import assert_follows, draw, flat, forecast
@@ -83,8 +84,8 @@ def test_the_prior_shrinks_weak_evidence_and_believes_strong():
 
 @given(st.floats(-6, 6), st.floats(0.1, 100))
 def test_the_slab_is_a_mixture_of_normals(z, information):
-    deviations = np.sqrt(1 + information * monots.features.constants.SLAB_SCALES**2)
-    expected = monots.features.constants.SLAB_WEIGHTS @ stats.norm.pdf(z, 0, deviations) / stats.norm.pdf(z)
+    deviations = np.sqrt(1 + information * constants.SLAB_SCALES**2)
+    expected = constants.SLAB_WEIGHTS @ stats.norm.pdf(z, 0, deviations) / stats.norm.pdf(z)
     assert slab(np.array([z]), np.array([information]))[0][0] == pytest.approx(np.log(expected), abs=1e-9)
 
 
