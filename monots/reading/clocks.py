@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta, timezone
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,11 @@ _ZONE_HOURS = {
     **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "jst": 9},
     **{"cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "eest": 3},
     **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+# By winter offset, a zone with the usual summer time. If it showed the same times, it cuts the same days.
+_SUMMER_TIME_ZONES = {
+    **{0: "Europe/London", 1: "Europe/Berlin", 2: "Europe/Athens", 10: "Australia/Sydney"},
+    **{-5: "America/New_York", -6: "America/Chicago", -7: "America/Denver", -8: "America/Los_Angeles"},
 }
 
 
@@ -73,22 +77,11 @@ def with_offsets(wall: pd.DatetimeIndex, ahead: Floats, options: Options, refuse
             "The times have several offsets from UTC, and are given in UTC. Set tz= to keep the local clock."
         )
         return instants
-    if (zone := _zone_that_fits(instants, wall)) is None:
-        fault = "is in another zone than the first row. Set tz= to say whose days count."
+    zone = _SUMMER_TIME_ZONES.get(ahead.min() / 3600)
+    if zone is None or (instants.tz_convert(zone).tz_localize(None) != wall).any():
+        fault = "has another offset from UTC than the first row. Set tz= to say whose days count."
         raise refuse(int((ahead != ahead[0]).argmax()), fault)
     return instants.tz_convert(zone)
-
-
-def _zone_that_fits(instants: pd.DatetimeIndex, wall: pd.DatetimeIndex) -> str | None:
-    """A zone whose clock showed all these times. Any such zone cuts them into the same days."""
-    step = len(wall) // 50 + 1
-    trials = list(zip(instants[::step].to_pydatetime(), wall[::step].to_pydatetime(), strict=True))
-    for name in sorted(name for name in available_timezones() if "/" in name):
-        zone = ZoneInfo(name)
-        passes = all(instant.astimezone(zone).replace(tzinfo=None) == shown for instant, shown in trials)
-        if passes and (instants.tz_convert(name).tz_localize(None) == wall).all():
-            return name
-    return None
 
 
 def localized(wall: pd.DatetimeIndex, series: Ints, zone: Any, *, one_each: bool) -> pd.DatetimeIndex:

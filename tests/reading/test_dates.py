@@ -180,3 +180,12 @@ def test_hours_in_a_row_settle_the_day_order(form):
     assert list(read(dated(hours.strftime(form), "date;time" if ";" in form else "date"))["ds"]) == list(
         hours
     )
+
+
+def test_days_across_changing_offsets_need_a_zone_unless_it_is_a_usual_one():
+    def log(zone):
+        return dated(pd.date_range("2024-03-01", "2024-04-30 23:00", freq="h", tz=zone))
+
+    assert len(read(log("America/Chicago"), freq="D")) == 61
+    refused(log("America/Santiago"), "tz=", freq="D")
+    assert len(read(log("America/Santiago"), freq="D", tz="America/Santiago")) == 61
