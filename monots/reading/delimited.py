@@ -1,12 +1,8 @@
 """Cut delimited text into columns."""
 
 import io
-import os
 import re
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,7 +19,20 @@ from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING, Column, Table
 
 _HEAD_CHARACTERS = 200_000
-_PIECE_CHARACTERS = 8_000_000
+_CHUNK_CELLS = 600_000
+
+
+class _Stream(io.TextIOBase):
+    """A header line and then a span of text, which is not copied whole."""
+
+    def __init__(self, header: str, text: str, begin: int, end: int) -> None:
+        self._header, self._text, self._at, self._end = header, text, begin, end
+
+    def read(self, size: int | None = -1, /) -> str:
+        stop = self._end if size is None or size < 0 else min(self._at + size, self._end)
+        part = self._header + self._text[self._at : stop]
+        self._header, self._at = "", stop
+        return part if part.isascii() else part.encode(errors="replace").decode()
 
 
 class Delimited:
@@ -53,39 +62,23 @@ class Delimited:
         return self._end - self._begin
 
     def head(self, rows: int) -> Table:
-        """The first rows, or fewer if they are very long."""
+        """The first rows as text, or fewer if they are very long."""
         types = dict.fromkeys(self.names, object)
-        end = self._line_end(self._begin + _PIECE_CHARACTERS // 8)
-        try:
-            return self._table(types, [self._read((self._begin, end), types, rows=rows)])
-        except DataError:  # the cut may lie inside a quoted cell
-            return self._table(types, [self._read((self._begin, self._end), types, rows=rows)])
+        return self._table(types, [next(self._chunks(types, rows=rows))])
 
     def table(self, types: Mapping[str, Any] | None = None, decimal: str = ".") -> Table:
         """Every column as text, or those in ``types``: object, "category", "datetime" or float."""
         types = types or dict.fromkeys(self.names, object)
-        # A few columns can be checked piece by piece, which spares a long log the count.
+        # A few columns can be checked chunk by chunk, which spares a long log the count.
         if len(types) > 4:
             _require_few_cells(self._count_lines(self._end), types)
-        edges = [self._begin]
-        while len(edges) == 1 or edges[-1] < self._end:
-            edges.append(self._line_end(edges[-1] + _PIECE_CHARACTERS))
-        read = partial(self._read, types=types, decimal=decimal)
         pieces = []
-        try:
-            with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-                for piece in (pool.map if len(edges) > 2 else map)(read, pairwise(edges)):
-                    pieces.append(piece)
-                    _require_few_cells(sum(map(len, pieces)), types)
-        except DataError:  # a cut may lie inside a quoted cell
-            _require_few_cells(self._count_lines(self._end), types)
-            pieces = [read((self._begin, self._end))]
+        for piece in self._chunks(types, decimal):
+            pieces.append(piece)
+            _require_few_cells(sum(map(len, pieces)), types)
         if '"' in self._text and sum(map(len, pieces)) < self._count_lines(self._end):
             self._require_paired_quotes()
         return self._table(types, pieces)
-
-    def _line_end(self, position: int) -> int:
-        return self._text.find("\n", position, self._end) + 1 or self._end
 
     def _count_lines(self, end: int) -> int:
         return self._text.count("\n", self._begin, end) + 1
@@ -103,32 +96,31 @@ class Delimited:
             self._require_no_spill(table, row, spill[row].strip(PADDING), row > 0 and spill[row - 1] != "")
         return table
 
-    def _read(
-        self, span: tuple[int, int], types: Mapping[str, Any], decimal: str = ".", rows: int | None = None
-    ) -> pd.DataFrame:
+    def _chunks(
+        self, types: Mapping[str, Any], decimal: str = ".", rows: int = _CHUNK_CELLS
+    ) -> Iterator[pd.DataFrame]:
         # One column more than the header has shows the rows that are too long.
-        # They go by name, since pandas counts positions among the chosen columns in some options only.
-        labels = [f"c{i}" for i in range(len(self.names) + 1)]
-        wanted = {labels[i]: types[name] for i, name in enumerate(self.names) if name in types}
-        wanted[labels[-1]] = _spill_type(types)
-        floats = {i: ["", "NA", "NaN"] for i, kind in wanted.items() if kind is float}
-        header = self.separator.join(labels) + "\n"
+        header = self.separator.join(f"c{i}" for i in range(len(self.names) + 1)) + "\n"
+        # Columns go by name, since pandas counts positions among the chosen columns in some options only.
+        wanted = {f"c{i}": types[name] for i, name in enumerate(self.names) if name in types}
+        wanted[f"c{len(self.names)}"] = _spill_type(types)
+        floats = {label: ["", "NA", "NaN"] for label, kind in wanted.items() if kind is float}
         try:
-            return pd.read_csv(
-                io.BytesIO((header + self._text[slice(*span)]).encode(errors="replace")),
+            yield from pd.read_csv(
+                _Stream(header, self._text, self._begin, self._end),
                 sep=r"\s+" if self.separator == " " else self.separator,
-                header=0,
                 usecols=list(wanted),
                 index_col=False,
-                nrows=rows,
-                dtype={i: kind for i, kind in wanted.items() if kind != "datetime"},
-                parse_dates=[i for i, kind in wanted.items() if kind == "datetime"] or False,
+                chunksize=min(rows, _CHUNK_CELLS // len(self.names) + 1),
+                dtype={label: kind for label, kind in wanted.items() if kind != "datetime"},
+                parse_dates=[label for label, kind in wanted.items() if kind == "datetime"] or False,
                 decimal=decimal,
                 na_filter=bool(floats),
                 na_values=floats or None,
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=self._is_padded,
+                low_memory=False,
             )
         except pd.errors.ParserError as error:
             if found := re.search(r"inside string starting at row (\d+)", str(error)):

@@ -8,4 +8,4 @@ def file_size(request, monkeypatch):
     """Run every test again by the method for large files, which reads them in typed pieces."""
     if request.param == "large":
         monkeypatch.setattr(bulk, "LARGE_CHARACTERS", 0)
-        monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 4_000)
+        monkeypatch.setattr(delimited, "_CHUNK_CELLS", 400)

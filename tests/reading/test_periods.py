@@ -189,7 +189,7 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch, text, options):
     expected = outcome()
     monkeypatch.setattr(bulk, "LARGE_CHARACTERS", 0)
     monkeypatch.setattr(bulk, "TRIAL_ROWS", 100)
-    monkeypatch.setattr(delimited, "_PIECE_CHARACTERS", 10_000)
+    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1_000)
     assert outcome() == expected
 
 
