@@ -55,6 +55,9 @@ def _is_label(table: Table, column: Column, keys: list[Column], rows: Ints, is_b
     groups = np.cumsum(~is_blank) - 1
     if 3 * is_blank.sum() < len(rows):
         return False
+    # In a log, a row without a time may be an order that was never paid.
+    if column.kind is Kind.DATE and (table.options.freq or table.options.missing == "unknown"):
+        return False
     if calendar_column([column], "year") and _runs_through_years(keys, rows, groups):
         return True
     leads = table.columns.index(column) < table.columns.index(keys[0])

@@ -49,7 +49,9 @@ def _require_one_header(table: Table) -> None:
             continue
         is_dated = {Kind.DATE, Kind.NUMBER} <= {kind_of(cell, table.options) for cell in after}
         is_footer = len(table) - row <= FOOTER_ROWS and not is_dated
-        stands_apart = sum(map(bool, before)) < 2 or any(map(names_time, cells))
+        # Where the dates go on under it, a row that names no time is a note.
+        goes_on = dates and is_data[row + 1]
+        stands_apart = any(map(names_time, cells)) or (sum(map(bool, before)) < 2 and not goes_on)
         if stands_apart and not is_footer and not cells[0].startswith("#"):
             raise several_tables(
                 f"row {table.rows[row]} starts another, headed {', '.join(filter(None, cells))!r}"

@@ -4,6 +4,7 @@ import gzip
 import io
 import math
 import os
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -108,8 +109,8 @@ def _require_no_damaged_utf8(data: bytes) -> None:
     text = data.decode(errors="replace")
     stray = text.count("\ufffd")
     accents = len(text) - len(text.encode("ascii", "ignore")) - stray
-    # Other encodings form a UTF-8 character now and then, by chance.
-    if 0 < stray <= 4 * accents:
+    # Other encodings form a UTF-8 character now and then by chance, but hardly a western letter.
+    if stray and (accents > stray or re.search("[\xa0-\xff\ufeff]", text)):
         at = text.index("\ufffd")
         line, near = text.count("\n", 0, at) + 1, text[max(at - 20, 0) : at + 20]
         raise DataError(

@@ -101,6 +101,11 @@ def test_an_encoding_may_go_by_any_of_its_names(encoding):
     assert by_series(read_series(io.BytesIO(data), encoding=encoding)) == {"Zürich": [1, 2]}
 
 
+def test_windows_text_that_forms_utf8_by_chance_is_read():
+    data = daily(["Café\xa0» été,1"], header="city,n").encode("cp1252")
+    assert list(by_series(read_series(io.BytesIO(data)))) == ["Café\xa0» été"]
+
+
 def written_once(frame, labels):
     frame = frame.astype(dict.fromkeys(labels, str))
     return frame.assign(
@@ -147,6 +152,8 @@ def test_other_empty_cells_are_not_filled():
     assert by_series(read(csv(a=sparse, date=DAYS[:6], b=range(6))))["a"] == [3, None, None, 4, None, None]
     paid = ["2024-01-01", "", "", "2024-01-02", "", "2024-01-04", "", ""]
     refused(csv(paid=paid, item=list("abbacabc"), amount=2), "Row 3", freq="D")
+    paid = [cell for day in DAYS[:20] for cell in (f"{day:%F}", "")]
+    refused(csv(paid=paid, item=["a", "b"] * 20, amount=2), "Row 3", freq="D")
     refused("year,month,n\n2023,10,1\n,11,1\n,12,1\n,1,1\n,2,1\n", "Row 3")
 
 
@@ -216,6 +223,12 @@ CASES = csv(date=DAYS[:12], cases=range(12))
 def test_several_tables_are_refused_as_such(other):
     refused(f"{CASES}\n{other}", "more than one table")
     refused(f"{other}\n{CASES}", "more than one table")
+
+
+def test_a_note_among_the_rows_starts_no_table():
+    with pytest.warns(DataNotice, match="row 8"):
+        table = read(CASES.replace("2024-01-06", "\nNote,method changed\n2024-01-06"))
+    assert values(table) == list(range(12))
 
 
 def test_tables_side_by_side_are_one_only_on_the_same_dates():
