@@ -11,12 +11,12 @@ from pandas.api.types import union_categoricals
 
 from monots.errors import DataError
 from monots.reading import limits
+from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.header import HEAD_ROWS, find_header
 from monots.reading.options import Options
 from monots.reading.separator import find_separator, split_records
 from monots.reading.several_tables import several_tables
-from monots.reading.spelling import TYPED, Kind, kind_of
-from monots.reading.table import PADDING, Column, Table
+from monots.reading.table import PADDING, CellColumn, CellTable
 
 _HEAD_CHARACTERS = 200_000
 _CHUNK_CELLS = 600_000
@@ -35,7 +35,7 @@ class _Stream(io.TextIOBase):
         return part if part.isascii() else part.encode(errors="replace").decode()
 
 
-class Delimited:
+class DelimitedText:
     """Text whose separator and header are known, and whose body can be read in whole or in part."""
 
     def __init__(self, text: str, options: Options) -> None:
@@ -61,12 +61,12 @@ class Delimited:
     def size(self) -> int:
         return self._end - self._begin
 
-    def head(self, rows: int) -> Table:
+    def head(self, rows: int) -> CellTable:
         """The first rows as text, or fewer if they are very long."""
         types = dict.fromkeys(self.names, object)
         return self._table(types, [next(self._chunks(types, rows=rows))])
 
-    def table(self, types: Mapping[str, Any] | None = None, decimal: str = ".") -> Table:
+    def table(self, types: Mapping[str, Any] | None = None, decimal: str = ".") -> CellTable:
         """Every column as text, or those in ``types``: object, "category", "datetime" or float."""
         types = types or dict.fromkeys(self.names, object)
         # A few columns can be checked chunk by chunk, which spares a long log the count.
@@ -83,14 +83,14 @@ class Delimited:
     def _count_lines(self, end: int) -> int:
         return self._text.count("\n", self._begin, end) + 1
 
-    def _table(self, types: Mapping[str, Any], pieces: list[pd.DataFrame]) -> Table:
+    def _table(self, types: Mapping[str, Any], pieces: list[pd.DataFrame]) -> CellTable:
         columns = tuple(
-            Column(name, _joined([piece[f"c{i}"] for piece in pieces], types[name]), self.options)
+            CellColumn(name, _joined([piece[f"c{i}"] for piece in pieces], types[name]), self.options)
             for i, name in enumerate(self.names)
             if name in types
         )
         numbers = np.arange(self.start + 1, self.start + 1 + sum(map(len, pieces)))
-        table = Table(columns, numbers, self.options, "." if self.separator in ", " else None)
+        table = CellTable(columns, numbers, self.options, "." if self.separator in ", " else None)
         spill = _joined([piece.iloc[:, -1] for piece in pieces], _spill_type(types))
         for row in np.flatnonzero(spill != "").tolist():
             self._require_no_spill(table, row, spill[row].strip(PADDING), row > 0 and spill[row - 1] != "")
@@ -133,16 +133,18 @@ class Delimited:
         quoted = re.compile(rf'[\n{re.escape(self.separator)}] *+"((?:[^"]++|"")*+)"')
         for cell in quoted.finditer(self._text, max(self._begin - 1, 0)):
             for line in cell[1].split("\n")[1:]:
-                kinds = [kind_of(text, self.options) for text in line.split(self.separator)]
-                if len(kinds) >= len(self.names) and Kind.DATE in kinds:
+                kinds = [cell_type(text, self.options) for text in line.split(self.separator)]
+                if len(kinds) >= len(self.names) and CellType.DATE in kinds:
                     row = self.start + self._count_lines(cell.start(1))
                     raise DataError(
                         f"Row {row} opens a quote that takes in the rows after it. Close or remove it."
                     )
 
-    def _require_no_spill(self, table: Table, row: int, extra: str, is_under_labels: bool) -> None:
+    def _require_no_spill(self, table: CellTable, row: int, extra: str, is_under_labels: bool) -> None:
         cells = [column.text(row) for column in table.columns]
-        is_data = any(kind_of(cell, self.options) in TYPED for cell in cells) and not cells[0].startswith("#")
+        is_data = any(cell_type(cell, self.options) in TYPED for cell in cells) and not cells[0].startswith(
+            "#"
+        )
         if extra and is_data and is_under_labels:
             raise several_tables(f"row {table.rows[row - 1]} starts another, with more columns")
         if extra and is_data:

@@ -7,8 +7,8 @@ from monots.reading.calendar import calendar_of
 from monots.reading.layout import Layout
 from monots.reading.options import Options
 from monots.reading.records import Records, written
-from monots.reading.table import Column
-from monots.reading.when import When
+from monots.reading.table import CellColumn
+from monots.reading.time_columns import TimeColumns
 from monots.timeline import Timeline
 
 
@@ -39,7 +39,7 @@ def _frequency(timeline: Timeline, times: pd.Index) -> str:
     return "yearly" if are_years else timeline.description
 
 
-def describe_columns(when: When, layout: Layout, options: Options) -> list[str]:
+def describe_columns(when: TimeColumns, layout: Layout, options: Options) -> list[str]:
     """What each column was used for."""
     roles = [f"time: {when.description}"]
     if not layout.values:
@@ -53,6 +53,6 @@ def describe_columns(when: When, layout: Layout, options: Options) -> list[str]:
     return roles
 
 
-def _few(columns: list[Column]) -> str:
+def _few(columns: list[CellColumn]) -> str:
     names = [column.name for column in columns]
     return ", ".join(names) if len(names) <= 4 else f"{len(names):,} columns, {names[0]} to {names[-1]}"

@@ -9,10 +9,10 @@ import pandas as pd
 from monots.errors import DataError
 from monots.reading import limits
 from monots.reading.options import Options
-from monots.reading.table import Column, Table, cell_text, distinct_names
+from monots.reading.table import CellColumn, CellTable, cell_text, distinct_names
 
 
-def read_frame(frame: pd.DataFrame, options: Options) -> Table:
+def read_frame(frame: pd.DataFrame, options: Options) -> CellTable:
     """The columns, after any level of the index that has a name or holds times."""
     levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
     named: list[tuple[Any, Any]] = [
@@ -23,12 +23,13 @@ def read_frame(frame: pd.DataFrame, options: Options) -> Table:
     named += frame.items()
     names = distinct_names([_name(name) for name, _ in named])
     columns = tuple(
-        Column(name, _cells(values, options), options) for name, (_, values) in zip(names, named, strict=True)
+        CellColumn(name, _cells(values, options), options)
+        for name, (_, values) in zip(names, named, strict=True)
     )
-    return Table(columns, np.arange(len(frame)) + 1, options, decimal=".")
+    return CellTable(columns, np.arange(len(frame)) + 1, options, decimal=".")
 
 
-def read_parquet(data: bytes, options: Options) -> Table:
+def read_parquet(data: bytes, options: Options) -> CellTable:
     try:
         import pyarrow
         import pyarrow.parquet

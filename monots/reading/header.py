@@ -8,9 +8,9 @@ from statistics import median_low
 from typing import NamedTuple
 
 from monots.errors import DataError
+from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.options import Options
 from monots.reading.several_tables import several_tables
-from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING, distinct_names
 from monots.reading.words import names_time, plain
 
@@ -28,20 +28,25 @@ class Header(NamedTuple):
 class _Row(NamedTuple):
     number: int
     cells: list[str]
-    kinds: list[Kind]
+    kinds: list[CellType]
 
-    def kind(self, position: int) -> Kind:
-        return self.kinds[position] if position < len(self.kinds) else Kind.EMPTY
+    def kind(self, position: int) -> CellType:
+        return self.kinds[position] if position < len(self.kinds) else CellType.EMPTY
 
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
     @property
-    def anchor(self) -> tuple[int, Kind] | None:
+    def anchor(self) -> tuple[int, CellType] | None:
         """The cell that best marks a row as data: its first date, or else its first number."""
         return next(
-            ((self.kinds.index(kind), kind) for kind in (Kind.DATE, Kind.NUMBER) if kind in self.kinds), None
+            (
+                (self.kinds.index(kind), kind)
+                for kind in (CellType.DATE, CellType.NUMBER)
+                if kind in self.kinds
+            ),
+            None,
         )
 
 
@@ -51,7 +56,7 @@ def find_header(head: Sequence[Sequence[str]], options: Options) -> Header:
     if not used:
         raise DataError("The file is empty.")
     sample = [_row(head, i, options) for i in used[len(used) > 1 :: len(used) // 24 + 1 | 1]]
-    votes: Counter[tuple[int, Kind]] = Counter()
+    votes: Counter[tuple[int, CellType]] = Counter()
     for row in sample:
         if row.anchor:
             votes[row.anchor] += row.filled**2
@@ -85,7 +90,9 @@ def find_header(head: Sequence[Sequence[str]], options: Options) -> Header:
 def _require_no_table_above(above: list[_Row], header: _Row) -> None:
     """Export details have a date or a number here and there, not both in row after row."""
     dated = Counter(
-        row.anchor for row in above if {Kind.DATE, Kind.NUMBER} <= set(row.kinds) and not _is_comment(row)
+        row.anchor
+        for row in above
+        if {CellType.DATE, CellType.NUMBER} <= set(row.kinds) and not _is_comment(row)
     )
     if max(dated.values(), default=0) > 3:
         raise several_tables(f"row {header.number + 1} starts another")
@@ -99,34 +106,34 @@ def _row(head: Sequence[Sequence[str]], number: int, options: Options) -> _Row:
     cells = [cell.strip(PADDING) for cell in head[number]]
     while not cells[-1] and len(cells) > 1:
         cells.pop()
-    return _Row(number, cells, [kind_of(cell, options) for cell in cells])
+    return _Row(number, cells, [cell_type(cell, options) for cell in cells])
 
 
 def _is_comment(row: _Row) -> bool:
-    return row.cells[0] == "#" or (row.cells[0].startswith("#") and row.kind(0) is Kind.TEXT)
+    return row.cells[0] == "#" or (row.cells[0].startswith("#") and row.kind(0) is CellType.TEXT)
 
 
 def _could_be_data(row: _Row, position: int, width: int) -> bool:
-    return row.kind(position) in TYPED or (width == 1 and row.kind(0) is Kind.EMPTY)
+    return row.kind(position) in TYPED or (width == 1 and row.kind(0) is CellType.EMPTY)
 
 
 def _times_across(top: list[_Row], body: list[_Row]) -> _Row | None:
     """The header of a table with a column for each date or year."""
     for above, row in zip([None, *top], top, strict=False):
-        dates = [i for i, kind in enumerate(row.kinds) if kind is Kind.DATE]
+        dates = [i for i, kind in enumerate(row.kinds) if kind is CellType.DATE]
         years = [i for i, cell in enumerate(row.cells) if is_year(cell)]
         steps = {int(row.cells[b]) - int(row.cells[a]) for a, b in pairwise(years)}
-        labelled = above is not None and all(above.kind(i) is Kind.TEXT for i in years)
+        labelled = above is not None and all(above.kind(i) is CellType.TEXT for i in years)
         labelled |= years == [0, 1]  # a year and its value
         in_order = steps in ({1}, {-1}) or (len(years) > 4 and min(steps) > 0)
-        if in_order and not labelled and not dates and len(years) == row.kinds.count(Kind.NUMBER):
+        if in_order and not labelled and not dates and len(years) == row.kinds.count(CellType.NUMBER):
             return row
         below = {other.kind(i) for other in body if other.number > row.number for i in dates}
         if (
             len(dates) > 1
-            and Kind.NUMBER in below
-            and Kind.DATE not in below
-            and Kind.NUMBER not in row.kinds
+            and CellType.NUMBER in below
+            and CellType.DATE not in below
+            and CellType.NUMBER not in row.kinds
         ):
             return row
     return None
@@ -155,7 +162,7 @@ def _best_labels(top: list[_Row], position: int, width: int, options: Options) -
         if row.kind(position) in TYPED:
             return False
         # A lone X or Y is a name here, and a blank corner is what pandas writes above an index.
-        has_label = Kind.TEXT in row.kinds or any(cell in ("x", "X") for cell in row.cells)
+        has_label = CellType.TEXT in row.kinds or any(cell in ("x", "X") for cell in row.cells)
         blank_corner = position == 0 and not row.cells[0]
         if row.filled > 1 or width == 1:
             return has_label or blank_corner

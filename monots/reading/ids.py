@@ -7,37 +7,41 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Ints
+from monots.reading.cell_types import CellType
 from monots.reading.names import combine, labels_of
-from monots.reading.spelling import Kind
-from monots.reading.table import Column
+from monots.reading.table import CellColumn
 from monots.reading.words import ID_NAMES, is_named, mentions, words_of
 
 _FEW_REPEATS = 0.05
 _MOST_CANDIDATES = 6
 
 
-def is_id_by_name(column: Column) -> bool:
-    if column.kind is Kind.TEXT:
+def is_id_by_name(column: CellColumn) -> bool:
+    if column.kind is CellType.TEXT:
         return mentions(column.name, ID_NAMES)
     return is_named(column.name, ID_NAMES) or words_of(column.name)[-1:] in (("id",), ("code",), ("fips",))
 
 
-def candidates_among(columns: Sequence[Column]) -> list[Column]:
+def candidates_among(columns: Sequence[CellColumn]) -> list[CellColumn]:
     """The columns that could name series, likeliest first."""
     texts = [
-        column for column in columns if column.kind in (Kind.TEXT, Kind.EMPTY) and any(column.distinct[1])
+        column
+        for column in columns
+        if column.kind in (CellType.TEXT, CellType.EMPTY) and any(column.distinct[1])
     ]
     numbers = [
-        c for c in columns if c.kind is Kind.NUMBER and not any({".", ","} & set(text) for text in c.sample)
+        c
+        for c in columns
+        if c.kind is CellType.NUMBER and not any({".", ","} & set(text) for text in c.sample)
     ]
     return sorted(
-        [*texts, *numbers], key=lambda column: (column.kind is Kind.NUMBER, not is_id_by_name(column))
+        [*texts, *numbers], key=lambda column: (column.kind is CellType.NUMBER, not is_id_by_name(column))
     )
 
 
 def separating_ids(
-    moments: Ints, given: Sequence[Column], candidates: Sequence[Column], density: float
-) -> list[Column] | None:
+    moments: Ints, given: Sequence[CellColumn], candidates: Sequence[CellColumn], density: float
+) -> list[CellColumn] | None:
     """The fewest candidates that, with the ``given`` columns, leave about one row for each series and time.
 
     ``moments`` ranks the rows' times. Series must fill ``density`` of the times in their span, so that
@@ -45,14 +49,14 @@ def separating_ids(
     """
     rows = len(moments)
     base = _key(np.zeros(rows, np.int64), given)
-    chosen: list[Column] | None = None
+    chosen: list[CellColumn] | None = None
     if _repeats(base, moments) <= _FEW_REPEATS * rows:
         chosen = []
     else:
         varied = [c for c in candidates if 1 < len(c.distinct[1]) <= rows / 1.5][:_MOST_CANDIDATES]
         varied.sort(key=lambda column: "" in column.distinct[1])
         for columns in (list(found) for size in (1, 2, 3, 4) for found in combinations(varied, size)):
-            plain_numbers = any(c.kind is Kind.NUMBER and not is_id_by_name(c) for c in columns)
+            plain_numbers = any(c.kind is CellType.NUMBER and not is_id_by_name(c) for c in columns)
             if _separates(_key(base, columns), moments, 0.7 if plain_numbers else density):
                 chosen = columns
                 break
@@ -66,25 +70,27 @@ def separating_ids(
     return chosen
 
 
-def ids_of_rows(columns: Sequence[Column], rows: int) -> list[Column]:
+def ids_of_rows(columns: Sequence[CellColumn], rows: int) -> list[CellColumn]:
     """Where each row is a series: one column that names every row, or else all that help to."""
     candidates = candidates_among(columns)
     for column in candidates:
         labels = labels_of(column)[1]
         if len(labels) == rows and all(labels):
-            is_vague = column.kind is Kind.NUMBER and not is_id_by_name(column)
-            if not is_vague or all(other.kind is Kind.NUMBER for other in candidates):
+            is_vague = column.kind is CellType.NUMBER and not is_id_by_name(column)
+            if not is_vague or all(other.kind is CellType.NUMBER for other in candidates):
                 return [column]
-    chosen: list[Column] = []
+    chosen: list[CellColumn] = []
     key = np.zeros(rows, np.int64)
-    for column in sorted(candidates, key=lambda column: (column.kind is Kind.NUMBER, columns.index(column))):
+    for column in sorted(
+        candidates, key=lambda column: (column.kind is CellType.NUMBER, columns.index(column))
+    ):
         finer = _key(key, [column])
-        if finer.max() > key.max() and (column.kind is not Kind.NUMBER or is_id_by_name(column)):
+        if finer.max() > key.max() and (column.kind is not CellType.NUMBER or is_id_by_name(column)):
             chosen, key = [*chosen, column], finer
     return chosen
 
 
-def _key(key: Ints, columns: Sequence[Column]) -> Ints:
+def _key(key: Ints, columns: Sequence[CellColumn]) -> Ints:
     for column in columns:
         key = combine(key, labels_of(column)[0])
     return key

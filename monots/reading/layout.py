@@ -10,17 +10,17 @@ import pandas as pd
 from monots.arrays import Ints
 from monots.errors import DataError, notice
 from monots.reading.calendar import calendar_of
+from monots.reading.cell_types import CellType, cell_type
+from monots.reading.dates import parse_times
 from monots.reading.ids import candidates_among, ids_of_rows, is_id_by_name, separating_ids
-from monots.reading.junk import without_junk
 from monots.reading.measures import is_label, measures_among
 from monots.reading.merged_cells import filled_down
+from monots.reading.non_data_rows import data_rows
 from monots.reading.numbers import NumberReader
 from monots.reading.records import ticks_of, written
 from monots.reading.several_tables import one_table
-from monots.reading.spelling import Kind, kind_of
-from monots.reading.table import Column, Table, listed
-from monots.reading.times import parse_times
-from monots.reading.when import When, find_when, is_unknown_week, with_colons
+from monots.reading.table import CellColumn, CellTable, listed
+from monots.reading.time_columns import TimeColumns, find_time_columns, is_unknown_week, with_colons
 from monots.reading.words import COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
 from monots.timeline.inference import place
 from monots.timeline.scales import DAY_SECONDS
@@ -32,36 +32,36 @@ _NAMED_STEPS = (7, 28, 90, 365)
 class Layout:
     """The columns that name series and hold values. Events without values are counted."""
 
-    ids: list[Column]
-    values: list[Column]
+    ids: list[CellColumn]
+    values: list[CellColumn]
     is_log: bool = False
 
 
 class Sense(NamedTuple):
     """The rows of data, with their times and what the other columns are for."""
 
-    table: Table
-    when: When
+    table: CellTable
+    when: TimeColumns
     times: pd.Index
     layout: Layout
 
 
-def as_plain_grid(table: Table) -> Table:
+def as_plain_grid(table: CellTable) -> CellTable:
     """The table with each cell standing for itself; the same object if that changes nothing."""
     return with_colons(filled_down(one_table(table)))
 
 
-def dated_rows(table: Table) -> tuple[Table, When, pd.Index]:
+def dated_rows(table: CellTable) -> tuple[CellTable, TimeColumns, pd.Index]:
     """The rows of data, where their times are, and the times."""
-    if not len(table) or all(column.kind is Kind.EMPTY for column in table.columns):
+    if not len(table) or all(column.kind is CellType.EMPTY for column in table.columns):
         raise DataError("The table has no rows of data.")
     table = as_plain_grid(table)
-    when = find_when(table)
-    table = without_junk(table, when)
+    when = find_time_columns(table)
+    table = data_rows(table, when)
     return table, when, parse_times(table, when)
 
 
-def understand(table: Table) -> Sense:
+def understand(table: CellTable) -> Sense:
     table, when, times = dated_rows(table)
     if table.options.freq and not isinstance(times, pd.DatetimeIndex):
         if times.min() < 1000 or times.max() > 9999:
@@ -70,7 +70,7 @@ def understand(table: Table) -> Sense:
     return Sense(table, when, times, _find_layout(table, when, times))
 
 
-def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
+def _find_layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout:
     options = table.options
     ids, values = table.named("id"), table.named("value")
     taken = [*ids, *values, *table.named("covariates"), *(table[name] for name in when.parts.values())]
@@ -118,18 +118,20 @@ def _find_layout(table: Table, when: When, times: pd.Index) -> Layout:
     values = values or _choose_values(table, measures, free, is_long=bool(ids))
     if not ids and len(values) == 1:
         ids = [
-            c for c in candidates if c.kind is Kind.TEXT and is_id_by_name(c) and _names_few(c, len(table))
+            c
+            for c in candidates
+            if c.kind is CellType.TEXT and is_id_by_name(c) and _names_few(c, len(table))
         ][:1]
     return Layout(ids, values)
 
 
-def _names_few(column: Column, rows: int) -> bool:
+def _names_few(column: CellColumn, rows: int) -> bool:
     """Whether a column that is not needed to tell rows apart names series even so."""
     count = len(set(column.distinct[1]))
     return count == 1 or (count <= rows / 2 and column.name.lower() in ("id", "series"))
 
 
-def _across(table: Table, when: When, ids: list[Column], free: list[Column]) -> Layout:
+def _across(table: CellTable, when: TimeColumns, ids: list[CellColumn], free: list[CellColumn]) -> Layout:
     if when.parts:
         moments = table[next(iter(when.parts.values()))].distinct[0]
         ids = ids or separating_ids(moments, [], candidates_among(free), 0.1) or []
@@ -148,15 +150,15 @@ def _across(table: Table, when: When, ids: list[Column], free: list[Column]) -> 
     return Layout(ids, [column for column in table.columns if column.name in across])
 
 
-def _log(table: Table, ids: list[Column], values: list[Column]) -> Layout:
+def _log(table: CellTable, ids: list[CellColumn], values: list[CellColumn]) -> Layout:
     if table.options.freq is None:
         raise DataError("Events are counted by period. Give one with freq=, such as freq='D'.")
     return Layout(ids, values, is_log=True)
 
 
 def _table_ids(
-    moments: Ints, distinct: pd.Index, ids: list[Column], candidates: list[Column]
-) -> list[Column] | None:
+    moments: Ints, distinct: pd.Index, ids: list[CellColumn], candidates: list[CellColumn]
+) -> list[CellColumn] | None:
     """The further columns that make the rows one for each series and period; None for a log of events."""
     calendar = calendar_of(distinct)
     if calendar is None:
@@ -183,7 +185,7 @@ def _is_mostly_even(times: pd.Index) -> bool:
     return len(steps) >= 8 and bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.11) >= 0.75)
 
 
-def _require_no_counts(values: list[Column], measures: list[Column], times: pd.Index) -> None:
+def _require_no_counts(values: list[CellColumn], measures: list[CellColumn], times: pd.Index) -> None:
     """Counting the rows would be wrong if each already holds a count."""
     counts = [column for column in measures if mentions(column.name, COUNT_NAMES)]
     if (
@@ -197,12 +199,12 @@ def _require_no_counts(values: list[Column], measures: list[Column], times: pd.I
         )
 
 
-def _likeliest_ids(table: Table, moments: Ints, candidates: list[Column]) -> list[Column]:
+def _likeliest_ids(table: CellTable, moments: Ints, candidates: list[CellColumn]) -> list[CellColumn]:
     found = separating_ids(moments, [], candidates, 0.1)
     if found is not None:
         return found
     # Dates repeat whatever is chosen, and the rule for repeats will have its say.
-    texts = [c for c in candidates if c.kind is Kind.TEXT and 1 < len(c.distinct[1]) <= len(table) / 2]
+    texts = [c for c in candidates if c.kind is CellType.TEXT and 1 < len(c.distinct[1]) <= len(table) / 2]
     return [column for column in texts if is_id_by_name(column)] or ([] if table.options.aggregate else texts)
 
 
@@ -227,8 +229,8 @@ def _require_calendar(times: pd.Index, missing: str | None, *, several_series: b
 
 
 def _choose_values(
-    table: Table, measures: list[Column], free: list[Column], *, is_long: bool
-) -> list[Column]:
+    table: CellTable, measures: list[CellColumn], free: list[CellColumn], *, is_long: bool
+) -> list[CellColumn]:
     options = table.options
     if not measures:
         raise _nothing_to_read(table, free)
@@ -246,9 +248,9 @@ def _choose_values(
     return likely
 
 
-def _counts_or_totals(table: Table, first: Column, second: Column) -> list[Column]:
+def _counts_or_totals(table: CellTable, first: CellColumn, second: CellColumn) -> list[CellColumn]:
     """Of a column and its running total, the one that was asked for; otherwise both."""
-    texts = [column for column in table.columns if column.kind is Kind.TEXT]
+    texts = [column for column in table.columns if column.kind is CellType.TEXT]
     groups = [column.distinct[0] for column in texts] or [np.zeros(len(table), np.int64)]
     read = NumberReader(table)
     for counts, totals in ((first, second), (second, first)):
@@ -259,22 +261,22 @@ def _counts_or_totals(table: Table, first: Column, second: Column) -> list[Colum
     return [first, second]
 
 
-def _point_out_unread(columns: Sequence[Column], table: Table) -> None:
+def _point_out_unread(columns: Sequence[CellColumn], table: CellTable) -> None:
     """In a wide table, a column that gives no series should not vanish unseen."""
     unread = [
         column
         for column in columns
-        if (column.kind is Kind.EMPTY and not column.name.startswith("column "))
+        if (column.kind is CellType.EMPTY and not column.name.startswith("column "))
         or (
-            column.kind is Kind.TEXT
-            and any(kind_of(text, table.options) is Kind.NUMBER for text in column.sample)
+            column.kind is CellType.TEXT
+            and any(cell_type(text, table.options) is CellType.NUMBER for text in column.sample)
         )
     ]
     if unread:
         notice(f"Left out, as empty or mostly text: {listed(unread)}.")
 
 
-def _nothing_to_read(table: Table, free: list[Column]) -> DataError:
+def _nothing_to_read(table: CellTable, free: list[CellColumn]) -> DataError:
     examples = "".join(
         f" Column {c.name!r} has cells like {c.sample[0][:40]!r}." for c in free[-2:] if c.sample
     )

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Floats
+from monots.reading.cell_types import CellType
 from monots.reading.ids import is_id_by_name
-from monots.reading.spelling import Kind
-from monots.reading.table import Column
-from monots.reading.when import calendar_column, counts_up
+from monots.reading.table import CellColumn
+from monots.reading.time_columns import calendar_column, counts_up
 from monots.reading.words import (
     CALENDAR_NAMES,
     ID_NAMES,
@@ -27,9 +27,9 @@ _ROW_NUMBER = re.compile(r"index|row|rownames|no\.?|nr\.?|#|_?id", re.IGNORECASE
 _CALENDAR_FIELDS = ("year", "quarter", "month", "day", "day_of_year", "hour", "minute")
 
 
-def measures_among(columns: list[Column], times: pd.Index) -> list[Column]:
+def measures_among(columns: list[CellColumn], times: pd.Index) -> list[CellColumn]:
     """The columns of numbers, less row numbers, coordinates and parts of the time."""
-    numbers = [column for column in columns if column.kind is Kind.NUMBER]
+    numbers = [column for column in columns if column.kind is CellType.NUMBER]
     coordinates = _coordinates(numbers, times)
     # The weeks of a season, which did not join its time.
     parts = () if isinstance(times, pd.DatetimeIndex) or times.is_unique else ("quarter", "month", "week")
@@ -43,7 +43,7 @@ def measures_among(columns: list[Column], times: pd.Index) -> list[Column]:
     ]
 
 
-def is_label(column: Column, ids: list[Column], *, is_wide: bool) -> bool:
+def is_label(column: CellColumn, ids: list[CellColumn], *, is_wide: bool) -> bool:
     """Whether numbers with a name such as Store or order_id label the rows, and are no series."""
     if not is_id_by_name(column):
         return False
@@ -57,7 +57,7 @@ def is_label(column: Column, ids: list[Column], *, is_wide: bool) -> bool:
     return bool(values.any() and values.groupby(series).nunique().max() <= 1)
 
 
-def _numbers(column: Column) -> Floats:
+def _numbers(column: CellColumn) -> Floats:
     """NaN where a cell is more than digits and a decimal mark."""
     if column.typed is not None:
         return np.asarray(column.typed, dtype=float)
@@ -65,7 +65,7 @@ def _numbers(column: Column) -> Floats:
     return pd.to_numeric([text.replace(",", ".") for text in texts], errors="coerce").astype(float)[codes]
 
 
-def _numbers_rows(column: Column) -> bool:
+def _numbers_rows(column: CellColumn) -> bool:
     if _UNNAMED.fullmatch(column.name):
         return counts_up(column)
     if not _ROW_NUMBER.fullmatch(column.name) or not counts_up(column):
@@ -74,7 +74,7 @@ def _numbers_rows(column: Column) -> bool:
     return bool(max(np.mean(steps == 1), np.mean(steps == -1)) > 0.7)
 
 
-def _coordinates(numbers: list[Column], times: pd.Index) -> list[Column]:
+def _coordinates(numbers: list[CellColumn], times: pd.Index) -> list[CellColumn]:
     """Angles that are spelled out, or a pair of them that places each event or each series."""
     found = [
         [

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Bools, Ints
-from monots.reading.spelling import Kind
-from monots.reading.table import Column, Table
-from monots.reading.when import calendar_column, part_number
+from monots.reading.cell_types import CellType
+from monots.reading.table import CellColumn, CellTable
+from monots.reading.time_columns import calendar_column, part_number
 from monots.reading.words import ID_NAMES, mentions
 
 _MOST_KEYS = 4
 _TRIAL_ROWS = 50
 
 
-def filled_down(table: Table) -> Table:
+def filled_down(table: CellTable) -> CellTable:
     """The table with such labels in every row. Any other empty cell stays empty."""
     values = {column.name for option in ("value", "covariates") for column in table.named(option)}
     # Labels lead a row, and the inner ones are filled first.
@@ -24,7 +24,7 @@ def filled_down(table: Table) -> Table:
             continue
         is_blank = _blanks(table[name])
         alike = [c for c in table.columns[:-1][:_MOST_KEYS] if np.array_equal(_blanks(c), is_blank)]
-        others = [c for c in table.columns[:-1] if c not in alike and c.kind is not Kind.EMPTY]
+        others = [c for c in table.columns[:-1] if c not in alike and c.kind is not CellType.EMPTY]
         keys = [c for c in others if 2 * _blanks(c).sum() < len(table)][:_MOST_KEYS]
         if not keys:
             continue
@@ -38,25 +38,27 @@ def filled_down(table: Table) -> Table:
     return table
 
 
-def _starts_like_label(column: Column) -> bool:
+def _starts_like_label(column: CellColumn) -> bool:
     texts = [column.text(row) for row in range(min(len(column.cells), _TRIAL_ROWS))]
     return any(texts) and 3 * texts.count("") >= len(texts)
 
 
-def _blanks(column: Column) -> Bools:
+def _blanks(column: CellColumn) -> Bools:
     if column.typed is not None:
         return np.asarray(column.typed.isna())
     codes, texts = column.distinct
     return np.array([not text for text in texts], bool)[codes]
 
 
-def _is_label(table: Table, column: Column, keys: list[Column], rows: Ints, is_blank: Bools) -> bool:
+def _is_label(
+    table: CellTable, column: CellColumn, keys: list[CellColumn], rows: Ints, is_blank: Bools
+) -> bool:
     """Whether the empty rows clash on their keys, as no one series would, and the groups tell them apart."""
     groups = np.cumsum(~is_blank) - 1
     if 3 * is_blank.sum() < len(rows):
         return False
     # In a log, a row without a time may be an order that was never paid.
-    if column.kind is Kind.DATE and (table.options.freq or table.options.missing == "unknown"):
+    if column.kind is CellType.DATE and (table.options.freq or table.options.missing == "unknown"):
         return False
     if calendar_column([column], "year") and _runs_through_years(keys, rows, groups):
         return True
@@ -71,12 +73,12 @@ def _is_label(table: Table, column: Column, keys: list[Column], rows: Ints, is_b
         if len(pd.unique(groups * count + key)) == len(rows):
             clashes = 4 * len(pd.unique(key[is_blank])) <= 3 * is_blank.sum()
             # Series may have their own spans. Other keys come round in most groups.
-            is_full = inner.kind is Kind.DATE or 2 * len(rows) >= count * (groups[-1] + 1)
-            return bool((clashes and is_full) or (is_id and inner.kind is Kind.DATE))
+            is_full = inner.kind is CellType.DATE or 2 * len(rows) >= count * (groups[-1] + 1)
+            return bool((clashes and is_full) or (is_id and inner.kind is CellType.DATE))
     return False
 
 
-def _runs_through_years(keys: list[Column], rows: Ints, groups: Ints) -> bool:
+def _runs_through_years(keys: list[CellColumn], rows: Ints, groups: Ints) -> bool:
     """Whether months, quarters or weeks run one way within each group."""
     for part in ("month", "quarter", "week"):
         if column := calendar_column(keys, part):

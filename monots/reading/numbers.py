@@ -10,8 +10,8 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError, notice
-from monots.reading.spelling import FLAG, NUMBER, TYPED, Kind, is_missing, kind_of, normal
-from monots.reading.table import Column, Table
+from monots.reading.cell_types import FLAG, NUMBER, TYPED, CellType, cell_type, is_missing, normal
+from monots.reading.table import CellColumn, CellTable
 from monots.reading.words import SHEET_ERRORS
 
 _OTHER = {".": ",", ",": "."}
@@ -30,17 +30,17 @@ Refuse = Callable[[int, str], DataError]
 class NumberReader:
     """Reads the columns of one table, so that one column's decimal mark can settle another's."""
 
-    def __init__(self, table: Table, when: Sequence[Column] = ()) -> None:
+    def __init__(self, table: CellTable, when: Sequence[CellColumn] = ()) -> None:
         self.table = table
         self.when = when
         self.options = table.options
         self._marks_in_file = lru_cache(self._survey)
 
-    def __call__(self, column: Column) -> Floats:
+    def __call__(self, column: CellColumn) -> Floats:
         """The column's values, with NaN for the missing ones."""
         if column.typed is None:
             values = self._parse(column)
-        elif column.kind is Kind.DATE:
+        elif column.kind is CellType.DATE:
             raise DataError(f"Column {column.name!r} holds dates, not numbers.")
         else:
             values = np.array(column.typed, dtype=np.float64)
@@ -53,7 +53,7 @@ class NumberReader:
         _point_out_sentinel(values, column)
         return values
 
-    def _parse(self, column: Column) -> Floats:
+    def _parse(self, column: CellColumn) -> Floats:
         if (values := _plain_numbers(column, self.options.decimal)) is not None:
             return values
         codes, texts = column.distinct
@@ -70,7 +70,7 @@ class NumberReader:
         values[present] = self._spelled_out([normal(texts[i]) for i in present], column, refuse)
         return values[codes]
 
-    def _spelled_out(self, texts: list[str], column: Column, refuse: Refuse) -> list[float]:
+    def _spelled_out(self, texts: list[str], column: CellColumn, refuse: Refuse) -> list[float]:
         cells = []
         for i, text in enumerate(_without_flags(texts, column)):
             cell = NUMBER.fullmatch(text)
@@ -93,7 +93,7 @@ class NumberReader:
             )
         return values
 
-    def _decimal_mark(self, digits: list[str], column: Column, refuse: Refuse) -> str:
+    def _decimal_mark(self, digits: list[str], column: CellColumn, refuse: Refuse) -> str:
         """Go by the column's own cells, then the other columns, then the kind of file."""
         own = _votes(digits)
         if own:
@@ -124,12 +124,12 @@ class NumberReader:
         )
 
     def _survey(self) -> set[str]:
-        columns = [c for c in self.table.of_kind(Kind.NUMBER) if c.typed is None and c not in self.when]
+        columns = [c for c in self.table.of_kind(CellType.NUMBER) if c.typed is None and c not in self.when]
         cells = (NUMBER.fullmatch(normal(text)) for column in columns for text in column.sample)
         return set(_votes([cell["digits"] for cell in cells if cell]))
 
 
-def _plain_numbers(column: Column, decimal: str | None) -> Floats | None:
+def _plain_numbers(column: CellColumn, decimal: str | None) -> Floats | None:
     """The quick way, for numbers as a program writes them; None if any cell needs a closer look."""
     cells: Any = column.cells
     codes: Any = slice(None)
@@ -147,11 +147,11 @@ def _plain_numbers(column: Column, decimal: str | None) -> Floats | None:
         return None
 
 
-def _without_flags(texts: list[str], column: Column) -> list[str]:
+def _without_flags(texts: list[str], column: CellColumn) -> list[str]:
     """Letters such as the p of 116 p are flags, not units, beside bare numbers or under a date."""
     flags = [FLAG.search(text) if not text[-1].isdecimal() else None for text in texts]
     has_bare = any(text[-1].isdecimal() for text in texts)
-    is_dated = kind_of(column.name, column.options) in TYPED
+    is_dated = cell_type(column.name, column.options) in TYPED
     if not any(flags) or not (has_bare or is_dated):
         return texts
     where = "" if is_dated else f" in column {column.name!r}"
@@ -172,7 +172,7 @@ def _is_well_signed(cell: re.Match[str]) -> bool:
     return len(signs) <= 1 and ("(" in signs) == bool(cell["close"])
 
 
-def _require_one_unit(cells: list[re.Match[str]], column: Column, refuse: Refuse) -> None:
+def _require_one_unit(cells: list[re.Match[str]], column: CellColumn, refuse: Refuse) -> None:
     """A unit may be dropped only if every cell has it: 1.2 kg beside 900 is not safely 1.2."""
     units = [f"{cell['money'] or ''}{cell['unit'] or ''}".strip() for cell in cells]
     usual = Counter(units).most_common(1)[0][0] if units else ""
@@ -190,7 +190,7 @@ def _require_one_unit(cells: list[re.Match[str]], column: Column, refuse: Refuse
         notice(f"The numbers in column {column.name!r} are read without their unit, {usual!r}.")
 
 
-def _point_out_sentinel(values: Floats, column: Column) -> None:
+def _point_out_sentinel(values: Floats, column: CellColumn) -> None:
     lowest = np.fmin.reduce(values, initial=0)
     if lowest in _SENTINELS and np.min(values, where=values > lowest, initial=0) > lowest / 2:
         notice(

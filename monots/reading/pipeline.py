@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from monots.errors import DataError, notice
 from monots.reading.bins import Bins
-from monots.reading.bulk import load
 from monots.reading.calendar import calendar_of
-from monots.reading.clocks import localized
+from monots.reading.cell_types import CellType, is_missing
 from monots.reading.cumulative import from_totals
-from monots.reading.delimited import Delimited
+from monots.reading.delimited import DelimitedText
 from monots.reading.description import describe_columns
+from monots.reading.large_files import load
 from monots.reading.layout import Layout, dated_rows, understand
 from monots.reading.names import name_series
 from monots.reading.numbers import NumberReader
@@ -22,9 +22,9 @@ from monots.reading.periods import coarsen, count_by_period, fill_zeros
 from monots.reading.records import Records, written
 from monots.reading.repeats import without_repeats
 from monots.reading.sources import open_source
-from monots.reading.spelling import Kind, is_missing
-from monots.reading.table import Column, Table
-from monots.reading.when import When
+from monots.reading.table import CellColumn, CellTable
+from monots.reading.time_columns import TimeColumns
+from monots.reading.times_of_day import localized
 from monots.timeline.inference import place
 
 
@@ -54,7 +54,7 @@ def read_covariates(source: Any, options: Options) -> pd.DataFrame:
     if when.across or not when.parts:
         raise DataError("A table of covariates needs a column of dates.")
     dates = [table[name] for name in when.parts.values()]
-    others = [column for column in table.columns if column not in dates and column.kind is not Kind.EMPTY]
+    others = [column for column in table.columns if column not in dates and column.kind is not CellType.EMPTY]
     columns = table.named("covariates") or others
     names = options.covariates or [column.name for column in columns]
     read = NumberReader(table, dates)
@@ -62,12 +62,12 @@ def read_covariates(source: Any, options: Options) -> pd.DataFrame:
     return pd.DataFrame(values, times)
 
 
-def _open(source: Any, options: Options) -> Table:
+def _open(source: Any, options: Options) -> CellTable:
     opened = open_source(source, options)
-    return load(opened) if isinstance(opened, Delimited) else opened
+    return load(opened) if isinstance(opened, DelimitedText) else opened
 
 
-def _gather(table: Table, when: When, times: pd.Index, layout: Layout) -> Records:
+def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout) -> Records:
     """One record for each cell that holds a value, column by column."""
     options = table.options
     read = NumberReader(table, [table[name] for name in when.parts.values()])
@@ -96,13 +96,13 @@ def _gather(table: Table, when: When, times: pd.Index, layout: Layout) -> Record
     return records
 
 
-def _covariate(column: Column, name: str, read: NumberReader) -> NDArray:
+def _covariate(column: CellColumn, name: str, read: NumberReader) -> NDArray:
     """Numbers, with true and false as 1 and 0, or else labels."""
     if name in ("unique_id", "ds", "y"):
         raise DataError(
             f"A covariate cannot be called {name!r}, as the long table has such a column. Rename it."
         )
-    if column.kind in (Kind.NUMBER, Kind.EMPTY):
+    if column.kind in (CellType.NUMBER, CellType.EMPTY):
         return read(column)
     codes, texts = column.distinct
     known = [text.lower() for text in texts if not is_missing(text, column.options)]

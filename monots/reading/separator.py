@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from monots.errors import DataError
+from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.options import Options
-from monots.reading.spelling import TYPED, Kind, kind_of
 from monots.reading.table import PADDING
 
 # No text holds this, so it leaves each line whole.
@@ -24,7 +24,7 @@ def find_separator(lines: Sequence[str], options: Options) -> str:
 
     def typed_share(line: str, separator: str) -> float:
         cells = _cells(line, separator) if separator in line else []
-        typed = sum(len(cell) + 1 for cell in cells if len(cells) > 1 and kind_of(cell, options) in TYPED)
+        typed = sum(len(cell) + 1 for cell in cells if len(cells) > 1 and cell_type(cell, options) in TYPED)
         # Spaces also cut numbers out of names and notes, so they need a clear lead.
         return typed / len(line) * (0.4 if separator == " " else 1)
 
@@ -59,20 +59,20 @@ def _is_one_column(lines: list[str], separator: str, options: Options) -> bool:
     if separator not in ", ":
         return False
     texts = [line.strip().strip('"') for line in lines[:40]]
-    kinds = [kind_of(text, options) for text in texts]
+    kinds = [cell_type(text, options) for text in texts]
     whole = [
         i
         for i, kind in enumerate(kinds)
-        if kind is Kind.NUMBER or (kind is Kind.DATE and not _TIGHT.search(texts[i]))
+        if kind is CellType.NUMBER or (kind is CellType.DATE and not _TIGHT.search(texts[i]))
     ]
-    if 2 * len(whole) < len(texts) - kinds.count(Kind.EMPTY) or not whole:
+    if 2 * len(whole) < len(texts) - kinds.count(CellType.EMPTY) or not whole:
         return False
     rows = [_cells(lines[i], separator) for i in whole]
     widths = {len(cells) for cells in rows}
     header = _cells(lines[whole[0] - 1], separator) if whole[0] else []
     if len(header) == max(widths) > 1:
         return False
-    if len(widths) > 1 or widths == {1} or kinds[whole[0]] is Kind.DATE:
+    if len(widths) > 1 or widths == {1} or kinds[whole[0]] is CellType.DATE:
         return True
     firsts = [int(cells[0]) for cells in rows if cells[0].isdecimal()]
     return bool(header) and {b - a for a, b in pairwise(firsts)} != {1}

@@ -8,8 +8,8 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import DataError
-from monots.reading.spelling import TYPED, Kind, kind_of
-from monots.reading.table import Column, Table
+from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.table import CellColumn, CellTable
 from monots.reading.words import names_time, plain
 
 # So few rows under the data are a summary or notes.
@@ -20,15 +20,15 @@ def several_tables(where: str) -> DataError:
     return DataError(f"The file holds more than one table: {where}. Save each in a file or sheet of its own.")
 
 
-def one_table(table: Table) -> Table:
+def one_table(table: CellTable) -> CellTable:
     """The table, once it is clear that it is only one."""
     _require_one_header(table)
     return _with_shared_dates(table)
 
 
-def _require_one_header(table: Table) -> None:
-    dates = table.of_kind(Kind.DATE)
-    typed = dates[:1] or table.of_kind(Kind.NUMBER)[:1]
+def _require_one_header(table: CellTable) -> None:
+    dates = table.of_kind(CellType.DATE)
+    typed = dates[:1] or table.of_kind(CellType.NUMBER)[:1]
     if not typed or len(table.columns) < 2 or (is_data := typed[0].holds(typed[0].kind)).all():
         return
     first = int(is_data.argmax())
@@ -36,9 +36,11 @@ def _require_one_header(table: Table) -> None:
     rows = np.flatnonzero(~is_data[:-1])
     rows = rows[rows > first]
     has_label = np.zeros(len(rows), bool)
-    for column in (*typed, *table.of_kind(Kind.NUMBER)[:1]):
+    for column in (*typed, *table.of_kind(CellType.NUMBER)[:1]):
         codes, texts = column.take(rows).distinct
-        has_label |= np.array([kind_of(text, table.options) is Kind.TEXT for text in texts], bool)[codes]
+        has_label |= np.array([cell_type(text, table.options) is CellType.TEXT for text in texts], bool)[
+            codes
+        ]
     names, repeats = [plain(column.name) for column in table.columns], []
     for row in rows[has_label].tolist():
         before, cells, after = ([column.text(i) for column in table.columns] for i in (row - 1, row, row + 1))
@@ -47,7 +49,7 @@ def _require_one_header(table: Table) -> None:
         if any(_is_part_of(line, names) for line in (cells, before) if sum(map(bool, line)) > 1):
             repeats.append(row)
             continue
-        is_dated = {Kind.DATE, Kind.NUMBER} <= {kind_of(cell, table.options) for cell in after}
+        is_dated = {CellType.DATE, CellType.NUMBER} <= {cell_type(cell, table.options) for cell in after}
         is_footer = len(table) - row <= FOOTER_ROWS and not is_dated
         # Where the dates go on under it, a row that names no time is a note.
         goes_on = dates and is_data[row + 1]
@@ -60,8 +62,8 @@ def _require_one_header(table: Table) -> None:
         _require_continuation(table, np.flatnonzero(is_data), repeats[0])
 
 
-def _has_data(cells: Sequence[str], table: Table) -> bool:
-    return any(kind_of(cell, table.options) in TYPED for cell in cells)
+def _has_data(cells: Sequence[str], table: CellTable) -> bool:
+    return any(cell_type(cell, table.options) in TYPED for cell in cells)
 
 
 def _is_part_of(cells: Sequence[str], names: Sequence[str]) -> bool:
@@ -69,20 +71,20 @@ def _is_part_of(cells: Sequence[str], names: Sequence[str]) -> bool:
     return all(f" {plain(cell)} " in f" {name} " for cell, name in zip(cells, names, strict=True) if cell)
 
 
-def _require_continuation(table: Table, rows: Ints, header: int) -> None:
+def _require_continuation(table: CellTable, rows: Ints, header: int) -> None:
     """Under a repeated header, a table goes on. The same dates with other values are another table."""
     cells = pd.DataFrame({column.name: column.distinct[0][rows] for column in table.columns})
     above, below = cells[rows < header], cells[rows > header]
     is_constant = (above.nunique() == 1) & (below.nunique() == 1)
-    labels = [c.name for c in table.columns if c.kind is not Kind.NUMBER or is_constant[c.name]]
+    labels = [c.name for c in table.columns if c.kind is not CellType.NUMBER or is_constant[c.name]]
     conflicts = (cells.duplicated(labels) & ~cells.duplicated())[rows > header]
     if not above.duplicated(labels).any() and 2 * conflicts.sum() > len(below):
         raise several_tables(f"row {table.rows[header]} starts another, with the same header and dates")
 
 
-def _with_shared_dates(table: Table) -> Table:
+def _with_shared_dates(table: CellTable) -> CellTable:
     """Tables side by side are one if they have the same dates."""
-    dates = table.of_kind(Kind.DATE)
+    dates = table.of_kind(CellType.DATE)
     if len(dates) < 2 or (table.options.time and table.options.value):
         return table
     others = [column for column in dates[1:] if _starts_table(table, column, dates[0])]
@@ -94,9 +96,9 @@ def _with_shared_dates(table: Table) -> Table:
     return replace(table, columns=tuple(column for column in table.columns if column not in others))
 
 
-def _starts_table(table: Table, column: Column, first: Column) -> bool:
+def _starts_table(table: CellTable, column: CellColumn, first: CellColumn) -> bool:
     position = table.columns.index(column)
     before = table.columns[position - 1]
-    is_apart = before.kind is Kind.EMPTY and before.name.startswith("column ")
+    is_apart = before.kind is CellType.EMPTY and before.name.startswith("column ")
     has_same_header = column.name.partition(" (column ")[0] == first.name.partition(" (column ")[0]
-    return (is_apart or has_same_header) and any(c.kind is Kind.NUMBER for c in table.columns[position:])
+    return (is_apart or has_same_header) and any(c.kind is CellType.NUMBER for c in table.columns[position:])

@@ -15,16 +15,16 @@ from charset_normalizer import from_bytes
 
 from monots.errors import DataError
 from monots.reading import limits
-from monots.reading.delimited import Delimited
+from monots.reading.delimited import DelimitedText
 from monots.reading.frames import read_frame, read_parquet
 from monots.reading.options import Options
-from monots.reading.table import Table
+from monots.reading.table import CellTable
 
 _BEST_RATIO = 1032
 _CHUNK = 2**20
 
 
-def open_source(source: Any, options: Options) -> Table | Delimited:
+def open_source(source: Any, options: Options) -> CellTable | DelimitedText:
     """Tell the kind of file by its first bytes, since names and extensions often mislead."""
     if isinstance(source, pd.Series):
         source = source.to_frame("y" if source.name is None else source.name)
@@ -32,7 +32,7 @@ def open_source(source: Any, options: Options) -> Table | Delimited:
         return read_frame(source, options)
     data = _content(source)
     if isinstance(data, str):
-        return Delimited(data, options)
+        return DelimitedText(data, options)
     if data.startswith(b"\x1f\x8b"):
         data = _unzipped(data)
     if data.startswith(b"PAR1"):
@@ -41,7 +41,7 @@ def open_source(source: Any, options: Options) -> Table | Delimited:
         from monots.reading.workbook import read_workbook
 
         return read_workbook(data, options)
-    return Delimited(_decoded(data, options.encoding), options)
+    return DelimitedText(_decoded(data, options.encoding), options)
 
 
 def _content(source: Any) -> Any:

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError
+from monots.reading.cell_types import SHAPE, CellType, cell_type, cell_type_of_shape, is_missing
 from monots.reading.options import Options
-from monots.reading.spelling import SHAPE, Kind, is_missing, kind_of, kind_of_shape
-from monots.reading.sweep import sweep
+from monots.reading.timestamps import parse_timestamps
 from monots.reading.words import plain
 
 _SAMPLE = 60
@@ -38,7 +38,7 @@ def cell_text(cell: Any, decimal: str | None = None) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class CellColumn:
     """One column. ``cells`` is text, or an index of numbers or times that need no parsing."""
 
     name: str
@@ -71,13 +71,13 @@ class Column:
         return texts if len(texts) > 5 or step == 1 else self._present(self.distinct[1])[:_SAMPLE]
 
     @cached_property
-    def kind(self) -> Kind:
+    def kind(self) -> CellType:
         """What most of the cells hold."""
         if self.typed is not None:
-            kind = Kind.DATE if self.typed.dtype.kind == "M" else Kind.NUMBER
-            return Kind.EMPTY if self.typed.hasnans and self.typed.isna().all() else kind
-        found = {text: kind_of(text, self.options) for text in self.sample}
-        typed = [i for i, text in enumerate(self.sample) if found[text] is not Kind.TEXT]
+            kind = CellType.DATE if self.typed.dtype.kind == "M" else CellType.NUMBER
+            return CellType.EMPTY if self.typed.hasnans and self.typed.isna().all() else kind
+        found = {text: cell_type(text, self.options) for text in self.sample}
+        typed = [i for i, text in enumerate(self.sample) if found[text] is not CellType.TEXT]
         # Footnotes can outnumber the rows above them.
         has_footnotes = typed[:2] == [0, 1] and any(
             text.count(" ") > 2 for text in self.sample[typed[-1] + 1 :]
@@ -85,15 +85,15 @@ class Column:
         kinds = Counter(found[text] for text in self.sample[: typed[-1] + 1 if has_footnotes else None])
         # Counts stay counts where most are a mark such as <5.
         varieties = Counter(found.values())
-        if varieties[Kind.NUMBER] > 2 * varieties[Kind.TEXT] > 0:
-            return Kind.NUMBER
-        return max(kinds, key=lambda kind: (kinds[kind], kind is not Kind.TEXT), default=Kind.EMPTY)
+        if varieties[CellType.NUMBER] > 2 * varieties[CellType.TEXT] > 0:
+            return CellType.NUMBER
+        return max(kinds, key=lambda kind: (kinds[kind], kind is not CellType.TEXT), default=CellType.EMPTY)
 
     @cached_property
     def stamps(self) -> pd.DatetimeIndex | None:
-        """The column parsed in one sweep (NaT where that fails), if its format is given or plain ISO."""
+        """The column parsed in one call (NaT where that fails), if its format is given or plain ISO."""
         return (
-            sweep(self.cells, self.sample, self.options.date_format)
+            parse_timestamps(self.cells, self.sample, self.options.date_format)
             if isinstance(self.cells, np.ndarray)
             else None
         )
@@ -101,7 +101,7 @@ class Column:
     def text(self, row: int) -> str:
         return cell_text(self.cells[row])
 
-    def holds(self, kind: Kind) -> Bools:
+    def holds(self, kind: CellType) -> Bools:
         """Which rows hold a cell of this kind."""
         return self._holds_own_kind if kind is self.kind else self._holds(kind)
 
@@ -109,39 +109,39 @@ class Column:
     def _holds_own_kind(self) -> Bools:
         return self._holds(self.kind)
 
-    def _holds(self, kind: Kind) -> Bools:
+    def _holds(self, kind: CellType) -> Bools:
         if self.typed is not None:
             return np.asarray(self.typed.notna()) if self.typed.hasnans else np.ones(len(self.cells), bool)
-        if kind is Kind.DATE and self.stamps is not None:
+        if kind is CellType.DATE and self.stamps is not None:
             found = np.asarray(self.stamps.notna())
-            found[~found] = Column(self.name, self.cells[~found], self.options)._spelled_as(kind)
+            found[~found] = CellColumn(self.name, self.cells[~found], self.options)._has_type(kind)
             return found
-        return self._spelled_as(kind)
+        return self._has_type(kind)
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints) -> "CellColumn":
         """Some of the rows, keeping the parsing that has been done."""
         column = replace(self, cells=self.cells[rows])
         if self.__dict__.get("stamps") is not None:
             column.__dict__["stamps"] = self.__dict__["stamps"][rows]
         return column
 
-    def _spelled_as(self, kind: Kind) -> Bools:
+    def _has_type(self, kind: CellType) -> Bools:
         codes, texts = self.distinct
-        return np.array([kind_of_shape(text.translate(SHAPE)) is kind for text in texts], bool)[codes]
+        return np.array([cell_type_of_shape(text.translate(SHAPE)) is kind for text in texts], bool)[codes]
 
     def _present(self, texts: Iterable[str]) -> list[str]:
         return [text for text in texts if not is_missing(text, self.options)]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CellTable:
     """The columns under a header.
 
     ``rows`` holds each row's number as its owner sees it, ``decimal`` the decimal mark that the kind of
     file implies, if any, and ``notes`` what the description should say about where the table was found.
     """
 
-    columns: tuple[Column, ...]
+    columns: tuple[CellColumn, ...]
     rows: Ints
     options: Options
     decimal: str | None = None
@@ -150,26 +150,28 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, name: str) -> Column:
+    def __getitem__(self, name: str) -> CellColumn:
         return next(column for column in self.columns if column.name == name)
 
-    def of_kind(self, kind: Kind) -> list[Column]:
+    def of_kind(self, kind: CellType) -> list[CellColumn]:
         return [column for column in self.columns if column.kind is kind]
 
-    def named(self, option: str) -> list[Column]:
+    def named(self, option: str) -> list[CellColumn]:
         """The columns that an option such as ``value=`` names."""
         return [self._find(name, option) for name in getattr(self.options, option)]
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> "CellTable":
         return replace(self, columns=tuple(c.take(rows) for c in self.columns), rows=self.rows[rows])
 
-    def refusal(self, column: Column, row: int, fault: str, beside: Sequence[Column] = ()) -> DataError:
+    def refusal(
+        self, column: CellColumn, row: int, fault: str, beside: Sequence[CellColumn] = ()
+    ) -> DataError:
         """An error about one cell, to raise; ``beside`` holds the columns that say when the row is."""
         when = f" ({' '.join(other.text(row) for other in beside)})" if beside else ""
         cell = repr(column.text(row)[:80]) if column.text(row) else "the empty cell"
         return DataError(f"Row {self.rows[row]}{when}, column {column.name!r}: {cell} {fault}")
 
-    def _find(self, name: str, option: str) -> Column:
+    def _find(self, name: str, option: str) -> CellColumn:
         for spell in (str, plain):
             found = [column for column in self.columns if spell(column.name) == spell(name)]
             if len(found) == 1:
@@ -181,7 +183,7 @@ class Table:
         )
 
 
-def listed(columns: Sequence[Column], most: int = 8) -> str:
+def listed(columns: Sequence[CellColumn], most: int = 8) -> str:
     """Column names for a message."""
     more = f" and {len(columns) - most} more" if len(columns) > most else ""
     return ", ".join(repr(column.name) for column in columns[:most]) + more

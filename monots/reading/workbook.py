@@ -11,15 +11,15 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from monots.errors import DataError
 from monots.reading import limits
+from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.header import HEAD_ROWS, find_header, is_year
 from monots.reading.options import Options
-from monots.reading.spelling import TYPED, Kind, kind_of
-from monots.reading.table import Column, Table, cell_text
+from monots.reading.table import CellColumn, CellTable, cell_text
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 
 
-def read_workbook(data: bytes, options: Options) -> Table:
+def read_workbook(data: bytes, options: Options) -> CellTable:
     """The table on the sheet that ``sheet=`` names, or on the only sheet that holds one."""
     try:
         if data.startswith(b"PK"):
@@ -35,9 +35,9 @@ def read_workbook(data: bytes, options: Options) -> Table:
     rows = sheets[name]
     names, start = find_header(rows[:HEAD_ROWS], options)
     body = np.array(rows[start:], dtype=object).reshape(-1, len(rows[0]))
-    columns = tuple(Column(title, body[:, i], options) for i, title in enumerate(names[: body.shape[1]]))
+    columns = tuple(CellColumn(title, body[:, i], options) for i, title in enumerate(names[: body.shape[1]]))
     notes = (f"sheet: {name}",) if len(book.sheet_names) > 1 else ()
-    return Table(columns, np.arange(len(body)) + start + 1, options, notes=notes)
+    return CellTable(columns, np.arange(len(body)) + start + 1, options, notes=notes)
 
 
 def _require_modest_size(data: bytes) -> None:
@@ -81,8 +81,8 @@ def _cells(book: CalamineWorkbook, name: str, options: Options, merges: bool) ->
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         text = rows[top][left] if top < len(rows) and left < len(rows[top]) else ""
         onwards = rows[top][left:] if text else []
-        leads_time = is_year(text) or any(kind_of(cell, options) is Kind.DATE for cell in onwards)
-        if leads_time or left == 0 or kind_of(text, options) is not Kind.NUMBER:
+        leads_time = is_year(text) or any(cell_type(cell, options) is CellType.DATE for cell in onwards)
+        if leads_time or left == 0 or cell_type(text, options) is not CellType.NUMBER:
             for row in rows[top + 1 : bottom + 1] if text else ():
                 row[left] = text
     return rows
@@ -97,7 +97,7 @@ def _rounded(cell: object) -> object:
 
 def _sheet_with_table(sheets: dict[str, list[list[str]]], options: Options) -> str:
     sizes = {
-        name: sum(any(kind_of(cell, options) in TYPED for cell in row) for row in rows[:HEAD_ROWS])
+        name: sum(any(cell_type(cell, options) in TYPED for cell in row) for row in rows[:HEAD_ROWS])
         for name, rows in sheets.items()
     }
     tables = [name for name, size in sizes.items() if size > 3]

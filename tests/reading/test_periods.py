@@ -7,7 +7,15 @@ import pandas as pd
 import pytest
 
 from monots import DataError, DataNotice
-from monots.reading import bulk, count_events, delimited, limits, read_series, read_table, whole_periods
+from monots.reading import (
+    count_events,
+    delimited,
+    large_files,
+    limits,
+    read_series,
+    read_table,
+    whole_periods,
+)
 from tests.reading.helpers import by_series, daily, days, read, refused, values
 
 LOG = """time,shop,amount
@@ -187,8 +195,8 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch, text, options):
         return reading.description, reading.table.to_csv()
 
     expected = outcome()
-    monkeypatch.setattr(bulk, "LARGE_CHARACTERS", 0)
-    monkeypatch.setattr(bulk, "TRIAL_ROWS", 100)
+    monkeypatch.setattr(large_files, "LARGE_CHARACTERS", 0)
+    monkeypatch.setattr(large_files, "TRIAL_ROWS", 100)
     monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1_000)
     assert outcome() == expected
 

@@ -12,7 +12,7 @@ from monots.errors import DataError
 _ISO_STAMP = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z| UTC|\+00:?00)?")
 
 
-def sweep(cells: Any, sample: Sequence[str], date_format: str | None) -> pd.DatetimeIndex | None:
+def parse_timestamps(cells: Any, sample: Sequence[str], date_format: str | None) -> pd.DatetimeIndex | None:
     """The cells by ``date_format`` or by the sample's usual ISO form; None if there is neither."""
     if date_format:
         try:

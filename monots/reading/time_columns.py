@@ -7,9 +7,9 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError
+from monots.reading.cell_types import CellType, cell_type
 from monots.reading.header import is_year
-from monots.reading.spelling import Kind, kind_of
-from monots.reading.table import Column, Table, listed
+from monots.reading.table import CellColumn, CellTable, listed
 from monots.reading.words import (
     CLOCK_NAMES,
     COUNTER_NAMES,
@@ -28,7 +28,7 @@ _QUARTER = re.compile(r"(?:q|qtr|quarter) ?[1-4]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class When:
+class TimeColumns:
     """Where the times are. With neither ``parts`` nor ``across``, the rows are simply in order.
 
     ``parts`` names the column for each part of the time: a ``date``, or a ``year`` with a ``quarter``,
@@ -51,7 +51,7 @@ class When:
         return " + ".join([*self.parts.values(), *across]) or "row order"
 
 
-def find_when(table: Table) -> When:
+def find_time_columns(table: CellTable) -> TimeColumns:
     options = table.options
     taken = [column for option in ("value", "id", "covariates") for column in table.named(option)]
     free = [column for column in table.columns if column not in taken]
@@ -65,12 +65,12 @@ def find_when(table: Table) -> When:
     parts = _named_parts(_with_year(table.named("time"), free)) if options.time else _found_parts(table, free)
     names = {part: column.name for part, column in parts.items()}
     if len(parts) == 1 and not options.value and options.layout is None:
-        return _grid(table, free, *parts.values()) or When(names)
-    return When(names)
+        return _grid(table, free, *parts.values()) or TimeColumns(names)
+    return TimeColumns(names)
 
 
-def _dates_across(table: Table, free: list[Column]) -> When | None:
-    dates = [column for column in free if kind_of(heading_of(column.name), table.options) is Kind.DATE]
+def _dates_across(table: CellTable, free: list[CellColumn]) -> TimeColumns | None:
+    dates = [column for column in free if cell_type(heading_of(column.name), table.options) is CellType.DATE]
     years = [column for column in free if is_year(heading_of(column.name))]
     headed = {*dates, *years}
     others = [column for column in free if column not in headed]
@@ -79,11 +79,11 @@ def _dates_across(table: Table, free: list[Column]) -> When | None:
         c for c in others if c.sample and 2 * sum(month_of(t) is not None for t in c.sample) > len(c.sample)
     ]
     if len(years) > 1 and months:
-        return When({"month": months[0].name}, tuple(column.name for column in years), "year")
+        return TimeColumns({"month": months[0].name}, tuple(column.name for column in years), "year")
     # Shops numbered 2001 and 2002 are no years if the rows have their own dates.
     rows_have_times = any(_is_time_down(column) for column in others) and table.options.layout is None
     across = dates if len(dates) > 1 or rows_have_times else years
-    return When({}, tuple(column.name for column in across), "date") if len(across) > 1 else None
+    return TimeColumns({}, tuple(column.name for column in across), "date") if len(across) > 1 else None
 
 
 def heading_of(name: str) -> str:
@@ -96,11 +96,11 @@ def is_unknown_week(text: str, *, bare: bool = False) -> bool:
     return bool(re.fullmatch(r"W?99" if bare else r"\d{4}-?W99", text, re.IGNORECASE))
 
 
-def with_colons(table: Table) -> Table:
+def with_colons(table: CellTable) -> CellTable:
     """The table with times of day such as 18.00.00 or 18.30, beside its dates, written with colons."""
-    dates = table.of_kind(Kind.DATE)
+    dates = table.of_kind(CellType.DATE)
 
-    def is_clock(column: Column) -> bool:
+    def is_clock(column: CellColumn) -> bool:
         found = [match for text in column.sample if (match := _DOTTED_CLOCK.fullmatch(text))]
         if len(found) <= 0.9 * len(column.sample) or not any(other is not column for other in dates):
             return False
@@ -122,15 +122,17 @@ def with_colons(table: Table) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def _is_time_down(column: Column) -> bool:
-    return column.kind is Kind.DATE or (column.kind is Kind.NUMBER and names_time(column.name))
+def _is_time_down(column: CellColumn) -> bool:
+    return column.kind is CellType.DATE or (column.kind is CellType.NUMBER and names_time(column.name))
 
 
-def _grid(table: Table, free: list[Column], down: Column) -> When | None:
+def _grid(table: CellTable, free: list[CellColumn], down: CellColumn) -> TimeColumns | None:
     """A row for each year with a column for each month or quarter, or a row a day and a column an hour."""
-    if down.kind is Kind.DATE:
-        clocks = tuple(column.name for column in free if kind_of(column.name, table.options) is Kind.CLOCK)
-        return When({"date": down.name}, clocks, "clock") if len(clocks) > 2 else None
+    if down.kind is CellType.DATE:
+        clocks = tuple(
+            column.name for column in free if cell_type(column.name, table.options) is CellType.CLOCK
+        )
+        return TimeColumns({"date": down.name}, clocks, "clock") if len(clocks) > 2 else None
     months = tuple(column.name for column in free if month_of(column.name))
     quarters = tuple(column.name for column in free if _QUARTER.fullmatch(column.name))
     order = [month_of(name) or 0 for name in months]
@@ -141,22 +143,24 @@ def _grid(table: Table, free: list[Column], down: Column) -> When | None:
         )
     if not _holds_years(down) or (len(months) < 6 and len(quarters) != 4):
         return None
-    return When({"year": down.name}, *((months, "month") if len(months) >= 6 else (quarters, "quarter")))
+    return TimeColumns(
+        {"year": down.name}, *((months, "month") if len(months) >= 6 else (quarters, "quarter"))
+    )
 
 
-def _holds_years(column: Column) -> bool:
+def _holds_years(column: CellColumn) -> bool:
     return 2 * sum(is_year(text.removesuffix(".0")) for text in column.sample) > len(column.sample)
 
 
-def _part_of(column: Column) -> str | None:
-    if column.kind in (Kind.DATE, Kind.CLOCK):
+def _part_of(column: CellColumn) -> str | None:
+    if column.kind in (CellType.DATE, CellType.CLOCK):
         return str(column.kind)
     found = [part for part, names in PART_NAMES.items() if mentions(column.name, names)]
     # "Week of year" is a week.
     return found[-1] if found else "year" if _holds_years(column) else None
 
 
-def _with_year(named: list[Column], free: list[Column]) -> list[Column]:
+def _with_year(named: list[CellColumn], free: list[CellColumn]) -> list[CellColumn]:
     """A lone column of weeks, months or quarters needs the column of years if it starts again with them."""
     part = _part_of(named[0])
     if len(named) > 1 or part not in ("week", "month", "quarter") or not calendar_column(named, part):
@@ -171,10 +175,10 @@ def _with_year(named: list[Column], free: list[Column]) -> list[Column]:
     return [year, *named] if starts_again or (part == "week" and year.options.weeks) else named
 
 
-def _named_parts(columns: list[Column]) -> dict[str, Column]:
+def _named_parts(columns: list[CellColumn]) -> dict[str, CellColumn]:
     if len(columns) == 1:
         return {"date": columns[0]}
-    parts: dict[str, Column] = {}
+    parts: dict[str, CellColumn] = {}
     for column in columns:
         previous = next(reversed(parts), None)
         after_year = "week" if column.options.weeks else "month"
@@ -199,12 +203,12 @@ def _named_parts(columns: list[Column]) -> dict[str, Column]:
     return parts
 
 
-def _found_parts(table: Table, free: list[Column]) -> dict[str, Column]:
-    filled = [column for column in free if column.kind is not Kind.EMPTY]
+def _found_parts(table: CellTable, free: list[CellColumn]) -> dict[str, CellColumn]:
+    filled = [column for column in free if column.kind is not CellType.EMPTY]
     if tidy := [column for column in filled if column.name.lower() == "ds"]:
         return {"date": tidy[0]}
     named = {part: found for part in PART_NAMES if (found := calendar_column(filled, part))}
-    dates = [column for column in filled if column.kind is Kind.DATE]
+    dates = [column for column in filled if column.kind is CellType.DATE]
     parts = {"date": _one_date(dates)} if dates else _numeric_parts(filled, named)
     if not parts:
         return _no_time(table)
@@ -219,10 +223,10 @@ def _found_parts(table: Table, free: list[Column]) -> dict[str, Column]:
 
 
 def _time_of_day(
-    columns: list[Column], days: dict[str, Column], named: dict[str, Column]
-) -> dict[str, Column]:
+    columns: list[CellColumn], days: dict[str, CellColumn], named: dict[str, CellColumn]
+) -> dict[str, CellColumn]:
     """The columns that split days. Where each day has one row, a time of sunrise is not among them."""
-    clocks = [column for column in columns if column.kind is Kind.CLOCK]
+    clocks = [column for column in columns if column.kind is CellType.CLOCK]
     hours = [named["hour"]] if "hour" in named else list(filter(_is_military_time, columns))
     if so_named := [column for column in clocks if is_named(column.name, DATE_NAMES | CLOCK_NAMES)]:
         return {"clock": so_named[0]}
@@ -233,30 +237,32 @@ def _time_of_day(
     return {"clock": clocks[0]}
 
 
-def _unnamed_parts(columns: list[Column], year: Column) -> dict[str, Column] | None:
+def _unnamed_parts(columns: list[CellColumn], year: CellColumn) -> dict[str, CellColumn] | None:
     """The month, and perhaps the day, in the columns after a year, where no header says so."""
     parts = {"year": year}
     after = columns[columns.index(year) + 1 :]
     for column, (part, count) in zip(after, (("month", 12), ("day", 31)), strict=False):
         found = {part_number(text, part) for text in column.distinct[1]} - {None}
         has_no_name = column.name.startswith("column ") or is_named(column.name, COUNTER_NAMES)
-        if found != set(range(1, count + 1)) or not (has_no_name or column.kind is Kind.TEXT):
+        if found != set(range(1, count + 1)) or not (has_no_name or column.kind is CellType.TEXT):
             break
         parts[part] = column
     return parts if len(parts) > 1 else None
 
 
-def _is_military_time(column: Column) -> bool:
+def _is_military_time(column: CellColumn) -> bool:
     """Times of day such as 930 or 2300."""
-    is_so_named = column.kind is Kind.NUMBER and is_named(column.name, PART_NAMES["hour"] | {"time", "hhmm"})
+    is_so_named = column.kind is CellType.NUMBER and is_named(
+        column.name, PART_NAMES["hour"] | {"time", "hhmm"}
+    )
     return is_so_named and all(re.fullmatch(r"[012]?\d?[0-5]?[05]", text) for text in column.sample)
 
 
-def calendar_column(columns: list[Column], part: str) -> Column | None:
+def calendar_column(columns: list[CellColumn], part: str) -> CellColumn | None:
     """The column that, by its name and its values, holds this part of a time."""
     largest = {"quarter": 4, "month": 12, "week": 53, "day": 31, "hour": 24, "minute": 59}
 
-    def fits(column: Column) -> bool:
+    def fits(column: CellColumn) -> bool:
         if part == "year":
             return _holds_years(column)
         found = [part_number(text, part) for text in column.sample]
@@ -275,7 +281,7 @@ def part_number(text: str, part: str) -> int | None:
     return int(found[1]) if found else month_of(text) if part == "month" else None
 
 
-def _one_date(dates: list[Column]) -> Column:
+def _one_date(dates: list[CellColumn]) -> CellColumn:
     """Of several columns of dates, the one that is plainly the time of the row."""
     if len(dates) == 1:
         return dates[0]
@@ -291,12 +297,12 @@ def _one_date(dates: list[Column]) -> Column:
     raise DataError(f"Several columns hold dates: {listed(dates)}. Choose one with time=.")
 
 
-def _numeric_parts(columns: list[Column], named: dict[str, Column]) -> dict[str, Column]:
+def _numeric_parts(columns: list[CellColumn], named: dict[str, CellColumn]) -> dict[str, CellColumn]:
     """The time columns of a table in which no column looks like dates."""
     for parts in (("month", "day"), ("week",), ("month",), ("quarter",)):
         if {"year", *parts} <= named.keys() and _divides(*(named[part] for part in ("year", *parts))):
             return {part: named[part] for part in ("year", *parts)}
-    numbers = [column for column in columns if column.kind is Kind.NUMBER]
+    numbers = [column for column in columns if column.kind is CellType.NUMBER]
     # A column called "visits per day" is no time, and nor is the only column of numbers.
     exact = DATE_NAMES.union(COUNTER_NAMES, *PART_NAMES.values(), ["yearweek", "yearmonth"])
     for fits in (
@@ -316,14 +322,14 @@ def _numeric_parts(columns: list[Column], named: dict[str, Column]) -> dict[str,
     return {"date": counters[0]} if counters else {}
 
 
-def _divides(*parts: Column) -> bool:
+def _divides(*parts: CellColumn) -> bool:
     """Whether the last part splits the periods of the others. With a row a month, Day is a measurement."""
     *longer, last = parts
     periods = set(zip(*(column.distinct[0].tolist() for column in longer), strict=True))
     return len(periods) < len(last.cells) or len(last.distinct[1]) <= 4
 
 
-def _require_no_stamps(numbers: list[Column], counters: list[Column]) -> None:
+def _require_no_stamps(numbers: list[CellColumn], counters: list[CellColumn]) -> None:
     """Order numbers count up as years and periods do, so they are no time if another column may be."""
     if not numbers:
         return
@@ -346,11 +352,11 @@ def _require_no_stamps(numbers: list[Column], counters: list[Column]) -> None:
         raise DataError(f"No column holds dates, and {counters[0].name!r} numbers the rows. Set time=.")
 
 
-def _is_long_number(column: Column) -> bool:
+def _is_long_number(column: CellColumn) -> bool:
     return 2 * sum(len(text.partition(".")[0]) > 4 for text in column.sample) > len(column.sample)
 
 
-def counts_up(column: Column) -> bool:
+def counts_up(column: CellColumn) -> bool:
     """Whether the first cells are whole numbers that mostly move by one."""
     texts = [column.text(row) for row in range(min(len(column.cells), 500))]
     values: Floats = np.array(list(dict.fromkeys(text for text in texts if text.isdecimal())), dtype=float)
@@ -361,10 +367,10 @@ def _is_monotone(values: Floats) -> bool:
     return len(set(np.sign(np.diff(values)))) == 1
 
 
-def _no_time(table: Table) -> dict[str, Column]:
+def _no_time(table: CellTable) -> dict[str, CellColumn]:
     """Rows may stand for periods only if nothing in the table could be a time."""
-    filled = [column for column in table.columns if column.kind is not Kind.EMPTY]
-    is_lone = len(table.columns) == 1 and bool(table.of_kind(Kind.NUMBER))
+    filled = [column for column in table.columns if column.kind is not CellType.EMPTY]
+    is_lone = len(table.columns) == 1 and bool(table.of_kind(CellType.NUMBER))
     is_chosen = bool(table.options.value) and not table.options.id
     if (is_lone or is_chosen) and not any(_may_be_time(column) for column in filled):
         return {}
@@ -377,8 +383,8 @@ def _no_time(table: Table) -> dict[str, Column]:
     )
 
 
-def _may_be_time(column: Column) -> bool:
-    if column.kind is Kind.NUMBER:
+def _may_be_time(column: CellColumn) -> bool:
+    if column.kind is CellType.NUMBER:
         return (
             is_named(column.name, DATE_NAMES.union(COUNTER_NAMES, *PART_NAMES.values()))
             and len(column.name) > 1

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monots.reading.delimited import Delimited
+from monots.reading.cell_types import CellType
+from monots.reading.delimited import DelimitedText
 from monots.reading.layout import Sense, as_plain_grid, understand
-from monots.reading.spelling import Kind
-from monots.reading.table import Column, Table
+from monots.reading.table import CellColumn, CellTable
 
 LARGE_CHARACTERS = 2_000_000
 TRIAL_ROWS = 4_000
@@ -19,7 +19,7 @@ TRIAL_ROWS = 4_000
 _ISO_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[:.\d]*(Z|[-+]\d\d:?\d\d)?")
 
 
-def load(text: Delimited) -> Table:
+def load(text: DelimitedText) -> CellTable:
     """The table: of a large log, only the columns that are needed, already parsed where that is safe."""
     if text.size < LARGE_CHARACTERS:
         return text.table()
@@ -32,7 +32,7 @@ def load(text: Delimited) -> Table:
         return text.table()
 
 
-def _log(text: Delimited, head: Table) -> Table | None:
+def _log(text: DelimitedText, head: CellTable) -> CellTable | None:
     """None if anything is out of the ordinary, so that the careful way has the last word."""
     try:
         if as_plain_grid(head) is not head:
@@ -65,13 +65,13 @@ def _is_surely_log(sense: Sense) -> bool:
         return True
     if (times.is_monotonic_increasing or times.is_monotonic_decreasing) and times.nunique() > 2:
         return True
-    labels = [c for c in head.columns if c.kind is not Kind.NUMBER or all(map(str.isdecimal, c.sample))]
+    labels = [c for c in head.columns if c.kind is not CellType.NUMBER or all(map(str.isdecimal, c.sample))]
     return bool(pd.DataFrame(np.column_stack([c.distinct[0] for c in labels])).duplicated().mean() > 0.2)
 
 
-def _text_type(column: Column) -> Any:
+def _text_type(column: CellColumn) -> Any:
     """Words and dates that recur are held once each."""
-    recurs = column.kind is not Kind.NUMBER and len(column.distinct[1]) <= 0.6 * len(column.cells)
+    recurs = column.kind is not CellType.NUMBER and len(column.distinct[1]) <= 0.6 * len(column.cells)
     return (
         "category"
         if recurs and column.sample and column.sample[0].lower() not in ("true", "false")
@@ -79,7 +79,7 @@ def _text_type(column: Column) -> Any:
     )
 
 
-def _plain_mark(column: Column, head: Table) -> str | None:
+def _plain_mark(column: CellColumn, head: CellTable) -> str | None:
     """The decimal mark of a column in which every number is written without frills."""
     for mark in head.options.decimal or ".,":
         form = re.compile(rf"-?\d+(\{mark}\d+)?")

@@ -10,9 +10,9 @@ import pandas as pd
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError, notice
-from monots.reading.dates import Refuse
+from monots.reading.cell_types import CLOCK
+from monots.reading.date_formats import Refuse
 from monots.reading.options import Options
-from monots.reading.spelling import CLOCK
 from monots.timeline.scales import DAY_SECONDS
 
 _ZONE_HOURS = {
@@ -27,7 +27,7 @@ _SUMMER_TIME_ZONES = {
 }
 
 
-def parse_clocks(texts: Sequence[str], refuse: Refuse) -> tuple[Ints, Floats]:
+def parse_times_of_day(texts: Sequence[str], refuse: Refuse) -> tuple[Ints, Floats]:
     """Microseconds since midnight, and seconds ahead of UTC (NaN if not stated). No text is midnight."""
     since, ahead = np.zeros(len(texts), np.int64), np.full(len(texts), np.nan)
     for i, text in enumerate(texts):

@@ -1,4 +1,4 @@
-"""How one cell spells a number, a date or a time of day."""
+"""What type of value a cell holds: a number, a date, a time of day or text."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from monots.reading.options import Options
 from monots.reading.words import MISSING, SHEET_ERRORS, month_of, plain
 
 
-class Kind(StrEnum):
+class CellType(StrEnum):
     EMPTY = "empty"
     NUMBER = "number"
     DATE = "date"
@@ -19,7 +19,7 @@ class Kind(StrEnum):
     TEXT = "text"
 
 
-TYPED = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
+TYPED = (CellType.NUMBER, CellType.DATE, CellType.CLOCK)
 # Cells that differ only in their digits are of one kind, so each such shape is looked at once.
 SHAPE = str.maketrans("012345678", "9" * 9)
 
@@ -136,35 +136,35 @@ def date_fields(text: str) -> DateFields | None:
     return DateFields(tuple(numbers), pattern, unit, marks)
 
 
-def kind_of(text: str, options: Options) -> Kind:
+def cell_type(text: str, options: Options) -> CellType:
     """What a cell without padding appears to hold."""
     if is_missing(text, options):
-        return Kind.EMPTY
-    kind = kind_of_shape(text.translate(SHAPE))
-    if kind is Kind.TEXT and options.date_format:
+        return CellType.EMPTY
+    kind = cell_type_of_shape(text.translate(SHAPE))
+    if kind is CellType.TEXT and options.date_format:
         try:
             datetime.strptime(text, options.date_format)
         except (ValueError, re.error):
             return kind
-        return Kind.DATE
+        return CellType.DATE
     return kind
 
 
-def kind_of_shape(shape: str) -> Kind:
-    return _kind_of_short_shape(shape) if len(shape) <= 60 else Kind.TEXT
+def cell_type_of_shape(shape: str) -> CellType:
+    return _cell_type_of_short_shape(shape) if len(shape) <= 60 else CellType.TEXT
 
 
 @lru_cache(maxsize=4096)
-def _kind_of_short_shape(shape: str) -> Kind:
+def _cell_type_of_short_shape(shape: str) -> CellType:
     shape = normal(shape).translate(SHAPE)
     if "9" not in shape:
-        return Kind.NUMBER if shape.lower().lstrip("+-") in ("inf", "infinity") else Kind.TEXT
+        return CellType.NUMBER if shape.lower().lstrip("+-") in ("inf", "infinity") else CellType.TEXT
     stamp = shape if NUMBER.fullmatch(shape) else unpacked(shape)
     before, clock, after = clock_span(stamp)
     day = stamp[before] + stamp[after]
     if stamp[clock] and not day:
-        return Kind.CLOCK
+        return CellType.CLOCK
     number = NUMBER.fullmatch(shape) or NUMBER.fullmatch(FLAG.sub("", shape))
     if number and not _DATE_NOT_NUMBER.fullmatch(shape) and not month_of(number["unit"] or ""):
-        return Kind.NUMBER
-    return Kind.DATE if date_fields(day) else Kind.TEXT
+        return CellType.NUMBER
+    return CellType.DATE if date_fields(day) else CellType.TEXT
