@@ -1,4 +1,9 @@
-"""Tuning constants of the effects."""
+"""The default model's tuning constants. docs/effects.md and docs/auto-monotone.md have their equations.
+
+Kernels take these as arguments, since a cached kernel would not notice a change here.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -73,3 +78,238 @@ UNSEEN_SD = 0.5  # of the log factor of a value never seen
 UNSEEN_SHIFT_SD = 1.5  # the same for a signed series, in its standard deviations
 NOTICED_DISTANCE = 0.1  # beyond its range by this share of it, a covariate gets a notice
 PAST_COVARIATE_ROWS = 500  # from which a past covariate's own AR(1) is learned
+
+# The autoregression's features.
+EWMA_WEIGHTS = (1.0, 0.5, 0.2, 0.06, 0.015, 0.002)  # of the newest period; the first EWMA is the last value
+SEASONAL_RESIDUALS_FROM = (1, 3)  # the EWMAs from which the value one season ago is measured
+MOST_ROWS = 20_000  # the latest known periods, which the dynamics use
+LEADING_ZERO_EVIDENCE = (2.0, 8.0)  # minus the log chance of zeros that are cut off: for amounts, for counts
+FEWEST_ACTIVE = 4  # periods that must remain after them
+RELATIVE_NOISE = 0.3  # the noise that grows as a period's factor falls, over the noise that does not
+COUNT_NOISE = 10.0  # over the mean of counts, added to that
+LEAST_INFORMATION = 0.002  # a period with less is closed, and is skipped
+
+# The link.
+LINK_POWERS = (1.0, 0.5, 0.0)  # Box-Cox
+LINK_LOG_ODDS = (-1.0, -0.5, 0.0)  # their prior
+SMALLEST_MEAN = 0.02  # of a small amount, or of the series' mean if that is less
+SMEARING_PRIOR_PERIODS = 3.0  # at the highest mean and with no smearing
+MOST_SMEARING = 1.5
+
+# The regression's weights.
+HALF_LIFE = 1.0  # of a period's weight, as a share of the sample
+SHORTEST_HALF_LIFE = 50  # periods
+TAIL_DF = 7.0  # of the Student t errors, to which three terms add:
+KURTOSIS_DF = 20.0  # over the squared excess kurtosis
+COUNT_DF = 30.0  # over the mean of counts
+ZERO_DF = 300.0  # times the squared share of zeros
+VARIANCE_WINDOW = 21  # periods over which the local error variance is measured
+LOCAL_VARIANCE_SHARE = 0.75  # the most that it replaces of the overall one
+MEAN_PADDING = 0.1  # of a small amount, added to a mean in a variance function
+ZERO_PADDING = 2.0  # times the share of zeros and the series' mean, added too
+
+
+class PriorComponent(NamedTuple):
+    """A normal prior on the EWMAs' shares (fastest first), the growth terms, the constant and the trend.
+
+    The last two have mean 0, and their ``drift_sd`` is in standard deviations of the one-step error.
+    """
+
+    odds: float
+    shares: tuple[float, ...]
+    shares_sd: tuple[float, ...]
+    growth: tuple[float, ...]
+    growth_sd: tuple[float, ...]
+    drift_sd: tuple[float, ...]
+
+
+# The first is also the pilot's dynamics, and starts each fit.
+PRIOR_COMPONENTS = {
+    "diffuse": PriorComponent(
+        odds=1.0,
+        shares=(0.15, 0.2, 0.25, 0.2, 0.1, 0.1),
+        shares_sd=(0.25, 0.25, 0.25, 0.25, 0.25, 0.15),
+        growth=(0, 0, 0),
+        growth_sd=(0.2, 0.2, 0.08),
+        drift_sd=(0.15, 0.1),
+    ),
+    "local level": PriorComponent(
+        odds=2.0,
+        shares=(0.08, 0.15, 0.3, 0.3, 0.12, 0.05),
+        shares_sd=(0.12, 0.15, 0.2, 0.2, 0.12, 0.06),
+        growth=(0, 0, 0),
+        growth_sd=(0.03, 0.03, 0.02),
+        drift_sd=(0.03, 0.03),
+    ),
+    "momentum": PriorComponent(
+        odds=0.6,
+        shares=(0.55, 0.3, 0.05, 0.03, 0.02, 0.05),
+        shares_sd=(0.3, 0.3, 0.08, 0.05, 0.04, 0.05),
+        growth=(0.3, 0.15, 0),
+        growth_sd=(0.3, 0.15, 0.02),
+        drift_sd=(0.08, 0.04),
+    ),
+    "steady growth": PriorComponent(
+        odds=0.6,
+        shares=(0.35, 0.3, 0.25, 0.1, 0, 0),
+        shares_sd=(0.3, 0.3, 0.25, 0.1, 0.02, 0.01),
+        growth=(0, 0.1, 0.05),
+        growth_sd=(0.2, 0.2, 0.15),
+        drift_sd=(0.8, 0.4),
+    ),
+    "AR(1) with trend": PriorComponent(
+        odds=0.05,
+        shares=(0.4, 0, 0, 0, 0, 0.6),
+        shares_sd=(0.4, 0.01, 0.01, 0.01, 0.01, 0.4),
+        growth=(0, 0, 0),
+        growth_sd=(0.01, 0.01, 0.01),
+        drift_sd=(1.0, 1.0),
+    ),
+    "linear trend": PriorComponent(
+        odds=0.1,
+        shares=(0.02, 0.02, 0.03, 0.03, 0.1, 0.8),
+        shares_sd=(0.1, 0.05, 0.05, 0.05, 0.1, 0.2),
+        growth=(0, 0, 0),
+        growth_sd=(0.01, 0.01, 0.01),
+        drift_sd=(0.3, 4.0),
+    ),
+    "constant mean": PriorComponent(
+        odds=0.5,
+        shares=(0.01, 0.01, 0.02, 0.04, 0.17, 0.75),
+        shares_sd=(0.03, 0.02, 0.02, 0.05, 0.15, 0.2),
+        growth=(0, 0, 0),
+        growth_sd=(0.01, 0.01, 0.01),
+        drift_sd=(0.1, 0.03),
+    ),
+    "random walk": PriorComponent(
+        odds=0.6,
+        shares=(0.9, 0.1, 0, 0, 0, 0),
+        shares_sd=(0.2, 0.2, 0.003, 0.001, 0.0003, 0.0001),
+        growth=(0.1, 0, 0),
+        growth_sd=(0.3, 0.02, 0.003),
+        drift_sd=(0.02, 0.01),
+    ),
+}
+SEASONAL_LAG_SD = 0.1  # the prior standard deviation of a seasonal residual's slope
+YEAR_SD = 0.25  # the same for the year's height and slope, in standard deviations of the error
+WIDEST_ERROR = 0.5  # of the series' mean: larger errors widen those priors no further
+UNLIKELY_COMPONENT = 0.03  # a component with less posterior probability gets no paths
+NEAR_ZERO = 0.05  # a slope this small is the same on all of a component's paths
+POSTERIOR_SCALE = 1.0  # of the others' draws about their modes
+
+
+class CorrectionPrior(NamedTuple):
+    """A Gaussian process on the unit square, with ``sd`` in standard deviations of the one-step error.
+
+    On each axis the correlation is ``shared + (1 - shared) * exp(-rate * distance ** power)``.
+    """
+
+    sd: float
+    power: int
+    shared: tuple[float, float]
+    rates: tuple[float, float]
+
+
+# The isotonic correction.
+CORRECTION_PRIORS = (
+    CorrectionPrior(0.3, 2, (0.8, 0.0), (2.0, 8.0)),
+    CorrectionPrior(0.3, 1, (0.5, 0.2), (2.0, 2.0)),
+    CorrectionPrior(0.9, 1, (0.5, 0.2), (2.0, 2.0)),
+)
+CORRECTION_BINS = (5, 18)  # of the rest of the predictor, and of the last value
+FULL_GRID_ROWS = 1000  # with fewer periods, the bins fall as their cube root
+CORRECTION_ROWS = 60  # the fewest periods for a correction
+CORRECTION_EVIDENCE = 1.0  # the log Bayes factor that it needs
+CORRECTION_GAIN = 3.0  # the log likelihood that it must add once it is monotone
+
+
+class RegimePrior(NamedTuple):
+    """The regime filter's prior. Each hazard is updated by the series' own events."""
+
+    outlier: float = 0.04  # the hazard of one value that stands alone
+    jump: float = 0.02  # of one that the usual dynamics carry on
+    shift: float = 0.013  # of a new level
+    growth: float = 0.008  # of the onset of exponential growth
+    prior_periods: float = 30.0  # the weight of those hazards
+    most_outliers: float = 0.1  # a limit on the first
+    initial_growth: float = 0.2  # the odds that a series starts in growth
+    within: float = 1.0
+    onset_decay: float = 1.0
+    df: float = 8.0  # of the usual Student t errors
+    jump_scale: float = 3.5  # of an event's Cauchy size, in the scale of those
+    jump_to_zero: float = 0.1  # the chance that an event gives a zero
+    shift_decay: float = 1.8  # a jump or a shift by a factor r is rarer by r to this power
+    variance_weight: float = 0.05  # of the newest error in the running variance
+    variance_periods: float = 5.0  # the weight of the variance that a series or a new level starts with
+    recovery: float = 0.05  # how much of the other terms comes back each period after a restart
+    temporary: float = 0.6  # the chance that a new level is left for the former one
+    prior_shifts: float = 2.0  # the weight of that chance
+    duration: float = 2.0  # the median periods that it then lasts
+    onset_slope: float = 0.3  # the mean growth rate at an onset, in logs a period
+    onset_sd: float = 0.3  # its standard deviation
+    damping: float = 0.9  # of the growth rate
+    level_sd: float = 0.12  # of the log mean's shocks in growth
+    slope_sd: float = 0.1  # of the growth rate's
+    growth_ends: float = 0.1  # the hazard that growth ends while its rate is positive
+    settles: float = 0.5  # the chance that it ends on a new level
+    rejoin: float = 0.004  # the hazard of going over to the hypothesis with no events
+    surprise: float = 2.0  # the z-score from which events are considered
+    worth_ending: float = 0.05  # the probability of growth from which its end is considered
+    merge: float = 0.1  # hypotheses whose means are within this many standard deviations are merged ...
+    merge_age: float = 10.0  # ... once they are so many periods old
+    negligible: float = 1e-4  # times its age squared: the probability below which one is dropped
+
+
+REGIMES = RegimePrior()
+HYPOTHESES = 10  # the most at a time
+PILOT_POWER = 0.5  # of the link in the filter's first pass
+RESTART_Z = 4.5  # a shift this large in that pass restarts the regression's EWMAs
+ZERO_ALLOWANCE = 0.05  # the share of periods whose zeros the filter takes for events rather than for noise
+RECURRENCE = 3  # outliers are given back at no more than ...
+RECURRENCE_RATIO = 3.0  # ... this many times the size that so many errors have reached
+MOST_RETURNS = 0.05  # the largest share of negative values that may be net returns
+RETURN_STEPS = 6.0  # how many median changes they must lie below their neighbours
+
+# Limits on paths.
+HEADROOM = 4.0  # the lowest ceiling, over the record
+HEADROOM_FROM_GROWTH = 2.0  # the highest adds this power of the record's rise since the first half
+
+
+class VolatilityPrior(NamedTuple):
+    """A hidden Markov chain on ``LOG_VARIANCE_GRID``."""
+
+    jitter: float  # the standard deviation of one period's log variance about the hidden state
+    jump: float  # the odds that it jumps upward instead
+    step: float  # the odds that the state moves to a given neighbour
+    spread: float  # the scale, in log variance, over which the long-run distribution is smoothed
+    most_periods: int  # the weight of the data in the first guess at that distribution
+
+
+# The noise.
+NOISE_ROWS = 300  # the latest periods, on which families are compared and the volatility is filtered
+LOG_VARIANCE_GRID = 0.9 * np.arange(-5, 8)  # about the usual variance
+LOG_VARIANCE_SD = 3.0  # of the prior on that grid
+HEAVY_TAILED = VolatilityPrior(jitter=0.6, jump=0.02, step=0.015, spread=0.5, most_periods=20)
+LIGHT_TAILED = VolatilityPrior(jitter=0.3, jump=0.002, step=0.001, spread=0.15, most_periods=200)
+LIGHT_TAIL_LOG_ODDS = -1.0
+VARIANCE_JUMP_SCALE = 2.0  # of a jump's exponential size in log variance
+VOLATILITY_RESET = 0.08  # the hazard of a fresh draw from the long-run distribution
+LONG_RUN_PRIOR_PERIODS = 5.0  # the weight of the first guess at it
+LEAST_VARIANCE_SHARE = 0.02  # of the mean squared error: the least for a variance from the median one
+VARIANCE_SLOTS = 13  # parts of the shortest season with their own variance; the last is for special dates
+LOG_SQUARE_PADDING = 0.1  # added to a standardised squared error before its logarithm
+LOG_SQUARE_STRETCH = 1.3  # undoes the flattening that the padding causes
+DISPERSION_DECAYS = (0.0, 0.7)  # the negative binomial's dispersion falls as the mean to one of these powers
+LARGEST_DISPERSION = 50.0
+COUNT_LOG_ODDS = 2.0  # for a negative binomial over a rounded normal
+LOW_COUNT = 3.0  # below this mean, a rounded normal is not tried
+FEWEST_FOR_LOG = 20  # periods for a log-normal
+WIDEST_LOG_SD = 1.2  # beyond it, one wild draw would rule the mean
+LUMPY_VARIATION = 0.5  # the coefficient of variation, beyond Poisson's, from which errors are lumpy
+MOST_CALIBRATION = 1.5  # the factor by which the means of lumps may be scaled to their total
+CALIBRATION_PRIOR_SIZES = 40.0  # the weight of a factor of 1
+HURDLE_LOG_ODDS = -3.0
+HURDLE_POWER = 0.5  # minus the log chance of a zero goes as the mean to this power, as in a Tweedie law
+FEWEST_SIZES = 6  # positive values for a hurdle
+BANDWIDTHS = (0.3, 0.8)  # of its kernel density, over sd * n ** -0.2 of the log sizes
+NARROWEST_BANDWIDTH = 0.01

@@ -1,5 +1,7 @@
 """Least squares with signs that are known."""
 
+import math
+
 from monots.arrays import Floats
 from monots.kernels.jit import kernel
 
@@ -30,3 +32,41 @@ def descend(precision: Floats, slope: Floats, lowest: Floats, shares: int, x: Fl
                     largest_gain = max(largest_gain, move * move * curvature)
         if largest_gain < 1e-6:
             return
+
+
+@kernel
+def posterior_modes(
+    gram: Floats,
+    score: Floats,
+    priors: Floats,
+    lowest: Floats,
+    shares: int,
+    modes: Floats,
+    evidence: Floats,
+    work: Floats,
+) -> None:
+    """Move each row of ``modes`` from a normal prior's mean to its posterior mode, and add its log evidence.
+
+    ``priors`` has each prior's precisions, and ``work`` is two rows larger than ``gram``.
+    """
+    size = len(score)
+    precision, slope, start = work[:size], work[size], work[size + 1]
+    for row in range(len(modes)):
+        mode, gain = modes[row], 0.0
+        for i in range(size):
+            slope[i], start[i] = score[i], mode[i]
+            for j in range(size):
+                precision[i, j] = gram[i, j]
+                slope[i] -= gram[i, j] * mode[j]
+            precision[i, i] += priors[row, i]
+            gain -= priors[row, i] * mode[i] ** 2
+        descend(precision, slope, lowest, shares, mode)
+        for i in range(size):
+            gain += mode[i] * (score[i] + slope[i] + priors[row, i] * start[i])
+        for i in range(size):  # Gaussian elimination leaves the determinant on the diagonal
+            gain += math.log(priors[row, i] / max(precision[i, i], priors[row, i]))
+            for j in range(i + 1, size):
+                ratio = precision[i, j] / max(precision[i, i], priors[row, i])
+                for k in range(j, size):
+                    precision[j, k] -= ratio * precision[i, k]
+        evidence[row] += 0.5 * gain

@@ -170,6 +170,10 @@ class AdjustedFitted(MonotoneFitted):
         adjustment = self.sample.offsets.over(self.history, len(self.history))
         return _design(self.history, adjustment, self.sample.features)
 
+    def with_effects(self, adjusted: Floats) -> Floats:
+        adjustment = self.sample.offsets.over(self.history, len(self.history))
+        return adjustment.scale * (adjusted + adjustment.shift)
+
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
         return AdjustedProcess(self, start, stop, self.path_means())
 

@@ -11,8 +11,9 @@ import numpy as np
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError, FitError
 from monots.features.periods import Season, check_season
+from monots.limits import check_horizon
 from monots.models.simulator import Process, first_simulated, random_generator, simulate_paths
-from monots.protocol import ArrayFitted, ArrayModel
+from monots.protocol import ArrayFitted, ArrayModel, one_thread
 from monots.timeline import History, is_counts
 
 Family = Literal["auto", "count", "continuous"]
@@ -84,6 +85,11 @@ class BaseFitted(ArrayFitted):
         """The longest lag: unknown periods this close to the end are simulated along with the future."""
         return 1
 
+    @property
+    def earliest_origin(self) -> int:
+        """The fewest periods of the history from which these parameters can forecast."""
+        return int(np.isnan(self.history.y).argmin()) + self.memory + 1
+
     @abstractmethod
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
         """The state just before position ``start``, ready to run up to ``stop``."""
@@ -101,6 +107,38 @@ class BaseFitted(ArrayFitted):
         rng, start = random_generator(seed), first_simulated(self.history, self.memory)
         process = self.process(start, len(self.history) + h, rng)
         return simulate_paths(process, self.history, start, h, rng, counts=self.counts, model=self.model.name)
+
+    def in_sample(self, last: int = 100, seed: int = 0) -> Forecast:
+        """The one-step distribution of each of the last periods, given the values before it.
+
+        The parameters were fitted to those periods too, so this checks a fit; a backtest measures accuracy.
+
+        Parameters
+        ----------
+        last : int
+            How many periods, at most.
+        seed : int
+            Changes the draws.
+
+        Returns
+        -------
+        Forecast
+            Each period is forecast from its own origin, so the draws do not form paths.
+        """
+        check_horizon(last)
+        n = len(self.history)
+        origins = range(max(n - last, min(self.earliest_origin, n - 1)), n)
+        with one_thread():
+            parts = [self.on(self.history.window(0, t)).forecast_history(1, seed + t) for t in origins]
+        draws, steps = np.vstack([part.draws for part in parts]), [part.steps[0] for part in parts]
+        return Forecast(
+            self.history.timeline.labels(origins.start, n),
+            draws,
+            steps,
+            self.counts,
+            self.history.name,
+            self.model.name,
+        )
 
     def summary(self) -> Summary:
         """What the model found, in a few lines of text.

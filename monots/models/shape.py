@@ -31,6 +31,10 @@ class MonotoneFitted(BaseFitted):
         """Every period's features, and ``y`` with the calendar and the exposure taken out."""
 
     @abstractmethod
+    def with_effects(self, adjusted: Floats) -> Floats:
+        """Values for every period (the last axis), with the calendar and the exposure put back."""
+
+    @abstractmethod
     def mean_at(self, points: Floats) -> Floats:
         """The adjusted one-step mean at rows of features."""
 
@@ -71,7 +75,8 @@ class MonotoneFitted(BaseFitted):
         Parameters
         ----------
         features : pandas.DataFrame, optional
-            As in :meth:`predict`; the design matrix by default.
+            As in :meth:`predict`, which is before the calendar and the exposure are applied. By default, the
+            periods of the design matrix, with those applied, so that the mean compares with the series.
         level : float
             Between 0 and 1.
 
@@ -80,10 +85,15 @@ class MonotoneFitted(BaseFitted):
         pandas.DataFrame
             Columns ``mean``, ``lower`` and ``upper``.
         """
-        features = self.design_matrix() if features is None else features
-        points = self._points(features)
-        lower, upper = self.band_at(points, check_level(level))
-        return pd.DataFrame({"mean": self.mean_at(points), "lower": lower, "upper": upper}, features.index)
+        rows = self.design_matrix() if features is None else features
+        points = self._points(rows)
+        values = np.array([self.mean_at(points), *self.band_at(points, check_level(level))])
+        if features is None:
+            periods = self.history.timeline.labels(0, len(self.history)).get_indexer(rows.index)
+            everywhere = np.zeros((3, len(self.history)))
+            everywhere[:, periods] = values
+            values = self.with_effects(everywhere)[:, periods]
+        return pd.DataFrame(values.T, rows.index, ["mean", "lower", "upper"])
 
     def plot(self, ax: "Axes | None" = None, **options: Any) -> Any:
         """Draw the fitted shape.

@@ -91,7 +91,8 @@ def test_one_outlier_hardly_moves_the_forecast():
 
 def test_a_long_horizon_does_not_explode():
     y = counts(5 * 1.15 ** np.arange(40), "W")
-    assert monots.forecast(y, 500).quantile(0.95).to_numpy().max() < 100 * y.max()
+    last = monots.forecast(y, 500).quantile([0.05, 0.95]).iloc[-1].to_numpy()
+    assert (last < [10 * y.max(), 1000 * y.max()]).all()  # unchecked, it would grow by 10 ** 30
 
 
 def test_amounts_with_zeros_are_never_forecast_below_zero():

@@ -7,9 +7,11 @@ from scipy import optimize, stats
 from monots.estimators.signed import bounded_mode
 from monots.features.windows import window_sums
 from monots.kernels.calendar import add_other_cycles
-from monots.kernels.levels import advance_levels, level_gains
+from monots.kernels.ewma import ewma_gains, run_ewmas
+from monots.kernels.irls import student_variances
 from monots.kernels.poisson import poisson_quantiles
-from monots.kernels.volatility import count_likelihoods, filter_rungs, interval_likelihoods
+from monots.kernels.quadratic import posterior_modes
+from monots.kernels.volatility import count_likelihoods, forward_filter, interval_likelihoods
 from tests.auto import naive
 
 seeds = st.integers(0, 2**31)
@@ -32,24 +34,42 @@ def test_other_cycles_match_the_definition(seed, decay, step):
 
 
 @given(seeds)
-def test_levels_are_weighted_means_of_the_known_values(seed):
+def test_ewmas_are_weighted_means_of_the_known_values(seed):
     rng, weights = np.random.default_rng(seed), np.array([0.9, 0.5, 0.2, 0.01])
     values = np.where(rng.random(40) < 0.2, np.nan, rng.normal(size=40))
     values[0] = 1.0
-    gains, trace = np.empty((40, 4)), np.empty((4, 40, 1))
-    level_gains(values * 0 + 1, weights, gains)
-    advance_levels(values.reshape(-1, 1), gains, 0.0, np.inf, np.zeros((5, 1)), trace)
+    gains, trace = np.empty((40, 4)), np.empty((4, 40))
+    ewma_gains(values * 0 + 1, weights, gains)
+    run_ewmas(values, gains, trace)
     expected = [[naive.weighted_level(values[: t + 1], weight) for t in range(40)] for weight in weights]
-    np.testing.assert_allclose(trace[:, :, 0], expected, atol=1e-10)
+    np.testing.assert_allclose(trace, expected, atol=1e-10)
 
 
-def test_an_outlier_reaches_the_slow_levels_only_in_part():
-    values = np.append(np.tile([1.0, -1.0], 30), 1000.0).reshape(-1, 1)
-    gains, state = np.empty((61, 3)), np.zeros((4, 1))
-    level_gains(np.ones(61), np.array([1.0, 0.5, 0.2]), gains)
-    advance_levels(values, gains, 4.0, 0.0, state, np.empty((0, 0, 0)))
-    assert state[0, 0] == pytest.approx(1000)
-    assert 0 < state[2, 0] < 1
+@given(seeds, st.integers(1, 40))
+def test_student_variances(seed, n):
+    rng = np.random.default_rng(seed)
+    squares, out = (rng.standard_t(4, n) * np.linspace(1, 5, n)) ** 2, np.empty((2, n))
+    student_variances(squares, 1e-3, 5.0, 4, 0.8, out)
+    np.testing.assert_allclose(out, naive.student_variances(squares, 1e-3, 5.0, 4, 0.8), rtol=1e-7)
+
+
+@given(seeds)
+def test_posterior_modes_without_bounds_are_those_of_a_conjugate_regression(seed):
+    rng = np.random.default_rng(seed)
+    X, y, means, priors = (
+        rng.normal(size=(12, 4)),
+        rng.normal(size=12),
+        rng.normal(size=(3, 4)),
+        rng.uniform(1, 9, (3, 4)),
+    )
+    modes, evidence = means.copy(), np.zeros(3)
+    posterior_modes(X.T @ X, X.T @ y, priors, np.full(4, -np.inf), 0, modes, evidence, np.empty((6, 4)))
+    for mode, found, mean, prior in zip(modes, evidence, means, priors, strict=True):
+        np.testing.assert_allclose(
+            mode, np.linalg.solve(X.T @ X + np.diag(prior), X.T @ y + prior * mean), atol=2e-3
+        )
+        marginal = stats.multivariate_normal.logpdf(y, X @ mean, np.eye(12) + X / prior @ X.T)
+        assert found == pytest.approx(marginal - stats.norm.logpdf(y).sum(), abs=1e-4)
 
 
 @given(seeds, st.floats(1, 40))
@@ -102,8 +122,8 @@ def test_filter_matches_the_forward_recursion(seed):
         rng.dirichlet(np.ones(4), 4),
         rng.dirichlet(np.ones(4)),
     )
-    belief, visits = start.copy(), np.zeros((2, 4))
-    found = filter_rungs(likelihoods, transition, belief, visits), belief, visits[0]
+    predicted, visits = np.empty((21, 4)), np.zeros(4)
+    found = forward_filter(likelihoods, transition, start, predicted, visits), predicted[-1], visits
     for ours, theirs in zip(found, naive.forward_filter(likelihoods, transition, start), strict=True):
         np.testing.assert_allclose(ours, theirs)
 

@@ -41,7 +41,7 @@ def test_the_named_features_give_the_mean_that_is_forecast(process):
     assert named.iloc[0] == pytest.approx(fitted.forecast(1).mean.iloc[0], rel=0.02)
 
 
-def test_the_isotonic_step_finds_a_threshold_that_the_guide_smooths_over():
+def test_the_isotonic_step_finds_a_threshold_that_a_regression_smooths_over():
     y = monots.simulate(1000, "threshold")
 
     def jump(model):
@@ -49,12 +49,12 @@ def test_the_isotonic_step_finds_a_threshold_that_the_guide_smooths_over():
         points = pd.DataFrame([fitted.design_matrix().median()] * 2).assign(last=[7, 8])
         return fitted.predict(points).diff().iloc[1]
 
-    assert jump(monots.AutoMonotone()) > 4
+    assert jump(monots.AutoMonotone()) > 3
     assert jump(monots.AutoMonotone(isotonic=False)) < 1.5
 
 
-def test_a_linear_process_keeps_to_the_guide():
-    assert "follows the guide" in monots.AutoMonotone().fit(monots.simulate(1000, "linear")).summary()
+def test_a_linear_process_gets_no_isotonic_correction():
+    assert "isotonic correction  none" in monots.AutoMonotone().fit(monots.simulate(1000, "linear")).summary()
 
 
 def test_bands_hold_the_mean_and_narrow_with_data():

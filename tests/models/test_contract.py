@@ -363,3 +363,17 @@ def test_the_summary_names_the_model_and_the_series(model):
     summary = model.fit(daily(counts())).summary()
     assert type(model).__name__ in summary
     assert "cases" in summary
+
+
+def test_in_sample_distributions_are_one_step_forecasts(model):
+    y = daily(counts(200).astype(float))
+    y.iloc[170] = np.nan
+    fitted = model.fit(y)
+    in_sample = fitted.in_sample(60)
+    assert in_sample.index.equals(y.index[-60:])
+    inside = y[-60:].between(*in_sample.interval(0.8).T.to_numpy())
+    assert 0.6 < inside.mean() < 0.97
+    # A period's own value has no say in its distribution.
+    newer = [fitted.update([value]).in_sample(1).mean.iloc[0] for value in (10, 30)]
+    assert newer == pytest.approx([fitted.forecast(1).mean.iloc[0]] * 2, rel=0.02)
+    assert len(model.fit(y[:30]).in_sample(1000)) > 15

@@ -1,4 +1,4 @@
-"""The default forecaster: a calendar, a monotone guide, an isotonic departure from it, and changing noise."""
+"""The default model: effects, a Bayesian autoregression, its isotonic correction, regimes and noise."""
 
 from monots.models.auto.model import AutoMonotone
 

@@ -1,21 +1,19 @@
-"""A history as the guide reads it, the same way for a fit, an update and a forecast."""
+"""A history as the dynamics read it, the same way for a fit, an update and a forecast."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats, Ints
 from monots.features.calendar import CalendarEffect, calendar_effects
 from monots.features.domain import Domain
 from monots.features.offsets import Cycle
 from monots.features.responses import Responses
 from monots.features.tape import carry_forward
-from monots.models.auto.memory import Memory
-from monots.models.auto.sample import SLOTS, Sample
+from monots.kernels.ewma import ewma_gains
 from monots.timeline import History
-
-MOST_ROWS = 20_000
 
 
 def first_active(y: Floats, counts: bool) -> int:
@@ -23,7 +21,12 @@ def first_active(y: Floats, counts: bool) -> int:
     known, first = int(np.isnan(y).argmin()), int((np.abs(y) > 0).argmax())
     later = y[first:][~np.isnan(y[first:])]
     zeros = np.count_nonzero(y[:first] == 0)
-    return first if len(later) >= 8 and zeros * np.mean(later != 0) > (8 if counts else 2) else known
+    return (
+        first
+        if len(later) >= constants.FEWEST_ACTIVE
+        and zeros * np.mean(later != 0) > constants.LEADING_ZERO_EVIDENCE[counts]
+        else known
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +53,11 @@ class Inputs:
 
     def __init__(self, context: Context, history: History, start: int, stop: int) -> None:
         self.context, self.history, self.start, self.stop = context, history, start, stop
+        self.domain = context.domain
         self.y = history.y[:start].copy()
         self.y[: context.first] = np.nan
+        if self.domain.proportional:
+            self.y[self.y < 0] = np.nan  # a return hides that period's sales
         self.size = np.ones(stop)  # a series with negative values is modelled as a rate, and scaled back
         self.offset = context.responses.total(history, stop)
         if history.exposure is not None:
@@ -72,18 +78,59 @@ class Inputs:
         return sum(self.calendar.values(), self.offset)
 
     @cached_property
-    def memory(self) -> Memory:
-        domain = self.context.domain
-        return Memory(
-            domain.remove(self.y, self.effect[: self.start]), self.effect, self.context.lags, domain
-        )
+    def factor(self) -> Floats:
+        """How much ``y`` moves with the adjusted mean."""
+        return np.exp(self.effect) if self.domain.proportional else np.ones(self.stop)
 
     @cached_property
-    def clock(self) -> Floats:
-        """A constant; the trend, which stops at the end of training; and the year's height and slope."""
+    def adjusted(self) -> Floats:
+        """The observed periods with every effect taken out."""
+        return self.domain.remove(self.y, self.effect[: self.start])
+
+    @cached_property
+    def information(self) -> Floats:
+        """How much each period says about the level: 1 as a rule, near 0 if closed, and NaN if unused."""
+        noise = constants.RELATIVE_NOISE + constants.COUNT_NOISE / self.domain.typical * self.domain.counts
+        information = np.minimum(
+            1.0, (1 + constants.RELATIVE_NOISE) * (1 + noise) / (1 + noise / self.factor)
+        )
+        information[information < constants.LEAST_INFORMATION] = 0
+        observed = information[: self.start]
+        observed[np.isnan(self.y)] = np.nan
+        if not (observed > 0).any():
+            observed[observed == 0] = 1
+        observed[: np.flatnonzero(observed > 0)[-constants.MOST_ROWS :][0]] = np.nan
+        return information
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The observed periods that the dynamics use. The first only starts the EWMAs."""
+        return np.flatnonzero(self.information[: self.start] > 0)
+
+    @cached_property
+    def zeros(self) -> float:
+        """The share of those that are zero, in a series that is never negative."""
+        return np.count_nonzero(self.y[self.rows] == 0) / len(self.rows) * self.domain.proportional
+
+    @cached_property
+    def recency(self) -> Floats:
+        """The weight of each of ``rows[1:]`` in a fit."""
+        n = len(self.rows) - 1
+        return np.exp2(np.arange(1 - n, 1) / max(constants.HALF_LIFE * n, constants.SHORTEST_HALF_LIFE))
+
+    @cached_property
+    def gains(self) -> Floats:
+        gains = np.empty((self.stop, len(constants.EWMA_WEIGHTS)))
+        ewma_gains(self.information, np.array(constants.EWMA_WEIGHTS), gains)
+        return gains
+
+    @cached_property
+    def deterministic(self) -> Floats:
+        """A constant, the trend, and the year's height and slope."""
         first, n = self.context.first, self.context.n
-        trend = np.minimum((np.arange(self.stop) + 1 - first) / (n - first), 1)
-        columns = [np.ones(self.stop), trend - 0.5]
+        trend = (np.arange(self.stop) + 1 - first) / (n - first)
+        trend[n:] = 2 - 1 / trend[n:]
+        columns = [np.ones(self.stop), trend]
         if (year := self.calendar.get("year")) is not None:
             for column in (year, np.diff(year, prepend=year[0])):
                 centred = column - column[first:n].mean()
@@ -95,16 +142,10 @@ class Inputs:
         slots, period = np.zeros(self.stop, np.int64), self.context.season
         if period:
             slots = (
-                Cycle(period).groups(self.history, self.stop) * min(round(period), SLOTS - 1) // round(period)
+                Cycle(period).groups(self.history, self.stop)
+                * min(round(period), constants.VARIANCE_SLOTS - 1)
+                // round(period)
             )
         if (dates := self.calendar.get("dates")) is not None:
-            slots[np.abs(dates) > 2 * dates[: self.context.n].std()] = SLOTS - 1
+            slots[np.abs(dates) > 2 * dates[: self.context.n].std()] = constants.VARIANCE_SLOTS - 1
         return slots
-
-    @cached_property
-    def sample(self) -> Sample:
-        rows = np.flatnonzero(~np.isnan(self.y))[1:][-MOST_ROWS:]
-        recall, clock = self.memory.before(rows), self.clock.take(rows, axis=1)
-        return Sample(
-            rows, self.y[rows], self.effect[rows], recall, clock, self.slots[rows], self.context.domain
-        )

@@ -1,4 +1,4 @@
-"""The guide's many columns, gathered into the few features that people read."""
+"""The linear predictor's many columns, gathered into the few features that people read."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,53 +6,50 @@ from functools import cached_property
 import numpy as np
 
 from monots.arrays import Floats
-from monots.models.auto.guide import GROWTH, LEVELS, Guide, design
-from monots.models.auto.sample import Sample
+from monots.kernels.regimes import EWMAS, from_link, to_link
+from monots.models.auto.posterior import GROWTH, Predictor
+from monots.models.auto.regimes import Regimes
+from monots.models.auto.regression import design
 
 
 @dataclass(frozen=True, eq=False)
-class NamedGuide:
+class NamedFeatures:
     """Each feature is the fitted blend of a group of columns, and its slope is the sum of theirs."""
 
-    guide: Guide
+    predictor: Predictor
 
     @cached_property
     def groups(self) -> dict[str, slice]:
-        surprises, coefficients = self.guide.surprise_rows, self.guide.coefficients
-        optional = {"growth": GROWTH, "seasonal lag": surprises}
+        seasonal, coefficients = self.predictor.seasonal_rows, self.predictor.coefficients
+        optional = {"growth": GROWTH, "seasonal lag": seasonal}
         used = {name: rows for name, rows in optional.items() if coefficients[rows].any()}
-        trend = slice(surprises.stop + 1, surprises.stop + 2)
-        return {"level": slice(1, LEVELS), "last": slice(0, 1), **used, "trend": trend}
+        trend = slice(seasonal.stop + 1, seasonal.stop + 2)
+        return {"level": slice(1, EWMAS), "last": slice(0, 1), **used, "trend": trend}
 
     @property
     def slopes(self) -> dict[str, float]:
-        return {name: float(self.guide.coefficients[rows].sum()) for name, rows in self.groups.items()}
+        return {name: float(self.predictor.coefficients[rows].sum()) for name, rows in self.groups.items()}
 
-    def features(self, sample: Sample) -> Floats:
+    def features(self, regimes: Regimes) -> Floats:
         """A column for each feature: the level and the last value as adjusted values, the trend as t/n."""
-        link = self.guide.link
-        base, columns = design(link, sample.recall, sample.clock)
+        link = self.predictor.link
+        _, base, columns = design(link, regimes)
         blends = {}
         for name, rows in self.groups.items():
-            weights = self.guide.coefficients[rows]
+            weights = self.predictor.coefficients[rows]
             blends[name] = (weights @ columns[rows] / weights.sum()) if weights.any() else columns[rows][0]
-        blends["level"] = link.scale.backward(base + blends["level"])
-        blends["last"] = sample.recall.levels[0]
-        blends["trend"] = blends["trend"] + 0.5
-        return np.column_stack(list(blends.values()))
+        return np.column_stack(
+            [from_link(link, base + x) if name in ("level", "last") else x for name, x in blends.items()]
+        )
 
     def eta(self, features: Floats, coefficients: Floats) -> tuple[Floats, Floats]:
-        """The guide, and the last value on the link scale, at rows of features, with no pull of the year."""
-        link, columns = self.guide.link, dict(zip(self.groups, features.T, strict=True))
-        if link.power < 1:
-            columns["level"] = link.scale.forward(np.maximum(columns["level"], 1e-9 * link.floor))
-        last = np.maximum(columns["last"], 0) if link.power < 1 else columns["last"]
-        columns["last"] = link.of_levels(last[None], slice(1))[0]
-        columns["trend"] = np.minimum(columns["trend"], 1) - 0.5
+        """The linear predictor, without the pull of the year, and the last value on the link scale."""
+        link, columns = self.predictor.link, dict(zip(self.groups, features.T, strict=True))
+        columns |= {name: to_link(link, columns[name]) for name in ("level", "last")}
         slopes = {name: coefficients[rows].sum() for name, rows in self.groups.items()}
         # A posterior draw may stray past the bounds that the fit keeps.
         slopes |= {name: max(slope, 0) for name, slope in slopes.items() if name != "trend"}
         slopes["last"] = min(slopes["last"], 1)
         slopes["level"] = 1 - slopes["last"]
         terms = (slope * columns[name] for name, slope in slopes.items())
-        return sum(terms, coefficients[self.guide.surprise_rows.stop]), columns["last"]
+        return sum(terms, coefficients[self.predictor.seasonal_rows.stop]), columns["last"]

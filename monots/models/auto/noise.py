@@ -1,147 +1,112 @@
-"""Noise whose size wanders on a ladder of variances, and now and then jumps for a single period.
-
-That one mechanism gives heavy tails, wide intervals after a wild spell, and doubt on short series.
-"""
+"""The default model's noise: the family and the volatility with the best evidence, and the outliers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats, Ints
-from monots.kernels.volatility import filter_rungs
-from monots.models.auto.noise_families import CountNoise, NoiseFamily, noise_families
-from monots.models.auto.sample import SLOTS, Sample
-
-RECENT = 300  # periods that the noise is learned from
-RUNG = 0.9  # the step in log variance
-LADDER = RUNG * np.arange(-5, 8)
-RETURN = 0.08  # the chance of a fresh start from the long-run mix
-STEADY_EVIDENCE = 1.0  # the log Bayes factor that it takes to give up heavy tails
-COUNT_PREFERENCE = 2.0  # log odds for a true count distribution over a rounded one
-
-
-def _rows_to_one(weights: Floats) -> Floats:
-    return weights / weights.sum(axis=-1, keepdims=True)
-
-
-_APART = np.abs(LADDER - LADDER[:, None])
-_JUMP_LEVELS = (np.arange(1024) + 0.5) / 1024
-
-
-class Temper(NamedTuple):
-    """How unruly noise is. Each has a row for each rung of a spell.
-
-    ``tails`` has the chances of one period's rung, and ``jumps`` those as equally likely rungs; ``walk`` has
-    the chances of the next spell's rung; ``blur`` spreads the first guess at the long-run mix, in which the
-    data count for at most ``telling`` periods.
-    """
-
-    tails: Floats
-    jumps: Ints
-    walk: Floats
-    blur: Floats
-    telling: int
-
-    @classmethod
-    def of(cls, jitter: float, outliers: float, wander: float, blur: float, telling: int) -> "Temper":
-        higher = LADDER[:, None] < LADDER
-        tails = _rows_to_one(np.exp(-0.5 * (_APART / jitter) ** 2) + outliers * np.exp(-_APART / 2) * higher)
-        jumps = np.array([row.searchsorted(_JUMP_LEVELS) for row in tails.cumsum(axis=1)])
-        walk = _rows_to_one(np.eye(len(LADDER)) + wander * np.isclose(_APART, RUNG))
-        return cls(tails, jumps, walk, _rows_to_one(np.exp(-_APART / blur)), telling)
-
-    def transition(self, mix: Floats) -> Floats:
-        return (1 - RETURN) * self.walk + RETURN * mix
-
-    def filter(self, likelihoods: Floats, mix: Floats) -> tuple[float, Floats, Floats]:
-        """The log evidence, the belief about the next period, and the time spent on each rung."""
-        belief, visits = mix.copy(), np.zeros((2, len(mix)))
-        spells = likelihoods @ self.tails.T + 1e-30
-        return filter_rungs(spells, self.transition(mix), belief, visits), belief, visits[0]
-
-
-UNRULY = Temper.of(jitter=0.6, outliers=0.02, wander=0.015, blur=0.5, telling=20)
-STEADY = Temper.of(jitter=0.3, outliers=0.002, wander=0.001, blur=0.15, telling=200)
+from monots.distributions.families import Scale
+from monots.features.domain import Domain
+from monots.models.auto.outliers import Outliers
+from monots.models.auto.residuals import OneStep
+from monots.models.auto.returns import Returns
+from monots.models.noise.families import NegativeBinomialNoise, NoiseFamily, NormalNoise, VarianceFamily
+from monots.models.noise.hurdle import HurdleNoise
+from monots.models.noise.volatility import Volatility
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """A family, its ladder of variances, their long-run ``mix``, and the ``belief`` about the next period.
-
-    ``unrest`` multiplies the variance in each slot of the calendar.
-    """
+    """A period's variance parameter is that of its slot of the calendar, times the volatility's factor."""
 
     family: NoiseFamily
     variances: Floats
-    unrest: Floats
-    temper: Temper
-    mix: Floats
-    belief: Floats
+    volatility: Volatility
+    outliers: Outliers
+    returns: Returns | None = None
 
-    def after(self, sample: Sample, mean: Floats) -> "Noise":
-        """The same parameters, with the belief that these periods lead to."""
-        likelihoods = _likelihoods(self.family, self.variances, self.unrest, sample, mean)
-        return replace(self, belief=self.temper.filter(likelihoods, self.mix)[1])
+    def after(self, errors: OneStep) -> "Noise":
+        """The same parameters, with the volatility filtered over these periods."""
+        if not isinstance(self.family, VarianceFamily):
+            return self
+        usual = errors.without(errors.outliers | errors.shifts)
+        likelihoods = _likelihoods(self.family, self.variances, usual)
+        return replace(
+            self, volatility=Volatility.filtered(self.volatility.prior, self.volatility.long_run, likelihoods)
+        )
 
-    def path_variances(self, rng: np.random.Generator, size: int, slots: Ints) -> Iterator[Floats]:
-        """Period after period, each path's variance. A path keeps its rank, so a wild one stays wild."""
-        belief: Floats = self.belief
-        order, transition = rng.permutation(size), self.temper.transition(self.mix)
-        rung_starts = np.arange(len(LADDER)) * len(_JUMP_LEVELS)
-        jumps = self.variances[self.temper.jumps].ravel()
-        for slot in slots:
-            paths_below = (belief.cumsum() * size + 0.5).astype(np.int64)
-            paths_below[1:] -= paths_below[:-1].copy()
-            chosen = rung_starts.repeat(paths_below) + (rng.random(size) * len(_JUMP_LEVELS)).astype(np.int64)
-            yield jumps.take(chosen).take(order) * self.unrest[slot]
-            belief = belief @ transition
+    @property
+    def description(self) -> str:
+        varies = isinstance(self.family, VarianceFamily) and self.volatility.prior == constants.HEAVY_TAILED
+        return self.family.description + ("; stochastic volatility with heavy tails" if varies else "")
 
 
-def fit_noise(sample: Sample, mean: Floats) -> Noise:
-    """The family, and then the temper, with the best evidence on the recent one-step errors."""
+def fit_noise(errors: OneStep) -> Noise:
+    """Families are compared on the recent periods that are neither outliers nor the start of a new level."""
+    outliers, usual = Outliers.of(errors), errors.without(errors.outliers | errors.shifts)
     options = []
-    for family in noise_families(sample.y, mean, sample.domain):
-        squares, usual = family.squares(sample.y, mean)
-        parts = family, usual * np.exp(LADDER), _unrest(squares, sample.slots)
-        likelihoods = _likelihoods(*parts, sample, mean)
-        evidence, mix, belief = _fit_mix(likelihoods, UNRULY)
-        preference = COUNT_PREFERENCE * isinstance(family, CountNoise)
-        options.append((evidence + preference, evidence, likelihoods, Noise(*parts, UNRULY, mix, belief)))
-    _, evidence, likelihoods, noise = max(options, key=lambda option: option[0])
-    steady, mix, belief = _fit_mix(likelihoods, STEADY)
+    for family, log_odds in _families(usual):
+        squares, variance = family.squares(usual.y, usual.mean)
+        variances = variance * _slot_factors(squares, usual.slots)
+        likelihoods = _likelihoods(family, variances, usual)
+        volatility = Volatility.fit(constants.HEAVY_TAILED, likelihoods)
+        options.append(
+            (volatility.evidence + log_odds, likelihoods, Noise(family, variances, volatility, outliers))
+        )
+    _, likelihoods, noise = max(options, key=lambda option: option[0])
+    light = Volatility.fit(constants.LIGHT_TAILED, likelihoods)
+    if light.evidence + constants.LIGHT_TAIL_LOG_ODDS > noise.volatility.evidence:
+        noise = replace(noise, volatility=light)
+    hurdle = HurdleNoise.fit(usual.y, usual.mean, usual.recency, usual.domain, _grain(usual))
+    if hurdle and hurdle[1] + constants.HURDLE_LOG_ODDS > noise.volatility.evidence:
+        return replace(noise, family=hurdle[0])
+    return noise
+
+
+def _grain(errors: OneStep) -> float:
+    """Half the width of the interval that a value stands for."""
+    domain: Domain = errors.domain
     return (
-        replace(noise, temper=STEADY, mix=mix, belief=belief)
-        if steady > evidence + STEADY_EVIDENCE
-        else noise
+        0.5 if domain.counts else 1e-4 * float(np.abs(errors.y - errors.mean).mean()) + 1e-10 * domain.typical
     )
 
 
-def _fit_mix(likelihoods: Floats, temper: Temper) -> tuple[float, Floats, Floats]:
-    """The log evidence, the long-run mix of rungs, and the belief about the next period."""
-    fit = np.log(likelihoods @ temper.tails.T + 1e-30).sum(axis=0) * min(1, temper.telling / len(likelihoods))
-    fit -= 0.5 * (LADDER / 3) ** 2
-    guess = _rows_to_one(np.exp(fit - fit.max())) @ temper.blur
-    mix = _rows_to_one(temper.filter(likelihoods, guess)[2] + 5 * guess)
-    evidence, belief, _ = temper.filter(likelihoods, mix)
-    return evidence, mix, belief
+def _families(errors: OneStep) -> Iterator[tuple[VarianceFamily, float]]:
+    """Those that suit the values, with prior log odds. Only a rounded one can be smoother than Poisson."""
+    y, domain, grain = errors.y, errors.domain, _grain(errors)
+    if domain.counts:
+        for decay in constants.DISPERSION_DECAYS:
+            yield NegativeBinomialNoise(decay, constants.LARGEST_DISPERSION), constants.COUNT_LOG_ODDS
+        scales = [Scale(0.0, 1.0), Scale(0.5)] if errors.mean.sum() > constants.LOW_COUNT * len(y) else []
+    else:
+        # Only the square root gives zeros, and neither scale gives less.
+        powers = [0.0, 0.5] if y.min() > 0 else [0.5]
+        scales = [Scale(power) for power in (powers if domain.proportional else [1.0])]
+    for scale in scales:
+        if scale.power:
+            widest = 2 * scale.power * scale.forward(max(np.abs(y).max(), domain.typical))
+            yield NormalNoise(scale, grain, domain.counts, float(widest)), 0.0
+        elif len(y) >= constants.FEWEST_FOR_LOG:
+            yield NormalNoise(scale, grain, domain.counts, constants.WIDEST_LOG_SD), 0.0
 
 
-def _unrest(squares: Floats, slots: Ints) -> Floats:
-    """Each slot's variance over the usual one, shrunk toward it as far as chance explains the differences."""
-    logs = np.log(squares + 0.1)
+def _slot_factors(squares: Floats, slots: Ints) -> Floats:
+    """Each slot's variance over the usual one, by empirical Bayes on the log squared errors."""
+    logs, size = np.log(squares + constants.LOG_SQUARE_PADDING), constants.VARIANCE_SLOTS
     logs -= logs.sum() / len(logs)
-    sizes = np.bincount(slots, minlength=SLOTS)
-    means = np.bincount(slots, logs, SLOTS) / np.maximum(sizes, 1)
-    noise = 2 * logs @ logs / len(logs)  # doubled, as errors come in spells
-    signal = (sizes @ means**2 - np.count_nonzero(sizes) * noise) / len(logs)
-    # The padding in the logs flattens differences by about this factor.
-    return np.exp(1.3 * means * sizes / (sizes + noise / signal)) if signal > 0 else np.ones(SLOTS)
+    periods = np.bincount(slots, minlength=size)
+    means = np.bincount(slots, logs, size) / np.maximum(periods, 1)
+    within = 2 * logs @ logs / len(logs)  # doubled, as errors come in spells
+    between = (periods @ means**2 - np.count_nonzero(periods) * within) / len(logs)
+    if between <= 0:
+        return np.ones(size)
+    return np.exp(constants.LOG_SQUARE_STRETCH * means * periods / (periods + within / between))
 
 
-def _likelihoods(
-    family: NoiseFamily, variances: Floats, unrest: Floats, sample: Sample, mean: Floats
-) -> Floats:
-    """Of each recent period, on each rung."""
-    return family.likelihoods(sample.y[-RECENT:], mean[-RECENT:], unrest[sample.slots[-RECENT:]], variances)
+def _likelihoods(family: VarianceFamily, variances: Floats, errors: OneStep) -> Floats:
+    """Of each recent period, at each point of the volatility's grid."""
+    recent = slice(-constants.NOISE_ROWS, None)
+    grid = variances[errors.slots[recent], None] * np.exp(constants.LOG_VARIANCE_GRID)
+    return family.likelihoods(errors.y[recent], errors.mean[recent], grid)

@@ -5,41 +5,47 @@ from typing import Any
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, Smooth
 from monots.features.effect_draws import EffectDraws
-from monots.models.auto.departure import Departure
-from monots.models.auto.guide import Guide, design
+from monots.kernels.regimes import EWMAS, MULTIPLIER, link_mean, to_link
 from monots.models.auto.inputs import Inputs
+from monots.models.auto.isotonic import IsotonicCorrection
 from monots.models.auto.noise import Noise
+from monots.models.auto.paths import PathLimits, PathRegimes
+from monots.models.auto.posterior import Predictor, ewma_weights
+from monots.models.auto.regimes import Regimes
+from monots.models.auto.regression import link_slope
 from monots.models.simulator import PATHS, Process
-
-NO_CLOCK = np.empty((0, 1))  # the time columns are the same on every path, so they are added apart
-
-
-def bent_mean(guide: Guide, departure: Departure | None, eta: Floats, last: Floats) -> Floats:
-    """The adjusted mean, from the guide's value and the last value on the link scale."""
-    return guide.link.mean(eta + departure.at(eta, last) if departure else eta)
 
 
 class AutoProcess(Process):
-    """Each path has its own levels, its own draw of the guide, and its own size of noise."""
+    """Each path has its own hypothesis, EWMAs, coefficients, limits and volatility."""
 
     def __init__(
         self,
         inputs: Inputs,
-        guide: Guide,
-        departure: Departure | None,
+        predictor: Predictor,
+        correction: IsotonicCorrection | None,
+        regimes: Regimes,
         noise: Noise,
         rng: np.random.Generator,
     ) -> None:
-        self.inputs, self.guide, self.departure, self.family = inputs, guide, departure, noise.family
-        self.domain = inputs.context.domain
-        self.coefficients = guide.draw(rng, PATHS)
-        self.variances = noise.path_variances(rng, PATHS, inputs.slots[inputs.start :])
+        self.inputs, self.domain, self.link, self.rng = inputs, inputs.domain, predictor.link, rng
+        self.correction, self.noise, context = correction, noise, inputs.context
+        coefficients = predictor.draw(rng, PATHS)
+        self.weights = ewma_weights(coefficients)
+        self.seasonal = coefficients[predictor.seasonal_rows].reshape(
+            len(context.lags), len(regimes.residuals), PATHS
+        )
+        self.deterministic = coefficients[predictor.seasonal_rows.stop :]
+        self.volatility = noise.volatility.path_factors(rng, PATHS)
+        self.paths = PathRegimes(regimes, self.link, rng, PATHS)
+        self.limits = PathLimits(regimes, self.link, self.paths.state[0], rng)
         self.effect_draws = EffectDraws(
-            inputs.context.calendar,
-            inputs.context.responses,
+            context.calendar,
+            context.responses,
             inputs.history,
             self.domain,
             inputs.start,
@@ -47,19 +53,51 @@ class AutoProcess(Process):
             rng,
             PATHS,
         )
-        self.effect: Any = 0.0
+        self.observed_residuals, self.residuals = regimes.residuals, dict[int, Floats]()
+        self.lowest = to_link(self.link, self.link.floor)
 
     def distribution(self, t: int) -> Distribution:
-        inputs = self.inputs
-        base, columns = design(self.guide.link, inputs.memory.now(t), NO_CLOCK)
-        eta = base + np.einsum("ij,ij->j", self.coefficients[: len(columns)], columns)
-        eta += inputs.clock[:, t] @ self.coefficients[len(columns) :]
-        self.effect = inputs.effect[t] + self.effect_draws.change(t)
-        mean = self.domain.restore(bent_mean(self.guide, self.departure, eta, base + columns[0]), self.effect)
-        step = self.family.distribution(mean, next(self.variances))
+        inputs, paths, state, link = self.inputs, self.paths, self.paths.state, self.link
+        paths.advance(self.limits.ceiling)
+        eta = np.einsum("ij,ij->j", self.weights, state[:EWMAS]) + state[MULTIPLIER] * self._other_terms(t)
+        if self.correction:
+            eta += state[MULTIPLIER] * self.correction.at(eta, state[0])
+        self.eta = np.maximum(self.limits.clip(eta, state[0]), self.lowest)
+        self.mean = link_mean(link, self.eta)
+        if len(paths.growing):
+            self.mean[paths.growing] = np.exp(paths.log_mean)
+            self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
+        self.outliers = self.noise.outliers.draw(self.rng, PATHS)
+        self.effect = inputs.effect[t] + self.effect_draws.change(t) + self.outliers
+        variance = self.noise.variances[inputs.slots[t]] * next(self.volatility)
+        step = self.noise.family.distribution(self.domain.restore(self.mean, self.effect), variance)
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
             return replace(step, centre=step.centre * size, spread=step.spread * size)
-        return step
+        return self.noise.returns.mixed(step, inputs.factor[t]) if self.noise.returns else step
 
     def record(self, t: int, values: Any) -> None:
-        self.inputs.memory.record(t, self.domain.remove(values / self.inputs.size[t], self.effect))
+        inputs, link = self.inputs, self.link
+        linked = to_link(link, self.domain.remove(values / inputs.size[t], self.effect))
+        if self.domain.proportional:
+            # As in the filter, an outlier or a return says nothing about the level.
+            errors = (linked - self.eta) * ((self.outliers == 0) & (values >= 0))
+            # The regression's errors have mean zero on the link scale, whatever the noise family makes them.
+            scale = self.mean * link_slope(link, self.mean)
+            linked = self.eta + errors - scale * (errors.sum() / scale.sum())
+        changes = linked - self.paths.state[:EWMAS]
+        if lags := inputs.context.lags:
+            self.residuals[t] = (
+                changes.take(constants.SEASONAL_RESIDUALS_FROM, axis=0) * inputs.information[t]
+            )
+            self.residuals[t][:, self.paths.growing] = 0
+            self.residuals.pop(t - lags[-1], None)
+        self.paths.update(changes, inputs.gains[t], inputs.information[t])
+
+    def _other_terms(self, t: int) -> Floats:
+        terms = self.inputs.deterministic[:, t] @ self.deterministic
+        for coefficients, lag in zip(self.seasonal, self.inputs.context.lags, strict=True):
+            if (back := self.inputs.start - (t - lag)) <= 0:
+                terms += np.einsum("ij,ij->j", coefficients, self.residuals[t - lag])
+            elif back <= self.observed_residuals.shape[1]:
+                terms += self.observed_residuals[:, -back] @ coefficients
+        return terms

@@ -1,26 +1,24 @@
-"""The isotonic step: the data bend the guide, and the box map keeps the result monotone.
+"""The isotonic correction: the data bend the linear predictor, and the result is kept monotone.
 
-The guide is the prior mean on a grid of the last value by the rest of the guide. Each cell moves away
-from it by the conjugate normal update, and the hyperrectangle estimator projects the surface.
+The predictor is the prior mean on a grid of the last value by the rest of it. The cells' departures
+from it have a Gaussian-process prior, and the hyperrectangle estimator projects the posterior surface.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from monots import constants
 from monots.arrays import Floats, Ints
+from monots.constants import CorrectionPrior
 from monots.estimators.bins import assign_bins, quantile_edges
 from monots.estimators.surfaces import isotonic_surfaces
 
-FEWEST_ROWS = 60
-PRIORS = (("gentle", 0.3), ("sharp", 0.3), ("sharp", 0.9))  # with a cell's deviation, in one-step errors
-EVIDENCE = 1.0  # the log Bayes factor that a departure needs
-REST_BINS, LAST_BINS = 5, 18
-
 
 @dataclass(frozen=True, eq=False)
-class Departure:
-    """What is added to the guide at the nodes ``rest`` by ``last``, and the posterior that it came from."""
+class IsotonicCorrection:
+    """What is added to the predictor at the nodes ``rest`` by ``last``, and its posterior."""
 
     rest: Floats
     last: Floats
@@ -32,7 +30,7 @@ class Departure:
     table: Floats
 
     def at(self, eta: Floats, last: Floats) -> Floats:
-        """Linear between nodes and level beyond them, where the mean therefore follows the guide's slopes.
+        """Linear between nodes and level beyond them, where the mean follows the predictor's slopes.
 
         Only a flattening goes on past the top node, up to the ``highest`` value seen: that bin is wide.
         """
@@ -58,13 +56,13 @@ class Departure:
         return _project(self.rest, self.last * self.share, moves, self.weights)
 
 
-class Cells:
-    """A guide's weighted errors, on the grid of its last value by the rest of it."""
+class ResidualGrid:
+    """A predictor's weighted errors, on the grid of its last value by the rest of it."""
 
     def __init__(self, eta: Floats, last: Floats, share: float, errors: Floats, weights: Floats) -> None:
-        fineness = min(1.0, (len(eta) / 1000) ** 0.33)
-        rest_bins, self.rest = _axis(eta - share * last, round(REST_BINS * fineness))
-        last_bins, self.last = _axis(last, round(LAST_BINS * fineness))
+        fineness = min(1.0, (len(eta) / constants.FULL_GRID_ROWS) ** (1 / 3))
+        rest_bins, self.rest = _axis(eta - share * last, round(constants.CORRECTION_BINS[0] * fineness))
+        last_bins, self.last = _axis(last, round(constants.CORRECTION_BINS[1] * fineness))
         self.highest, self.share, self.row_weights = float(last.max()), share, weights
         self.cell = rest_bins * len(self.last) + last_bins
         self.totals, self.scores = self._sums(1.0), self._sums(errors)
@@ -73,25 +71,25 @@ class Cells:
     def usable(self) -> bool:
         return all(len(nodes) > 1 and np.diff(nodes).min() > 0 for nodes in (self.rest, self.last))
 
-    def propose(self, doubts: Floats) -> tuple[tuple[str, float], Floats] | None:
+    def propose(self, directions: Floats) -> tuple[CorrectionPrior, Floats] | None:
         """The prior with the best evidence, and each row's move under it, where any is called for.
 
-        The guide has already imitated part of a bend, so the ways in which it could move, ``doubts``, are
+        The predictor has already imitated part of a bend, so the ``directions`` in which it could move are
         fitted alongside.
         """
-        shared = np.array([self._sums(doubt) for doubt in doubts])
-        options = [(prior, *self._update(prior, shared)) for prior in PRIORS]
+        shared = np.array([self._sums(direction) for direction in directions])
+        options = [(prior, *self._update(prior, shared)) for prior in constants.CORRECTION_PRIORS]
         prior, basis, root, whitened = max(options, key=lambda option: _log_bayes_factor(*option[2:]))
-        if _log_bayes_factor(root, whitened) < EVIDENCE:
+        if _log_bayes_factor(root, whitened) < constants.CORRECTION_EVIDENCE:
             return None
         return prior, (basis @ np.linalg.solve(root.T, whitened))[self.cell]
 
-    def departure(self, prior: tuple[str, float]) -> Departure:
+    def correction(self, prior: CorrectionPrior) -> IsotonicCorrection:
         basis, root, whitened = self._update(prior, np.zeros((0, len(self.totals))))
         posterior_root = np.linalg.solve(root, basis.T).T
         moves, weights = posterior_root @ whitened, self.totals + 1 / (basis * basis).sum(axis=1)
         table = _project(self.rest, self.share * self.last, moves, weights)[0]
-        return Departure(
+        return IsotonicCorrection(
             self.rest, self.last, self.highest, self.share, moves, posterior_root, weights, table
         )
 
@@ -100,9 +98,9 @@ class Cells:
             float
         )
 
-    def _update(self, prior: tuple[str, float], shared: Floats) -> tuple[Floats, Floats, Floats]:
+    def _update(self, prior: CorrectionPrior, shared: Floats) -> tuple[Floats, Floats, Floats]:
         """The prior's basis, the Cholesky factor of the posterior precision in it, and the whitened score."""
-        basis = _basis(prior[0], len(self.rest), self.last) * (prior[1] / np.sqrt(self.row_weights.mean()))
+        basis = _basis(prior, len(self.rest), self.last) * (prior.sd / np.sqrt(self.row_weights.mean()))
         size, score, explained = basis.shape[1], self.scores @ basis, shared @ basis
         bordered = np.eye(size + 1)  # so that one factorisation also solves for the score
         bordered[:size, :size] += (basis.T * self.totals) @ basis - explained.T @ explained
@@ -121,21 +119,27 @@ def _axis(values: Floats, bins: int) -> tuple[Ints, Floats]:
     return assigned, np.bincount(assigned, values) / np.bincount(assigned)
 
 
-def _basis(kind: str, rows: int, last: Floats) -> Floats:
-    """A root of the cells' prior covariance, without the directions that carry next to none of it."""
-    ranks = np.linspace(0, 1, len(last))
-    places = (last - last[0]) / (last[-1] - last[0]) if kind == "gentle" else ranks
-    down, across = (np.abs(np.subtract.outer(x, x)) for x in (np.linspace(0, 1, rows), places))
-    if kind == "gentle":
-        factors = 0.8 + 0.2 * np.exp(-2 * down**2), np.exp(-8 * across**2)
-    else:
-        factors = 0.5 + 0.5 * np.exp(-2 * down), 0.2 + 0.8 * np.exp(-2 * across)
-    (down_sizes, down_axes), (across_sizes, across_axes) = map(np.linalg.eigh, factors)
+def _basis(prior: CorrectionPrior, rows: int, last: Floats) -> Floats:
+    """A root of the cells' prior correlation. A smooth one is in the last value, a rough one its rank."""
+    places = last - last[0] if prior.power == 2 else np.arange(len(last))
+    return _root(prior._replace(sd=1.0), rows, tuple(places / places[-1]))
+
+
+@lru_cache(maxsize=128)
+def _root(prior: CorrectionPrior, rows: int, places: tuple[float, ...]) -> Floats:
+    """Without the directions that carry next to none of the variance."""
+    axes = zip((np.linspace(0, 1, rows), np.array(places)), prior.shared, prior.rates, strict=True)
+    (down_sizes, down_axes), (across_sizes, across_axes) = (
+        np.linalg.eigh(shared + (1 - shared) * np.exp(-rate * np.abs(np.subtract.outer(x, x)) ** prior.power))
+        for x, shared, rate in axes
+    )
     sizes = np.outer(down_sizes, across_sizes)
     i, j = np.nonzero(sizes > 1e-3 * sizes.max())
     return (down_axes[:, None, i] * across_axes[:, j]).reshape(-1, len(i)) * np.sqrt(sizes[i, j])
 
 
 def _project(rest: Floats, from_last: Floats, moves: Floats, weights: Floats) -> Floats:
-    guide = (rest - rest[0])[:, None] + (from_last - from_last[0])
-    return isotonic_surfaces(weights.reshape(guide.shape), guide + moves.reshape(-1, *guide.shape)) - guide
+    linear = (rest - rest[0])[:, None] + (from_last - from_last[0])
+    return (
+        isotonic_surfaces(weights.reshape(linear.shape), linear + moves.reshape(-1, *linear.shape)) - linear
+    )

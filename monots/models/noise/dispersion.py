@@ -1,4 +1,4 @@
-"""How far values scatter around a fitted mean."""
+"""The negative binomial dispersion, by maximum likelihood."""
 
 import math
 

@@ -1,0 +1,34 @@
+"""Exponentially weighted moving averages (EWMAs) that skip unknown values."""
+
+import math
+
+from monots.arrays import Floats
+from monots.kernels.jit import kernel
+
+
+@kernel
+def ewma_gains(information: Floats, weights: Floats, gains: Floats) -> None:
+    """How far each period (rows) moves each EWMA, so that it is a weighted mean from the first period on.
+
+    ``information`` is 1 for an ordinary period. Old periods fade in a gap (NaN), but not while closed (0).
+    """
+    for k in range(len(weights)):
+        mass = 0.0
+        for t in range(len(information)):
+            if math.isnan(information[t]):
+                mass *= 1 - weights[k]
+                gains[t, k] = 0.0
+            else:
+                mass = mass * (1 - weights[k] * information[t]) + information[t]
+                gains[t, k] = information[t] / mass if mass > 0 else 0.0
+
+
+@kernel
+def run_ewmas(values: Floats, gains: Floats, out: Floats) -> None:
+    """Each EWMA (rows) after each period; NaN before the first value."""
+    for k in range(len(out)):
+        level = math.nan
+        for t in range(len(values)):
+            if gains[t, k] > 0:
+                level = values[t] if math.isnan(level) else level + gains[t, k] * (values[t] - level)
+            out[k, t] = level

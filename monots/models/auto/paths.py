@@ -1,0 +1,97 @@
+"""What each simulated path takes the recent past to mean, and how far it may go."""
+
+import numpy as np
+
+from monots import constants
+from monots.arrays import Floats
+from monots.kernels import regimes as k
+from monots.models.auto.regimes import Regimes
+
+
+class PathRegimes:
+    """One of the filter's hypotheses for each path (columns), carried on through its growth or its return."""
+
+    def __init__(self, regimes: Regimes, link: k.Link, rng: np.random.Generator, size: int) -> None:
+        self.link, self.rng, prior = link, rng, constants.REGIMES
+        weights = regimes.hypotheses[:, k.WEIGHT].cumsum()
+        chosen = weights.searchsorted((rng.permutation(size) + 0.5) * (weights[-1] / size))
+        drawn = regimes.hypotheses.T.take(chosen, axis=1)
+        self.state, self.former = drawn[: k.FORMER], drawn[k.FORMER : 2 * k.FORMER]
+
+        self.growing = np.flatnonzero(drawn[k.EVENT] == k.GROWTH)
+        if len(self.growing):
+            growth, (first, second) = drawn[:, self.growing], rng.standard_normal((2, len(self.growing)))
+            deviation = np.sqrt(growth[k.LOG_MEAN_VARIANCE])
+            shared = growth[k.COVARIANCE] / deviation
+            self.log_mean = growth[k.LOG_MEAN] + deviation * first
+            own = np.sqrt(np.maximum(growth[k.SLOPE_VARIANCE] - shared**2, 0))
+            self.slope = growth[k.SLOPE] + shared * first + own * second
+
+        # When each new level is left for the former one, by inverting its survival function.
+        self.returning = np.flatnonzero((drawn[k.EVENT] == k.SHIFT) | (drawn[k.EVENT] == k.SETTLED))
+        if len(self.returning):
+            shifted = drawn[:, self.returning]
+            temporary = k.temporary_chance(shifted[k.SHIFTS], shifted[k.RETURNS], prior)
+            survival = rng.random(len(temporary)) * k.still_shifted(shifted[k.AGE] - 1, temporary, prior)
+            gone = np.minimum((1 - survival) / temporary, 1 - 1e-12)
+            self.waits = np.ceil(prior.duration * gone / (1 - gone)) - shifted[k.AGE]
+
+    def advance(self, ceiling: Floats) -> None:
+        """Begin a period: some paths return, and some stop growing."""
+        prior, state = constants.REGIMES, self.state
+        if len(self.returning):
+            back = self.returning[self.waits == 0]
+            state[:, back] = self.former[:, back]
+            self.waits -= 1
+        if len(self.growing):
+            luck, ending = (
+                self.rng.random(len(self.growing)),
+                np.where(self.slope > 0, prior.growth_ends, 1.0),
+            )
+            settles, goes_on = luck < ending * prior.settles, luck >= ending
+            settled, self.growing = self.growing[settles], self.growing[goes_on]
+            state[: k.EWMAS, settled] = k.to_link(self.link, np.exp(self.log_mean[settles]))
+            state[k.MULTIPLIER, settled], state[k.PERIODS, settled] = 0, 1
+            shocks = self.rng.standard_normal((2, len(self.growing)))
+            grown = (self.log_mean + self.slope)[goes_on] + prior.level_sd * shocks[0]
+            self.log_mean = np.minimum(grown, np.log(ceiling[self.growing]))
+            self.slope = prior.damping * self.slope[goes_on] + prior.slope_sd * shocks[1]
+
+    def update(self, changes: Floats, gains: Floats, information: float) -> None:
+        """End a period, whose values were ``changes`` above each EWMA."""
+        state = self.state
+        state[k.PERIODS] += information
+        state[k.MULTIPLIER] += constants.REGIMES.recovery * (1 - state[k.MULTIPLIER])
+        changes *= np.maximum(gains[:, None], information / state[k.PERIODS])
+        state[: k.EWMAS] += changes
+
+
+class PathLimits:
+    """How far each path's dynamics may carry it: a random multiple of what the series has shown.
+
+    So a curve that has never fallen levels off, and growth stops at different heights on different paths.
+    Noise is not limited.
+    """
+
+    def __init__(self, regimes: Regimes, link: k.Link, last: Floats, rng: np.random.Generator) -> None:
+        inputs, domain = regimes.inputs, regimes.inputs.domain
+        values, now = regimes.cleaned[inputs.rows], k.from_link(link, last)
+        sizes, padding = np.abs(values), 2 * domain.small
+        record = np.maximum((sizes * inputs.information[inputs.rows]).max(), np.abs(now)) + padding
+        grown = np.maximum(record / (sizes[: len(sizes) // 2 + 1].max() + padding), 2.0)
+        self.ceiling = (
+            constants.HEADROOM * record * grown ** (constants.HEADROOM_FROM_GROWTH * rng.random(len(last)))
+        )
+        self.highest = k.to_link(link, self.ceiling) if domain.proportional else 1e6 * self.ceiling
+        multiple, seen = 1 / (1 - rng.random(len(last))), k.to_link(link, values)  # Pareto
+        bottom = now - multiple * (np.maximum.accumulate(values) - values).max()
+        self.fall = np.where(domain.proportional & (bottom <= 0), np.inf, last - k.to_link(link, bottom))
+        self.rise = multiple * (seen - np.minimum.accumulate(seen)).max()
+        self.peak, self.trough = last.copy(), last.copy()
+
+    def clip(self, eta: Floats, last: Floats) -> Floats:
+        np.maximum(self.peak, last, out=self.peak)
+        np.minimum(self.trough, last, out=self.trough)
+        eta = np.maximum(eta, np.minimum(last, self.peak - self.fall))
+        eta = np.minimum(eta, np.maximum(last, self.trough + self.rise))
+        return np.minimum(eta, self.highest)

@@ -1,0 +1,80 @@
+"""The posterior of the linear predictor's coefficients: a mixture, with a mode for each prior component."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from monots import constants
+from monots.arrays import Bools, Floats
+from monots.kernels.regimes import EWMAS, Dynamics, Link
+from monots.models.auto.inputs import Inputs
+
+GROWTHS = 3  # each is an EWMA less the next slower one
+GROWTH = slice(EWMAS, EWMAS + GROWTHS)
+
+
+def ewma_weights(coefficients: Floats) -> Floats:
+    """Each EWMA's weight in the linear predictor, once the growth terms are written out."""
+    weights = coefficients[:EWMAS].copy()
+    weights[:GROWTHS] += coefficients[GROWTH]
+    weights[1 : GROWTHS + 1] -= coefficients[GROWTH]
+    return weights
+
+
+def make_dynamics(link: Link, coefficients: Floats, inputs: Inputs) -> Dynamics:
+    lags, sources = np.array(inputs.context.lags, np.int64), np.array(constants.SEASONAL_RESIDUALS_FROM)
+    signed = len(coefficients) - len(inputs.deterministic)
+    seasonal = coefficients[GROWTH.stop : signed].reshape(len(lags), len(sources))
+    deterministic = coefficients[signed:] @ inputs.deterministic
+    return Dynamics(link, ewma_weights(coefficients), seasonal, lags, sources, deterministic)
+
+
+def covariance_root(coefficients: Floats, precision: Floats, moving: Bools) -> Floats:
+    """A root of the posterior covariance, with a row for each coefficient, where only some may move."""
+    leader = int(coefficients[:EWMAS].argmax())
+    others = np.flatnonzero(moving & (np.arange(len(moving)) != leader))
+    basis = np.eye(len(moving))[:, others]
+    basis[leader, others < EWMAS] = -1  # the largest share gives way to the others
+    return np.linalg.solve(np.linalg.cholesky(basis.T @ precision @ basis), basis.T).T
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The posterior: for each prior component, its probability, its mode and its prior precisions."""
+
+    link: Link
+    probabilities: Floats
+    modes: Floats
+    priors: Floats
+    gram: Floats
+    lowest: Floats
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return self.probabilities @ self.modes
+
+    @property
+    def seasonal_rows(self) -> slice:
+        return slice(GROWTH.stop, int(np.count_nonzero(self.lowest == 0)))
+
+    def root(self) -> Floats:
+        """Of the covariance of the coefficients that are not at their bounds."""
+        precision = self.gram + np.diag(1 / (self.probabilities @ (1 / self.priors)))
+        return covariance_root(self.coefficients, precision, self.coefficients > self.lowest)
+
+    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+        """Coefficients (rows) for each path (columns), in antithetic pairs, with the fitted signs."""
+        likely = self.probabilities * (self.probabilities > constants.UNLIKELY_COMPONENT)
+        pairs = np.diff(np.round(likely.cumsum() / likely.sum() * (size // 2)), prepend=0).astype(int)
+        draws = []
+        for mode, prior, count in zip(self.modes, self.priors, pairs, strict=True):
+            if not count:
+                continue
+            room = mode - self.lowest
+            root = covariance_root(mode, self.gram + np.diag(prior), room > constants.NEAR_ZERO)
+            noise = constants.POSTERIOR_SCALE * root @ rng.standard_normal((root.shape[1], count))
+            # A draw is shortened as a whole, since the columns are too alike for any to be cut alone.
+            noise /= np.maximum((np.abs(noise) / (room[:, None] + 1e-300)).max(axis=0), 1)
+            draws += [mode[:, None] + noise, mode[:, None] - noise]
+        return np.hstack(draws)

@@ -1,0 +1,208 @@
+"""The linear predictor: a Bayesian regression, on a link scale, whose slopes are never negative.
+
+Its columns are the EWMAs, whose shares add up to one; three measures of growth; the seasonal residuals;
+and the deterministic terms (a constant, the trend, and the pull of the year), whose signs are free.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from monots import constants
+from monots.arrays import Floats
+from monots.kernels.ewma import run_ewmas
+from monots.kernels.irls import student_variances
+from monots.kernels.quadratic import posterior_modes
+from monots.kernels.regimes import CLEANED, EWMAS, Link, from_link, link_mean, to_link
+from monots.models.auto.inputs import Inputs
+from monots.models.auto.posterior import GROWTHS, Predictor
+from monots.models.auto.regimes import Regimes
+
+
+def make_link(power: float, inputs: Inputs) -> Link:
+    domain, zeros = inputs.domain, inputs.zeros / (1.02 - inputs.zeros)
+    floor = constants.SMALLEST_MEAN * min(domain.small, domain.typical) if domain.proportional else -np.inf
+    shift = (domain.small + zeros * domain.typical) * (power < 1)
+    return Link(power, shift, floor, 0.5 * (1 - power) * domain.counts)
+
+
+def link_slope(link: Link, x: Any) -> Any:
+    """The derivative of the link."""
+    return 1.0 if link.power == 1 else 0.5 / np.sqrt(x + link.shift) if link.power else 1 / (x + link.shift)
+
+
+def design(link: Link, regimes: Regimes) -> tuple[Floats, Floats, Floats]:
+    """For ``inputs.rows[1:]``: the target, the slowest EWMA, and the columns (as rows) that add to it."""
+    inputs, cleaned = regimes.inputs, regimes.cleaned
+    rows, values, trace = inputs.rows[1:], to_link(link, cleaned), np.empty((EWMAS, len(cleaned)))
+    run_ewmas(values, regimes.gains, trace)
+    ewmas, target, sources = (
+        trace.take(rows - 1, axis=1),
+        values[rows],
+        list(constants.SEASONAL_RESIDUALS_FROM),
+    )
+    residuals = np.zeros((len(sources), len(cleaned)))
+    residuals[:, rows] = (target - ewmas[sources]) * inputs.information[rows]
+    columns = [
+        ewmas - ewmas[-1],
+        ewmas[:GROWTHS] - ewmas[1 : GROWTHS + 1],
+        *(residuals.take(rows - lag, axis=1, mode="clip") for lag in inputs.context.lags),
+        inputs.deterministic.take(rows, axis=1),
+    ]
+    return target, ewmas[-1], np.vstack(columns)
+
+
+@cache
+def prior_tables(lags: int, deterministic: int) -> tuple[Floats, Floats, Floats]:
+    """Each prior component's log odds, means and precisions."""
+    seasonal, years = lags * len(constants.SEASONAL_RESIDUALS_FROM), deterministic - 2
+    components = constants.PRIOR_COMPONENTS.values()
+    means = [each.shares + each.growth + (0,) * (seasonal + 2 + years) for each in components]
+    deviations = [
+        each.shares_sd
+        + each.growth_sd
+        + (constants.SEASONAL_LAG_SD,) * seasonal
+        + each.drift_sd
+        + (constants.YEAR_SD,) * years
+        for each in components
+    ]
+    return (
+        np.log([each.odds for each in components]),
+        np.array(means, dtype=float),
+        np.array(deviations) ** -2.0,
+    )
+
+
+class Fit(NamedTuple):
+    """A predictor on its sample: ``eta``, ``errors`` and their ``weights`` are on the link scale."""
+
+    predictor: Predictor
+    eta: Floats
+    mean: Floats
+    errors: Floats
+    weights: Floats
+
+
+class Sample:
+    """The periods that the regression is fitted to, and their error variances."""
+
+    def __init__(self, regimes: Regimes) -> None:
+        inputs = self.inputs = regimes.inputs
+        rows, self.domain, self.regimes = inputs.rows[1:], inputs.domain, regimes
+        self.x, self.factor = regimes.lineage[CLEANED], inputs.factor[rows]
+        self.recency = np.where(regimes.restarts, 1e-6, inputs.recency)
+        self.total = self.recency.sum()
+        self.priors = prior_tables(len(inputs.context.lags), len(inputs.deterministic))
+        domain = self.domain
+        self.df = (
+            constants.TAIL_DF
+            + constants.ZERO_DF * inputs.zeros**2
+            + constants.COUNT_DF * domain.counts / (domain.typical + 0.01)
+        )
+        self.padding = (
+            constants.MEAN_PADDING * domain.small + constants.ZERO_PADDING * inputs.zeros * domain.typical
+        )
+
+    def variance_function(self, mean: Floats) -> Floats:
+        """Of the adjusted values, up to a factor."""
+        if not self.domain.proportional:
+            return np.ones(len(mean))
+        expected = mean * self.factor + self.padding
+        return expected * (np.sqrt(expected) + 2 * self.domain.counts) / self.factor**2
+
+    def variances(self, squares: Floats, least: float) -> tuple[Floats, Floats, float]:
+        """Each period's variance, by its neighbours' squared errors; a Student t weight; and the df."""
+        out = np.empty((2, len(squares)))
+        relative = squares / (squares.sum() / len(squares) + least)
+        df = self.df + constants.KURTOSIS_DF / max(relative @ relative / len(squares) - 3, 0.2) ** 2
+        student_variances(
+            squares, least, df, constants.VARIANCE_WINDOW // 2, constants.LOCAL_VARIANCE_SHARE, out
+        )
+        return out[0], out[1], df
+
+    def losses(self, means: list[Floats]) -> Floats:
+        """Each fit's Student t misfit, in units of log likelihood, under variances that they share."""
+        stacked = np.array(means)
+        reference = stacked.sum(axis=0) / len(means)
+        if self.domain.proportional:
+            roots = np.sqrt(stacked + self.padding)
+            squares = 4 * (np.sqrt(np.maximum(self.x, 0) + self.padding) - roots) ** 2 / roots
+            squares *= (reference + self.padding) ** 1.5
+        else:
+            squares = (self.x - stacked) ** 2
+        shape = self.variance_function(reference)
+        squares /= shape
+        local, _, df = self.variances(
+            squares.sum(axis=0) / len(means), (1e-7 * self.domain.typical) ** 2 / shape.max()
+        )
+        return np.log1p(squares / (local * df)) @ (0.5 * self.recency * (df + 1))
+
+
+class Regression:
+    """The columns under one link, ready for steps of iteratively reweighted least squares (IRLS)."""
+
+    def __init__(self, sample: Sample, link: Link) -> None:
+        self.sample, self.link = sample, link
+        self.target, self.base, self.columns = design(link, sample.regimes)
+        self.signed = len(self.columns) - len(sample.inputs.deterministic)
+        self.lowest = np.where(np.arange(len(self.columns)) < self.signed, 0.0, -np.inf)
+
+    def step(self, start: Floats, offset: Floats | float = 0.0) -> Fit:
+        """One step from ``start``: the mode under each prior component, and their probabilities."""
+        sample, link, domain = self.sample, self.link, self.sample.domain
+        eta = self.base + start @ self.columns + offset
+        mean, errors = link_mean(link, eta), self.target - eta
+        shape = sample.variance_function(mean) * link_slope(link, mean) ** 2
+        size = domain.typical * link_slope(link, domain.typical)
+        local, inlying, _ = sample.variances(errors * errors / shape, (1e-7 * size) ** 2 / shape.max())
+        weights = sample.recency * inlying / (shape * local)
+        weights /= max(1.0, float(weights @ errors**2) / sample.total)
+        weighted = self.columns * weights
+        gram = weighted @ self.columns.T
+        evidence, modes, priors = (table.copy() for table in sample.priors)
+        # Noise as large as the series itself is no reason to expect a larger drift.
+        priors[:, self.signed :] *= max(weights.sum() / sample.total, (constants.WIDEST_ERROR * size) ** -2)
+        work = np.empty((len(gram) + 2, len(gram)))
+        posterior_modes(
+            gram, gram @ start + weighted @ errors, priors, self.lowest, EWMAS, modes, evidence, work
+        )
+        probabilities = np.exp(evidence - evidence.max())
+        probabilities /= probabilities.sum()
+        eta = self.base + probabilities @ modes @ self.columns
+        link = self._smeared(eta + offset)
+        predictor = Predictor(link, probabilities, modes, priors, gram, self.lowest)
+        return Fit(predictor, eta, link_mean(link, eta + offset), self.target - eta - offset, weights)
+
+    def _smeared(self, eta: Floats) -> Link:
+        """With Duan's smearing factor, from the part of each error that the link's tangent misses."""
+        link, sample = self.link, self.sample
+        if link.power == 1:
+            return link
+        centre, mean = np.maximum(from_link(link, eta), 0), link_mean(link, eta)
+        gaps = sample.x - mean - (self.target - to_link(link, centre)) / link_slope(link, centre)
+        weights = sample.recency * sample.factor * ~(sample.regimes.shifts | sample.regimes.growing)
+        sized = weights * mean
+        excess = min(
+            max(
+                float(gaps @ sized / (mean @ sized + constants.SMEARING_PRIOR_PERIODS * mean.max() ** 2)), 0.0
+            ),
+            constants.MOST_SMEARING - 1,
+        )
+        return link._replace(smearing=1 + excess)
+
+
+def fit_predictor(sample: Sample) -> tuple[Regression, Fit]:
+    """The best fit among the links that suit the domain."""
+    powers = constants.LINK_POWERS if sample.domain.proportional else (1.0,)
+    regressions = [Regression(sample, make_link(power, sample.inputs)) for power in powers]
+    fits, start = [], regressions[0].step(sample.priors[1][0]).predictor.coefficients
+    for regression in regressions:
+        fits.append(regression.step(start))
+        start[regression.signed :] = 0
+    best = (
+        int(np.argmin(sample.losses([fit.mean for fit in fits]) - constants.LINK_LOG_ODDS))
+        if len(fits) > 1
+        else 0
+    )
+    return regressions[best], regressions[best].step(fits[best].predictor.coefficients)

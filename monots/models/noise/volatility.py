@@ -1,0 +1,99 @@
+"""Stochastic volatility, as a hidden Markov chain on a grid of log variances.
+
+That one mechanism gives heavy tails, wide intervals after a wild spell, and wide ones on short series.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from monots import constants
+from monots.arrays import Floats, Ints
+from monots.constants import LOG_VARIANCE_GRID, VolatilityPrior
+from monots.kernels.volatility import forward_filter
+
+QUANTILES = 1024
+
+
+def _rows_to_one(weights: Floats) -> Floats:
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+class Chain(NamedTuple):
+    """A prior as matrices with a row for each hidden state.
+
+    ``emission`` has the probabilities of one period's variance, and ``quantiles`` the same as equally likely
+    grid points; ``walk`` has those of the next state; ``smoother`` spreads a guess at the long-run ones.
+    """
+
+    emission: Floats
+    quantiles: Ints
+    walk: Floats
+    smoother: Floats
+    most_periods: int
+
+    def transition(self, long_run: Floats) -> Floats:
+        return (1 - constants.VOLATILITY_RESET) * self.walk + constants.VOLATILITY_RESET * long_run
+
+
+@cache
+def chain_of(prior: VolatilityPrior) -> Chain:
+    apart = LOG_VARIANCE_GRID - LOG_VARIANCE_GRID[:, None]
+    jumps = prior.jump * np.exp(-apart / constants.VARIANCE_JUMP_SCALE) * (apart > 0)
+    emission = _rows_to_one(np.exp(-0.5 * (apart / prior.jitter) ** 2) + jumps)
+    quantiles = np.array(
+        [row.searchsorted((np.arange(QUANTILES) + 0.5) / QUANTILES) for row in emission.cumsum(axis=1)]
+    )
+    size = len(apart)
+    walk = _rows_to_one(np.eye(size) + prior.step * (np.eye(size, k=1) + np.eye(size, k=-1)))
+    return Chain(
+        emission, quantiles, walk, _rows_to_one(np.exp(-np.abs(apart) / prior.spread)), prior.most_periods
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Volatility:
+    """The chain's ``long_run`` probabilities, and the ``predicted`` ones of the next period."""
+
+    prior: VolatilityPrior
+    long_run: Floats
+    predicted: Floats
+    evidence: float
+
+    @classmethod
+    def fit(cls, prior: VolatilityPrior, likelihoods: Floats) -> "Volatility":
+        """From each period's likelihood (rows) at each point of the grid, by one step of EM."""
+        chain = chain_of(prior)
+        by_state = likelihoods @ chain.emission.T + 1e-30
+        posterior = np.log(by_state).sum(axis=0) * min(1, chain.most_periods / len(by_state))
+        posterior -= 0.5 * (LOG_VARIANCE_GRID / constants.LOG_VARIANCE_SD) ** 2
+        guess = _rows_to_one(np.exp(posterior - posterior.max())) @ chain.smoother
+        predicted, visits = np.empty((len(by_state) + 1, len(guess))), np.zeros(len(guess))
+        forward_filter(by_state, chain.transition(guess), guess, predicted, visits)
+        long_run = _rows_to_one(visits + constants.LONG_RUN_PRIOR_PERIODS * guess)
+        return cls.filtered(prior, long_run, likelihoods)
+
+    @classmethod
+    def filtered(cls, prior: VolatilityPrior, long_run: Floats, likelihoods: Floats) -> "Volatility":
+        chain, predicted = chain_of(prior), np.empty((len(likelihoods) + 1, len(long_run)))
+        by_state = likelihoods @ chain.emission.T + 1e-30
+        evidence = forward_filter(
+            by_state, chain.transition(long_run), long_run, predicted, np.zeros(len(long_run))
+        )
+        return cls(prior, long_run, predicted[-1].copy(), evidence)
+
+    def path_factors(self, rng: np.random.Generator, size: int) -> Iterator[Floats]:
+        """Each path's variance factor, period by period. A path keeps its rank, so a wild one stays wild."""
+        chain, probabilities, order = chain_of(self.prior), self.predicted, rng.permutation(size)
+        starts, transition = np.arange(len(probabilities)) * QUANTILES, chain.transition(self.long_run)
+        factors = np.exp(LOG_VARIANCE_GRID)[chain.quantiles].ravel()
+        while True:
+            paths = (probabilities.cumsum() * size + 0.5).astype(np.int64)
+            paths[1:] -= paths[:-1].copy()
+            yield factors.take(starts.repeat(paths) + (rng.random(size) * QUANTILES).astype(np.int64)).take(
+                order
+            )
+            probabilities = probabilities @ transition
