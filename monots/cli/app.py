@@ -151,7 +151,7 @@ def read(file: options.Source, reading: options.Reading, output: options.Output)
 @register(app, "monots datasets", "monots read nile --output nile.csv")
 def datasets(output: options.Output) -> None:
     """List the bundled data sets, whose names stand for a file."""
-    from monots.cli.delivery import Delivery
+    from monots.cli.output import Delivery
     from monots.datasets import list_datasets
 
     delivery, table = Delivery(output), list_datasets().reset_index()

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from monots import api
-from monots.cli.delivery import Delivery
 from monots.cli.messages import compiling_notice, say
 from monots.cli.models import full_name, numbers, parse_models, run_settings, with_settings
 from monots.cli.options import Forecasting, Modelling, Reading, RunOutput, Scoring, Windows
+from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.errors import DataError, FitError
 from monots.evaluation import Backtest

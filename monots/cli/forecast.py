@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 import monots
-from monots.cli.delivery import Delivery
 from monots.cli.messages import compiling_notice
 from monots.cli.models import parse_models, run_settings, with_settings
 from monots.cli.options import Extras, Forecasting, Hub, Modelling, Reading, RunOutput
+from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError, notice

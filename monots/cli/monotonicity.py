@@ -6,15 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from monots.cli.delivery import Delivery
 from monots.cli.messages import compiling_notice, with_flags
 from monots.cli.models import parse_season
 from monots.cli.options import Modelling, Reading, RunOutput, Testing, listed
+from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.diagnostics import ShapeTest, shape_tests
 from monots.errors import DataError
 from monots.estimators.monotonicity_result import MonotonicityResult
-from monots.evaluation.incidents import announce
+from monots.execution.notices import announce
 from monots.panel.layout import Layout
 from monots.panel.pool import check_jobs
 from monots.panel.reader import Options, Reader

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from monots.cli.delivery import Delivery
 from monots.cli.messages import say
 from monots.cli.options import Modelling, Output, Reading, listed
+from monots.cli.output import Delivery
 from monots.datasets import CATALOGUE, load_dataset
 from monots.errors import DataError, notice
 from monots.reading import read_table

@@ -25,7 +25,7 @@ AUTO_STEPS_PER_ROW = 10**4
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Cells along each argument, laid out so that the response rises along every axis.
+    """CellSums along each argument, laid out so that the response rises along every axis.
 
     Attributes
     ----------

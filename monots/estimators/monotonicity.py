@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from monots.arrays import Floats
 from monots.errors import DataError
+from monots.estimators.ar_errors import ARErrors
 from monots.estimators.bins import assign_bins, quantile_edges
 from monots.estimators.monotonicity_input import read_pair
 from monots.estimators.monotonicity_result import MonotonicityResult
-from monots.estimators.noise import Noise
 from monots.estimators.posterior_settings import (
     MOST_STEPS,
     Settings,
@@ -98,7 +98,7 @@ def monotonicity_test(
     steps = math.ceil(n ** (1 / 3) - 1e-9)
     bins = assign_bins(pair.places, quantile_edges(pair.places, (method == "l1" and n_steps) or steps))
     counts = np.bincount(bins).astype(np.float64)
-    noise = Noise(pair.places, scaled, bins, independent, rng)
+    noise = ARErrors(pair.places, scaled, bins, independent, rng)
     if method == "l1":
         means = np.bincount(bins, scaled) / counts
         evidence = _l1(means, counts, noise, unit, alpha, constant, gamma, rng)
@@ -176,7 +176,7 @@ def _rank(share: float, size: int) -> int:
 def _l1(
     means: Floats,
     counts: Floats,
-    noise: Noise,
+    noise: ARErrors,
     unit: float,
     alpha: float,
     constant: float | None,

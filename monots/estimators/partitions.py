@@ -10,12 +10,12 @@ import numpy as np
 from scipy import special
 
 from monots.arrays import Floats, Ints
-from monots.estimators.heights import Heights, NormalHeights
+from monots.estimators.conjugate_priors import Heights, NormalHeights
 from monots.kernels.knots import sum_partitions, trace_partitions
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CellSums:
     """Each cell's total weight, and its weighted sum of the centred response."""
 
     weights: Floats
@@ -52,7 +52,7 @@ class ListedPartitions:
         return ListedPartitions(np.sort(np.hstack([self.bounds, outer])), self.probabilities)
 
 
-def even_partitions(cells: Cells, heights: Heights, places: Floats, log_prior: Floats) -> ListedPartitions:
+def even_partitions(cells: CellSums, heights: Heights, places: Floats, log_prior: Floats) -> ListedPartitions:
     """Type 3: row J - 1 has J even steps, on a scale from 0 to 1 where ``places`` mark the cells."""
     steps = np.arange(1, len(log_prior) + 1)
     shares = np.arange(len(log_prior) + 1) / steps[:, None]
@@ -68,7 +68,7 @@ class RandomKnots:
     unknown sigma is set by one EM step towards the maximum of the marginal likelihood.
     """
 
-    def __init__(self, cells: Cells, heights: Heights, log_prior: Floats) -> None:
+    def __init__(self, cells: CellSums, heights: Heights, log_prior: Floats) -> None:
         self.cells, self.heights, self.log_prior = cells, heights, log_prior
         self._sum_partitions()
         if isinstance(heights, NormalHeights) and heights.sigma != "known":

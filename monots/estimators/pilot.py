@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monots.arrays import Floats
-from monots.estimators.heights import LEAST_VARIANCE, GammaHeights, Heights, NormalHeights
+from monots.estimators.conjugate_priors import LEAST_VARIANCE, GammaHeights, Heights, NormalHeights
 from monots.estimators.posterior_settings import Settings
 
 

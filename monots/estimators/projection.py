@@ -11,7 +11,7 @@ from monots.arrays import Floats
 from monots.errors import DataError
 from monots.estimators.bins import assign_bins, distinct_values, split_values
 from monots.estimators.boxes import fit_boxes
-from monots.estimators.partitions import Cells, RandomKnots, even_partitions, poisson_log_prior
+from monots.estimators.partitions import CellSums, RandomKnots, even_partitions, poisson_log_prior
 from monots.estimators.pilot import Pilot
 from monots.estimators.posterior_draws import PosteriorDraws, locate
 from monots.estimators.posterior_settings import MOST_STEPS, Settings
@@ -92,7 +92,7 @@ def fit_sampler(
     heights = pilot.heights(settings)
     cell, count = locate(points, cuts), math.prod(len(edges) + 1 for edges in cuts)
     parts = mass, mass * (y - heights.centre)
-    cells = Cells(*(np.bincount(cell, part, count).astype(np.float64) for part in parts))
+    cells = CellSums(*(np.bincount(cell, part, count).astype(np.float64) for part in parts))
     if settings.prior == "fixed":
         return Sampler(signs, cuts, cells, heights, None, settings)
     if settings.prior == "adaptive":
@@ -151,7 +151,7 @@ def _line(values: Floats, mass: Floats, steps: int, scale: float, pilot: Pilot, 
     return np.union1d(split_values(values, mass, candidates), split_values(values, mass, len(values))[jumps])
 
 
-def _places(cells: Cells, edges: Floats, values: Floats, steps: int, spacing: str) -> Floats:
+def _places(cells: CellSums, edges: Floats, values: Floats, steps: int, spacing: str) -> Floats:
     """Where each cell lies, from 0 to 1, on the scale along which steps are even."""
     if spacing == "quantile":
         # A heavy tie cannot be split, so it must not use up the knots.

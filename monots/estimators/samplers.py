@@ -6,8 +6,8 @@ import numpy as np
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError
-from monots.estimators.heights import Heights
-from monots.estimators.partitions import Cells, ListedPartitions, RandomKnots
+from monots.estimators.conjugate_priors import Heights
+from monots.estimators.partitions import CellSums, ListedPartitions, RandomKnots
 from monots.estimators.posterior_draws import PosteriorDraws
 from monots.estimators.posterior_settings import Settings, check_count
 from monots.estimators.surfaces import isotonic_surfaces
@@ -46,7 +46,7 @@ class Sampler:
 
     signs: Floats
     cuts: tuple[Floats, ...]
-    cells: Cells
+    cells: CellSums
     heights: Heights
     partitions: ListedPartitions | RandomKnots | None  # None where every cell is a step
     settings: Settings

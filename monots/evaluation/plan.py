@@ -64,7 +64,7 @@ class Plan:
         return stops
 
     def overlap(self, stops: Ints) -> int:
-        """The most later origins that fall within one origin's horizon, and so share its surprises."""
+        """The most later origins that fall within one origin's horizon, and so share its errors."""
         return int((np.searchsorted(stops, stops + self.reach) - np.arange(len(stops))).max()) - 1
 
     def _evenly_spaced(self, n: int, origins: Any, step: int | None, series: int) -> Ints:

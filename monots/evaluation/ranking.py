@@ -9,13 +9,13 @@ from monots.arrays import Floats
 from monots.errors import DataError
 from monots.evaluation.significance import (
     CONFIDENCE,
-    Estimate,
+    Inference,
     holm,
     mean_difference,
     mean_ratio,
     share_interval,
 )
-from monots.evaluation.table import SUMMARY_COVERAGES, Table
+from monots.evaluation.table import SUMMARY_COVERAGES, ScoreTable
 
 # Each summary score, and the score of single forecasts that it averages.
 SCORES = {
@@ -30,7 +30,7 @@ GROUPS = {"step": "step", "unique_id": "series", "cutoff": "cutoff"}
 LIST_WIDTH = 60
 
 
-def summarise(table: Table, by: str | None) -> pd.DataFrame:
+def summarise(table: ScoreTable, by: str | None) -> pd.DataFrame:
     """Mean scores of each model, best first, overall or within each group."""
     if by is not None and by not in GROUPS:
         raise DataError(f'by must be "step", "unique_id", "cutoff" or None, not {by!r}.')
@@ -66,13 +66,13 @@ def summarise(table: Table, by: str | None) -> pd.DataFrame:
     return summary
 
 
-def best_first(table: Table, score: str = "wis") -> np.ndarray:
+def best_first(table: ScoreTable, score: str = "wis") -> np.ndarray:
     """The positions of the models by mean score, with any that could not be compared last."""
     totals = table.losses(SCORES[score])[:, table.common].sum(axis=1)
     return np.argsort(np.where(table.ranked, totals, np.nan), kind="stable")
 
 
-def compare(table: Table, baseline: str, score: str, overlap: int) -> pd.DataFrame:
+def compare(table: ScoreTable, baseline: str, score: str, overlap: int) -> pd.DataFrame:
     """Skill of every other model against ``baseline``, best first."""
     if score not in SCORES:
         raise DataError(f"score must be one of {', '.join(SCORES)}, not {score!r}.")
@@ -95,7 +95,7 @@ def compare(table: Table, baseline: str, score: str, overlap: int) -> pd.DataFra
     return pd.DataFrame(columns, pd.Index(table.models, name="model")[others])
 
 
-def verdict(table: Table, overlap: int) -> str:
+def verdict(table: ScoreTable, overlap: int) -> str:
     """Who won by WIS, and over whom the lead is clear."""
     order = [model for model in best_first(table) if table.ranked[model]]
     if not order:
@@ -131,13 +131,13 @@ def verdict(table: Table, overlap: int) -> str:
     )
 
 
-def _by_origin(table: Table, score: str) -> Floats:
+def _by_origin(table: ScoreTable, score: str) -> Floats:
     """Losses pooled over steps and series, which move together, scaled to average to the summary's mean."""
     sums, sizes = table.totals(table.losses(SCORES[score]), "origin")
     return sums / sizes.mean() if len(sizes) else sums
 
 
-def _skill(losses: Floats, baseline: Floats, score: str, overlap: int) -> Estimate:
+def _skill(losses: Floats, baseline: Floats, score: str, overlap: int) -> Inference:
     if score == "log_score":
         # A log score has no natural zero, so the ratio is that of the probabilities given to what happened.
         estimate = mean_difference(losses, baseline, overlap)
@@ -146,7 +146,7 @@ def _skill(losses: Floats, baseline: Floats, score: str, overlap: int) -> Estima
         estimate = mean_ratio(losses, baseline, overlap)
         ratios = np.array(estimate[:3]) ** (0.5 if score == "rmse" else 1)
     skill, upper, lower = 1 - ratios
-    return Estimate(skill, lower, upper, estimate.p_value)
+    return Inference(skill, lower, upper, estimate.p_value)
 
 
 def _win_share(losses: Floats, rival: Floats) -> float:
@@ -156,7 +156,7 @@ def _win_share(losses: Floats, rival: Floats) -> float:
     return float(np.mean(np.where(np.isclose(losses, rival, rtol=1e-9, atol=0), 0.5, losses < rival)))
 
 
-def _win_rates(table: Table) -> dict[str, Floats]:
+def _win_rates(table: ScoreTable) -> dict[str, Floats]:
     """How often each model has a lower WIS on a series than a rival does."""
     by_series, _ = table.totals(table.losses("wis"), "series")
     models = np.arange(len(table.models))

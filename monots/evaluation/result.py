@@ -13,7 +13,7 @@ from monots.distributions.levels import HUB_LEVELS, check_levels, quantile_colum
 from monots.errors import DataError
 from monots.evaluation import ranking
 from monots.evaluation.plan import check_whole
-from monots.evaluation.table import Table
+from monots.evaluation.table import ScoreTable
 from monots.protocol import Model
 from monots.scores import pit_below
 from monots.timeline import History
@@ -57,7 +57,7 @@ class Backtest:
     settings: dict[str, Any]
     failures: pd.DataFrame
     notices: pd.DataFrame
-    _table: Table
+    _table: ScoreTable
     _overlap: int
     _history_of: Callable[[Any], History]
 

@@ -9,8 +9,8 @@ import numpy as np
 from monots import scores
 from monots.arrays import Floats, Ints
 from monots.distributions.forecast import Forecast
-from monots.evaluation.incidents import reason_of
 from monots.evaluation.plan import Plan
+from monots.execution.notices import reason_of
 from monots.protocol import ArrayFitted, ArrayModel, one_thread
 from monots.timeline import History, with_future
 

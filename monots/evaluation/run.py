@@ -10,11 +10,11 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import DataError
-from monots.evaluation.incidents import Notice, announce, notice_frame, recording
 from monots.evaluation.plan import Plan
 from monots.evaluation.result import Backtest
 from monots.evaluation.rolling import SeriesRecord, backtest_series
-from monots.evaluation.table import Table
+from monots.evaluation.table import ScoreTable
+from monots.execution.notices import Notice, announce, notice_frame, recording
 from monots.progress import progress_bar
 from monots.protocol import ArrayModel, Model, as_array_model, name_of
 from monots.timeline import History
@@ -80,7 +80,7 @@ class Trial:
             settings,
             failure_frame(records, left_out),
             notice_frame(notices),
-            Table.of(records, ids, list(self.models), plan.kept_levels),
+            ScoreTable.of(records, ids, list(self.models), plan.kept_levels),
             plan.overlap(self.stops),
             history_of,
         )

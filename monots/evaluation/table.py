@@ -18,7 +18,7 @@ SUMMARY_COVERAGES = {"coverage_50": 0.5, "coverage_90": 0.9}
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ScoreTable:
     """``rows`` says what was forecast; every other array is models by those rows."""
 
     models: list[str]
@@ -28,7 +28,9 @@ class Table:
     levels: Floats
 
     @classmethod
-    def of(cls, records: Sequence[SeriesRecord], ids: pd.Index, models: list[str], levels: Floats) -> "Table":
+    def of(
+        cls, records: Sequence[SeriesRecord], ids: pd.Index, models: list[str], levels: Floats
+    ) -> "ScoreTable":
         columns = {name: join([record.columns[name] for record in records]) for name in records[0].columns}
         series = np.arange(len(records)).repeat([record.values.shape[1] for record in records])
         values = np.concatenate([record.values for record in records], axis=1)

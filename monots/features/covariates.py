@@ -9,7 +9,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Bools, Floats, Ints
-from monots.estimators.signed import bounded_mode
+from monots.estimators.bounded_qp import bounded_mode
 from monots.features.detrending import lump_size
 from monots.features.domain import Domain
 from monots.features.holiday import Holiday, HolidayColumns

@@ -11,7 +11,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.estimators.signed import bounded_mode
+from monots.estimators.bounded_qp import bounded_mode
 from monots.features.detrending import Detrended
 from monots.features.phases import Grouping, Phases
 from monots.features.windows import window_sums

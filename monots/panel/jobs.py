@@ -11,10 +11,10 @@ import pandas as pd
 from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError
-from monots.evaluation.incidents import Notice, reason_of, recording
 from monots.evaluation.plan import SHORTEST_TRAINING
 from monots.evaluation.rolling import SeriesRecord, backtest_series
 from monots.evaluation.run import Trial
+from monots.execution.notices import Notice, reason_of, recording
 from monots.panel.reader import Reader
 from monots.panel.rows import Panel
 from monots.protocol import ArrayModel

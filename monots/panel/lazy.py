@@ -15,9 +15,9 @@ from monots.arrays import Floats
 from monots.distributions.levels import quantile_column
 from monots.errors import DataError
 from monots.evaluation import Backtest
-from monots.evaluation.incidents import announce, notice_frame
 from monots.evaluation.result import SCORE_COLUMNS
 from monots.evaluation.run import failure_frame
+from monots.execution.notices import announce, notice_frame
 from monots.panel.jobs import BacktestJob, ForecastJob, Outcome, each_series
 from monots.panel.layout import Layout, long_layout
 from monots.panel.result import forecast_frame

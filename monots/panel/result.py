@@ -13,8 +13,8 @@ from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import check_levels, quantile_column
 from monots.errors import FitError
-from monots.evaluation.incidents import notice_frame, recording
 from monots.evaluation.table import join
+from monots.execution.notices import notice_frame, recording
 from monots.panel.jobs import Digest, ForecastJob, Outcome
 from monots.panel.rows import Panel
 

@@ -1,7 +1,7 @@
 """Plots of forecasts, fitted shapes, backtests and tests. Each takes matplotlib axes, and returns them."""
 
 from monots.plots.backtest import plot_backtest
-from monots.plots.calendar import plot_calendar
+from monots.plots.effects import plot_calendar
 from monots.plots.fan import plot_forecast, plot_panel
 from monots.plots.monotonicity import plot_monotonicity
 from monots.plots.scores import plot_coverage, plot_pit, plot_scores

@@ -14,8 +14,8 @@ from monots.arrays import Floats
 from monots.distributions.levels import check_level
 from monots.errors import DataError
 from monots.models.shape import MonotoneFitted
-from monots.plots.calendar import calendar_of, draw_effect
 from monots.plots.choices import check_choice
+from monots.plots.effects import calendar_of, draw_effect
 from monots.plots.marks import (
     cell_edges,
     draw_band,

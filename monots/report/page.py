@@ -10,11 +10,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from monots import __version__
 from monots.errors import DataError
 from monots.evaluation import Backtest
-from monots.evaluation.incidents import recording
+from monots.execution.notices import recording
 from monots.output import atomic_path, check_writable
 from monots.plots.backtest import reach_in_words
 from monots.plots.monotonicity import p_in_words
-from monots.report import exhibits, tables
+from monots.report import figures, tables
 from monots.timeline import is_counts
 
 
@@ -54,7 +54,7 @@ def _contents(bt: Backtest) -> dict[str, Any]:
     board = tables.leaderboard(bt)
     scored = [row for row in board if row["forecasts"]]
     names, ranking = [row["model"] for row in scored], [row["model"] for row in board]
-    forecasts, sizes = exhibits.forecasts(bt, names[0] if names else None)
+    forecasts, sizes = figures.forecasts(bt, names[0] if names else None)
     history, step = bt.history(sizes.index[0]), bt.settings["step"]
     return {
         "version": __version__,
@@ -69,9 +69,9 @@ def _contents(bt: Backtest) -> dict[str, Any]:
         "scored": scored,
         "series": tables.by_series(bt, names, sizes),
         "forecasts": forecasts,
-        "scores": exhibits.scores(bt, names),
-        "shape": exhibits.shape(bt, ranking, history),
-        "tests": exhibits.tests(bt, history),
+        "scores": figures.scores(bt, names),
+        "shape": figures.shape(bt, ranking, history),
+        "tests": figures.tests(bt, history),
         "failures": tables.failures(bt),
         "notices": tables.notices(bt),
         "settings": tables.settings(bt, history),

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from monots.estimators.signed import bounded_mode
+from monots.estimators.bounded_qp import bounded_mode
 from monots.features.windows import window_sums
 from monots.kernels.calendar import add_other_cycles
 from monots.kernels.ewma import ewma_gains, run_ewmas

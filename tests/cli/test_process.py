@@ -62,7 +62,7 @@ def test_a_redirected_table_is_not_overwritten(tmp_path):
 
 def test_sigterm_removes_half_written_files(tmp_path):
     script = """
-import signal, monots.cli.delivery as module
+import signal, monots.cli.output as module
 from monots.cli import main
 module.write_csv = lambda *_: signal.raise_signal(signal.SIGTERM)
 main()

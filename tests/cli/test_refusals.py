@@ -101,7 +101,7 @@ def test_no_file_is_replaced_if_a_later_one_cannot_be_written(cli, monkeypatch):
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("monots.cli.delivery.write_json", full_disk)
+    monkeypatch.setattr("monots.cli.output.write_json", full_disk)
     Path("failed.csv").write_text("kept")
     run = cli("forecast nile -m naive --failures failed.csv --output out.json")
     assert run.status == 1

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
 
 import monots
 from monots.evaluation import significance
@@ -34,12 +32,12 @@ def test_with_three_separate_origins_it_is_the_paired_t_test():
     assert estimate[1:] == pytest.approx((*paired.confidence_interval(), paired.pvalue))
 
 
-def test_holm_and_wilson_match_statsmodels():
-    p_values = np.array([0.04, 0.001, 0.7, 0.03, 0.02])
-    assert significance.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
-    wins = np.array([0, 3, 10])
-    expected = proportion_confint(wins, 10, method="wilson")
-    assert np.allclose(significance.share_interval(wins / 10, 10), expected)
+def test_holms_adjustment_and_wilsons_interval():
+    p_values = np.array([0.04, 0.001, np.nan, 0.03, 0.02])
+    np.testing.assert_allclose(significance.holm(p_values), [0.09, 0.005, np.nan, 0.09, 0.08])
+    assert not len(significance.holm(np.empty(0)))
+    lower, upper = significance.share_interval(np.array([0, 0.3, 1]), 10)
+    np.testing.assert_allclose([lower, upper], [[0, 0.1078, 0.7225], [0.2775, 0.6032, 1]], atol=1e-4)
 
 
 @pytest.fixture(scope="module")

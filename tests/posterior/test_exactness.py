@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, linalg, signal, special, stats
 
-from monots.estimators.heights import GammaHeights
-from monots.estimators.noise import autoregression, partial_autocorrelations
+from monots.estimators.ar_errors import autoregression, partial_autocorrelations
+from monots.estimators.conjugate_priors import GammaHeights
 from monots.estimators.posterior_settings import Settings
 from monots.estimators.projection import fit_posterior, fit_sampler
 from monots.estimators.samplers import project

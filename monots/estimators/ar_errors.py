@@ -8,7 +8,7 @@ from monots.kernels.residuals import filter_and_fit
 HIGHEST_ORDER = 4
 FEWEST_FOR_AUTOCORRELATION = 20
 STRONGEST = 0.98  # the cap on a partial autocorrelation
-MEMORY = 250  # lags, by which even STRONGEST has decayed to under 1%
+MOST_LAGS = 250  # lags, by which even STRONGEST has decayed to under 1%
 LEAST_NOISE = 1e-6  # in standard deviations of y: rounding errors are no evidence
 POOLED_ROWS = 3  # how many rows' worth of the overall variance each bin borrows
 BATCH = 1 << 17  # values simulated at a time
@@ -67,12 +67,12 @@ def _lag_shares(bins: Ints, counts: Floats) -> Floats:
     Near 2 at every lag when x is time, which gives the long-run variance; near 0 when x is unrelated to time.
     """
     n, share = len(bins), 1 / counts[bins]
-    lags = np.arange(1, min(n - 1, MEMORY) + 1)
+    lags = np.arange(1, min(n - 1, MOST_LAGS) + 1)
     together = np.array([share[lag:] @ (bins[lag:] == bins[:-lag]) for lag in lags])
     return np.append(1.0, 2 * (together - (n - lags) / n) / (len(counts) - 1))
 
 
-class Noise:
+class ARErrors:
     """An autoregression with shocks of unequal size, fitted to the residuals from a quadratic in each bin.
 
     Rows are in time order, and ``y`` has unit variance. Residuals from the bins' means would not do, as the
@@ -157,7 +157,7 @@ class Noise:
         own = freedom / (freedom + POOLED_ROWS)
         self.relative_variances = own * np.bincount(self._bins, squares) / freedom / pooled + 1 - own
         sizes = np.sqrt(own[self._bins] * squares / self._kept + (1 - own[self._bins]) * pooled)
-        self._sizes = np.append(np.resize(sizes, MEMORY // 2 if len(partials) else 0)[::-1], sizes)
+        self._sizes = np.append(np.resize(sizes, MOST_LAGS // 2 if len(partials) else 0)[::-1], sizes)
 
     def _simulate(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """A wild bootstrap: each shock keeps its size and its place in time, and takes a random sign."""

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from monots.diagnostics import shape_tests
 from monots.evaluation import Backtest
-from monots.evaluation.incidents import reason_of
+from monots.execution.notices import reason_of
 from monots.features.periods import check_season
 from monots.models.auto import AutoMonotone
 from monots.models.base import BaseModel
@@ -17,7 +17,7 @@ from monots.models.bayes import BayesIsotonicAR
 from monots.models.isotonic import IsotonicAR
 from monots.plots import plot_calendar, plot_coverage, plot_monotonicity, plot_pit, plot_scores, plot_surface
 from monots.plots.backtest import LEVELS, draw_backtest
-from monots.plots.calendar import calendar_of
+from monots.plots.effects import calendar_of
 from monots.plots.fan import sizes_of
 from monots.plots.marks import time_note
 from monots.plots.shape import Slices, draw_curve
