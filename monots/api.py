@@ -12,18 +12,18 @@ from numpy.typing import ArrayLike
 import monots
 from monots.distributions.levels import DEFAULT_LEVELS, HUB_LEVELS, check_levels
 from monots.errors import DataError, notice
-from monots.evaluation.plan import Plan, check_whole
+from monots.evaluation.plan import Plan
 from monots.evaluation.run import Trial, backtest_history, name_models
-from monots.limits import check_horizon
+from monots.limits import check_horizon, check_whole
 from monots.panel.jobs import BacktestJob, ForecastJob
-from monots.panel.layout import Layout, as_long_table
 from monots.panel.pool import check_jobs
-from monots.panel.reader import Options, Reader, read_one
-from monots.panel.rows import Panel
 from monots.panel.run import backtest_panel, forecast_panel
-from monots.panel.survey import Survey
 from monots.protocol import Model, as_array_model, name_of
 from monots.timeline import History, is_counts
+from monots.timeline.reader import Reader, ReadOptions, read_one
+from monots.timeline.roles import Roles, as_long_table
+from monots.timeline.rows import Rows
+from monots.timeline.survey import Survey
 
 
 def forecast(
@@ -103,8 +103,8 @@ def forecast(
     chosen = monots.AutoMonotone() if model is None else model
     (chosen,) = _with_holidays({name_of(chosen): chosen}, holidays).values()
     fitter = as_array_model(chosen)
-    layout = Layout(id, time, value, known, past, exposure)
-    options = Options(missing, aggregate, freq, incomplete, ahead=h)
+    layout = Roles(id, time, value, known, past, exposure)
+    options = ReadOptions(missing, aggregate, freq, incomplete, ahead=h)
 
     def job_for(survey: Survey) -> ForecastJob:
         return ForecastJob(Reader.of(survey, options), fitter, h, seed, np.union1d(HUB_LEVELS, checked))
@@ -193,8 +193,8 @@ def backtest(
     if isinstance(models, int):
         raise DataError(f"The second argument is the models. For the horizon, write h={models}.")
     checked = _check(h, seed, n_jobs, levels)
-    layout = Layout(id, time, value, known, past, exposure)
-    options = Options(missing, aggregate, freq, incomplete)
+    layout = Roles(id, time, value, known, past, exposure)
+    options = ReadOptions(missing, aggregate, freq, incomplete)
     plan = Plan(h, window, refit, max(check_whole("gap", gap, 0), incomplete), checked, seed)
     check_horizon(plan.reach)
     given = None if models is None else _with_holidays(name_models(models), holidays)
@@ -213,9 +213,9 @@ def backtest(
 
         return backtest_lazily(y, layout, job_for, checked)
     data = _read(y, layout, options)
-    if isinstance(data, Panel) and len(data) > 1:
+    if isinstance(data, Rows) and len(data) > 1:
         return backtest_panel(data, job_for(Survey.of(data)), n_jobs, progress)
-    if isinstance(data, Panel):
+    if isinstance(data, Rows):
         ids, data = data.ids, Reader.of(Survey.of(data), options).history(data, 0)
     else:
         ids = pd.Index([data.name])
@@ -263,7 +263,7 @@ def _check(h: int, seed: int, n_jobs: int, levels: ArrayLike) -> np.ndarray:
     return pd.unique(check_levels(levels))
 
 
-def _is_dask(y: Any, options: Options) -> bool:
+def _is_dask(y: Any, options: ReadOptions) -> bool:
     dask_frames = sys.modules.get("dask.dataframe")
     is_dask = dask_frames is not None and isinstance(y, dask_frames.DataFrame)
     if is_dask and options.aggregate in ("first", "last"):
@@ -271,10 +271,10 @@ def _is_dask(y: Any, options: Options) -> bool:
     return is_dask
 
 
-def _read(y: Any, layout: Layout, options: Options) -> History | Panel:
+def _read(y: Any, layout: Roles, options: ReadOptions) -> History | Rows:
     if isinstance(y, pd.Series) and y.index.nlevels > 1:
         y = y.to_frame("y")
     if not isinstance(y, pd.DataFrame):
         return read_one(y, layout, options)
     table, layout = as_long_table(y, layout, options.aggregate)
-    return read_one(table, layout, options) if layout.id is None else Panel.of(table, layout)
+    return read_one(table, layout, options) if layout.id is None else Rows.of(table, layout)

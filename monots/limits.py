@@ -1,6 +1,7 @@
 """The stated limits: input past one is refused before any work is spent on it."""
 
 from numbers import Integral
+from typing import Any
 
 from monots.errors import DataError
 
@@ -24,3 +25,10 @@ def check_horizon(h: object) -> None:
         raise DataError(f"The horizon must be a whole number of periods, 1 or more, not {h!r}.")
     if int(h) > MAX_HORIZON:
         raise DataError(f"A horizon of {int(h):,} periods is past the limit of {MAX_HORIZON:,}.")
+
+
+def check_whole(name: str, value: Any, least: int) -> int:
+    """Refuse an argument that is not a whole number of at least ``least``."""
+    if not isinstance(value, Integral) or value < least:
+        raise DataError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

@@ -15,13 +15,13 @@ from monots.diagnostics import ShapeTest, shape_tests
 from monots.errors import DataError
 from monots.estimators.monotonicity_result import MonotonicityResult
 from monots.execution.notices import announce
-from monots.panel.layout import Layout
 from monots.panel.pool import check_jobs
-from monots.panel.reader import Options, Reader
-from monots.panel.rows import Panel
 from monots.panel.run import Runner, require_results
-from monots.panel.survey import Survey
 from monots.reading.records import written
+from monots.timeline.reader import Reader, ReadOptions
+from monots.timeline.roles import Roles
+from monots.timeline.rows import Rows
+from monots.timeline.survey import Survey
 
 MOST_PLOTS = 12
 _FEATURE = re.compile(r"time|trend|(?:(?P<column>.+) )?lag[ _]?\d*")
@@ -32,7 +32,7 @@ class ShapeJob:
     reader: Reader
     settings: dict[str, Any]
 
-    def __call__(self, panel: Panel, position: int) -> list[ShapeTest]:
+    def __call__(self, panel: Rows, position: int) -> list[ShapeTest]:
         return list(shape_tests(self.reader.history(panel, position), **self.settings).values())
 
 
@@ -46,8 +46,8 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
         "season": parse_season(modelling.season or "auto"),
     }
     table, roles = load_with_roles(file, reading, _with_columns(modelling, testing, reading))
-    panel = Panel.of(table, Layout("unique_id", "ds", "y", **roles))
-    options = Options(reading.missing and reading.missing.lower(), None, None, modelling.incomplete)
+    panel = Rows.of(table, Roles("unique_id", "ds", "y", **roles))
+    options = ReadOptions(reading.missing and reading.missing.lower(), None, None, modelling.incomplete)
     job = ShapeJob(Reader.of(Survey.of(panel), options), settings)
     with compiling_notice():
         outcome = Runner(panel, modelling.jobs, None if len(panel) > 1 else False, "Testing")(job)

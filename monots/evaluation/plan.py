@@ -12,6 +12,7 @@ import pandas as pd
 from monots.arrays import Floats, Ints
 from monots.distributions.levels import HUB_LEVELS
 from monots.errors import DataError
+from monots.limits import check_whole
 
 MOST_DEFAULT_ORIGINS = 50
 FEWEST_DEFAULT_ORIGINS = 5
@@ -103,10 +104,3 @@ class Plan:
         if stop + self.gap >= len(periods):
             raise DataError(f"The cutoff {cutoff} leaves no later value to score a forecast on.")
         return stop
-
-
-def check_whole(name: str, value: Any, least: int) -> int:
-    """Refuse an argument that is not a whole number of at least ``least``."""
-    if not isinstance(value, Integral) or value < least:
-        raise DataError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)

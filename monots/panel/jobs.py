@@ -15,9 +15,9 @@ from monots.evaluation.plan import SHORTEST_TRAINING
 from monots.evaluation.rolling import SeriesRecord, backtest_series
 from monots.evaluation.run import Trial
 from monots.execution.notices import Notice, reason_of, recording
-from monots.panel.reader import Reader
-from monots.panel.rows import Panel
 from monots.protocol import ArrayModel
+from monots.timeline.reader import Reader
+from monots.timeline.rows import Rows
 
 Result = TypeVar("Result")
 
@@ -64,7 +64,7 @@ class Outcome(Generic[Result]):
         return pd.DataFrame([failure[:2] for failure in self.failures], columns=["unique_id", "reason"])
 
 
-def each_series(job: Callable[[Panel, int], Result], panel: Panel) -> Outcome[Result]:
+def each_series(job: Callable[[Rows, int], Result], panel: Rows) -> Outcome[Result]:
     """Run a job on every series; one that fails is noted and does not stop the rest."""
     outcome: Outcome[Result] = Outcome(panel.ids)
     done = np.zeros(len(panel), dtype=bool)
@@ -94,12 +94,12 @@ class ForecastJob:
     seed: int
     levels: Floats
 
-    def __call__(self, panel: Panel, position: int) -> Digest:
+    def __call__(self, panel: Rows, position: int) -> Digest:
         forecast = self._simulate(panel, position)
         values = np.column_stack([forecast.mean_array, forecast.quantile_array(self.levels)])
         return Digest(forecast.index, values, forecast.counts)
 
-    def forecast(self, panel: Panel, position: int) -> Forecast:
+    def forecast(self, panel: Rows, position: int) -> Forecast:
         """The series' own forecast, with its paths in an order that depends on the series and the origin.
 
         So it has the quantiles that it would have alone, and its paths are independent of other series'.
@@ -112,7 +112,7 @@ class ForecastJob:
         shuffled.__dict__["mean_array"] = forecast.mean_array  # a sum in another order differs by rounding
         return shuffled
 
-    def _simulate(self, panel: Panel, position: int) -> Forecast:
+    def _simulate(self, panel: Rows, position: int) -> Forecast:
         history = self.reader.history(panel, position, up_to_date=True)
         return self.model.fit_and_forecast(history, self.h, self.seed)
 
@@ -122,7 +122,7 @@ class BacktestJob:
     reader: Reader
     trial: Trial
 
-    def __call__(self, panel: Panel, position: int) -> SeriesRecord:
+    def __call__(self, panel: Rows, position: int) -> SeriesRecord:
         history, trial = self.reader.history(panel, position), self.trial
         # On a calendar of its own, a series stops at its last period up to each common cutoff.
         stops = history.timeline.labels(0, len(history)).searchsorted(trial.cutoffs, side="right")

@@ -19,21 +19,21 @@ from monots.evaluation.result import SCORE_COLUMNS
 from monots.evaluation.run import failure_frame
 from monots.execution.notices import announce, notice_frame
 from monots.panel.jobs import BacktestJob, ForecastJob, Outcome, each_series
-from monots.panel.layout import Layout, long_layout
 from monots.panel.result import forecast_frame
-from monots.panel.rows import Panel
 from monots.panel.run import gather_backtest, history_of, news
-from monots.panel.survey import Survey
 from monots.timeline import History
+from monots.timeline.roles import Roles, long_roles
+from monots.timeline.rows import Rows
+from monots.timeline.survey import Survey
 
 
 class LazyPanel:
     """Partitions that each hold whole series, with the job that a survey of all of them leads to."""
 
-    def __init__(self, table: dd.DataFrame, given: Layout, make_job: Callable[[Survey], Any]) -> None:
+    def __init__(self, table: dd.DataFrame, given: Roles, make_job: Callable[[Survey], Any]) -> None:
         if table.index.name is not None and table.index.name not in table.columns:
             table = table.reset_index()
-        self.layout = layout = long_layout(table._meta, given)
+        self.layout = layout = long_roles(table._meta, given)
         self.table = table[
             list(dict.fromkeys([layout.id, layout.time, layout.value, *layout.covariate_columns]))
         ]
@@ -58,7 +58,7 @@ class LazyPanel:
 
 
 def forecast_lazily(
-    table: dd.DataFrame, given: Layout, make_job: Callable[[Survey], ForecastJob], levels: Floats
+    table: dd.DataFrame, given: Roles, make_job: Callable[[Survey], ForecastJob], levels: Floats
 ) -> dd.DataFrame:
     """``PanelForecast.to_frame()``, with lazy ``failures`` and ``notices`` as attributes."""
     lazy = LazyPanel(table, given, make_job)
@@ -72,7 +72,7 @@ def forecast_lazily(
 
 
 def backtest_lazily(
-    table: dd.DataFrame, given: Layout, make_job: Callable[[Survey], BacktestJob], levels: Floats
+    table: dd.DataFrame, given: Roles, make_job: Callable[[Survey], BacktestJob], levels: Floats
 ) -> dd.DataFrame:
     """``Backtest.to_frame()``, with lazy ``failures``, ``notices`` and ``backtest`` as attributes."""
     lazy = LazyPanel(table, given, make_job)
@@ -92,17 +92,17 @@ def _opaque(thing: Any) -> Any:
     return dask.delayed(thing, traverse=False)
 
 
-def _panel(part: pd.DataFrame, layout: Layout, attrs: dict[Any, Any]) -> Panel:
+def _panel(part: pd.DataFrame, layout: Roles, attrs: dict[Any, Any]) -> Rows:
     part = part.copy(deep=False)
     part.attrs = attrs  # they note partial periods, and a shuffle drops them
-    return Panel.of(part, layout)
+    return Rows.of(part, layout)
 
 
 def _call(function: Callable[[Survey], Any], survey: Survey) -> Any:
     return function(survey)
 
 
-def _run(job: Any, panel: Panel) -> Outcome[Any]:
+def _run(job: Any, panel: Rows) -> Outcome[Any]:
     outcome = each_series(job, panel)
     # A cluster's own ``warn`` passes warnings on to the client.
     announce(news(outcome), sys.modules.get("distributed", warnings).warn)
@@ -150,6 +150,6 @@ def _whole_backtest(
     return gather_backtest(Outcome.joined(outcomes).in_order(), job, partial(fetch, job))
 
 
-def _fetch(table: dd.DataFrame, layout: Layout, job: BacktestJob, unique_id: Any) -> History:
+def _fetch(table: dd.DataFrame, layout: Roles, job: BacktestJob, unique_id: Any) -> History:
     rows = table[table[layout.id] == unique_id].compute()
     return history_of(job.reader, _panel(rows, layout, table._meta.attrs), unique_id)

@@ -11,8 +11,8 @@ from numbers import Integral
 from typing import TypeVar
 
 from monots.errors import DataError
-from monots.panel.rows import Panel
 from monots.progress import progress_bar
+from monots.timeline.rows import Rows
 
 Result = TypeVar("Result")
 
@@ -26,7 +26,7 @@ def check_jobs(n_jobs: int) -> None:
 
 
 def run_parts(
-    job: Callable[[Panel], Result], panel: Panel, n_jobs: int, progress: bool | None, label: str
+    job: Callable[[Rows], Result], panel: Rows, n_jobs: int, progress: bool | None, label: str
 ) -> list[Result]:
     """``job`` of each part of the panel, in order."""
     workers = 1 if n_jobs == 1 else _workers(n_jobs, len(panel))
@@ -49,7 +49,7 @@ def _workers(n_jobs: int, series: int) -> int:
     return min(effective_n_jobs(n_jobs), series, max(cpu_count(), 2))
 
 
-def _in_workers(job: Callable[[Panel], Result], parts: Iterator[Panel], workers: int) -> Iterator[Result]:
+def _in_workers(job: Callable[[Rows], Result], parts: Iterator[Rows], workers: int) -> Iterator[Result]:
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
@@ -64,7 +64,7 @@ def _in_workers(job: Callable[[Panel], Result], parts: Iterator[Panel], workers:
             yield from pool(batch)
 
 
-def _as_worker_of(owner: int, job: Callable[[Panel], Result], part: Panel) -> Result:
+def _as_worker_of(owner: int, job: Callable[[Rows], Result], part: Rows) -> Result:
     _end_with(owner)
     return job(part)
 

@@ -16,7 +16,7 @@ from monots.errors import FitError
 from monots.evaluation.table import join
 from monots.execution.notices import notice_frame, recording
 from monots.panel.jobs import Digest, ForecastJob, Outcome
-from monots.panel.rows import Panel
+from monots.timeline.rows import Rows
 
 SHOWN_ROWS = 10
 OF_ONE_SERIES = ("mean", "median", "quantile", "interval", "prob_above", "paths", "total", "nowcast")
@@ -41,7 +41,7 @@ class PanelForecast:
 
     model: str
     levels: tuple[float, ...]
-    _panel: Panel
+    _panel: Rows
     _job: ForecastJob
     _outcome: Outcome[Digest]
     _run: Callable[[ForecastJob], Outcome[Digest]]

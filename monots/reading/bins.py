@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from monots.arrays import Ints
 from monots.errors import DataError
-from monots.timeline.frequency import frequency_of, parse_frequency
+from monots.timeline.offsets import frequency_of, parse_frequency
 from monots.timeline.scales import DAY_SECONDS, PER_SECOND, YEAR_DAYS
 
 _FIRST_MONDAY = 4  # 5 January 1970

@@ -5,7 +5,7 @@ import pandas as pd
 from monots.arrays import Ints
 from monots.errors import DataError
 from monots.timeline import Timeline
-from monots.timeline.inference import place
+from monots.timeline.frequency import place
 
 
 def calendar_of(times: pd.Index, missing: str | None = None) -> tuple[Timeline, Ints] | None:

@@ -22,7 +22,7 @@ from monots.reading.several_tables import one_table
 from monots.reading.table import CellColumn, CellTable, listed
 from monots.reading.time_columns import TimeColumns, find_time_columns, is_unknown_week, with_colons
 from monots.reading.words import COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
-from monots.timeline.inference import place
+from monots.timeline.frequency import place
 from monots.timeline.scales import DAY_SECONDS
 
 _NAMED_STEPS = (7, 28, 90, 365)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from monots.errors import DataError
 from monots.reading.bins import Bins, parse_bins
-from monots.timeline.door import AGGREGATES, MISSING, check_option
+from monots.timeline.prepare import AGGREGATES, MISSING, check_option
 
 CHOICES = {
     "aggregate": AGGREGATES,

@@ -16,8 +16,8 @@ from monots.reading.partial import partial_edges
 from monots.reading.records import Records, written
 from monots.reading.repeats import reduce, reduce_covariates
 from monots.timeline import Timeline
+from monots.timeline.frequency import place
 from monots.timeline.gaps import carry_over_zeros, refuse_stray
-from monots.timeline.inference import place
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
 

@@ -25,7 +25,7 @@ from monots.reading.sources import open_source
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import TimeColumns
 from monots.reading.times_of_day import localized
-from monots.timeline.inference import place
+from monots.timeline.frequency import place
 
 
 def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:

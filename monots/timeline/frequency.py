@@ -1,80 +1,114 @@
-"""What a stated frequency says. It gives the step; the weekday or day of the month comes from the data."""
+"""Find the calendar that an index lies on."""
 
-import re
-from typing import Any, NamedTuple
+from numbers import Integral
+from typing import Any
 
+import numpy as np
 import pandas as pd
-from pandas import offsets
 
+from monots.arrays import Floats, Ints
 from monots.errors import DataError
-from monots.timeline.scales import DAY_SECONDS, MonthDay
-
-BUSINESS_DAYS = (0, 1, 2, 3, 4)
-_DAY = DAY_SECONDS * 10**9
-# Spellings that one version of pandas or another refuses or warns about, and plain words.
-_SPELLINGS = {
-    "MS": "M m month monthly",
-    "QS": "Q q quarter quarterly",
-    "YS": "Y y A AS year yearly annual",
-    "W": "w week weekly",
-    "D": "d day daily",
-    "B": "b",
-    "h": "H hour hourly",
-    "min": "T minute",
-    "s": "S second",
-    "ms": "L",
-    "us": "U",
-    "BME": "BM",
-    "BQE": "BQ",
-    "SME": "SM",
-}
-_ALIASES = {old: new for new, olds in _SPELLINGS.items() for old in olds.split()}
-_MONTHS = {"Month": 1, "Quarter": 3, "HalfYear": 6, "Year": 12}
+from monots.limits import MAX_PERIODS
+from monots.timeline.base import Timeline
+from monots.timeline.counter import YEARS, Counter
+from monots.timeline.date_frequency import fit_calendar
+from monots.timeline.dates import Style, period_starts
+from monots.timeline.indexes import clean_index
+from monots.timeline.offsets import Frequency, frequency_of, parse_frequency
+from monots.timeline.scales import PER_SECOND
+from monots.timeline.spacing import Labels
 
 
-class Frequency(NamedTuple):
-    """A step in ``nanoseconds`` or in ``months``, on ``open_days`` only; ``stride`` of them make a period."""
+def infer_timeline(index: Any, freq: Any = None) -> Timeline:
+    """The regular calendar that some labels lie on, in whatever order and with whatever gaps.
 
-    nanoseconds: int = 0
-    months: int = 0
-    rule: MonthDay | None = None
-    open_days: tuple[int, ...] = ()
-    stride: int = 1
-    elapsed: bool = False
+    Parameters
+    ----------
+    index : pandas.Index
+        Dates, periods, durations or whole numbers.
+    freq : str, pandas offset or int, optional
+        The step, where the labels do not show it. The weekday or day of the month comes from the labels.
 
-
-def parse_frequency(freq: Any) -> offsets.BaseOffset:
-    """The user's ``freq=`` as a pandas offset."""
-    text = freq
-    if isinstance(freq, str) and (parts := re.fullmatch(r"(\d*) ?([A-Za-z]+)(-\w+)?", freq.strip())):
-        count, code, anchor = parts.groups("")
-        code = _ALIASES.get(code, code)
-        text = count + code + anchor.upper()
-    try:
-        offset = pd.tseries.frequencies.to_offset(text)
-    except (ValueError, TypeError):
-        offset = None
-    if offset is None or offset.n < 1:
-        raise DataError(f'freq={freq!r} is not a frequency. Try "h", "D", "B", "W", "MS", "QS" or "YS".')
-    return offset
+    Returns
+    -------
+    Timeline
+        Its position 0 is the earliest label.
+    """
+    return place(index if isinstance(index, pd.Index) else pd.Index(index), freq)[0]
 
 
-def frequency_of(offset: offsets.BaseOffset | None) -> Frequency | None:
-    """None where the offset says nothing that the dates do not say better."""
-    if offset is None:
-        return None
-    count = abs(offset.n)
-    if isinstance(offset, offsets.Day):
-        return Frequency(count * _DAY)
-    if isinstance(offset, offsets.Tick):
-        return Frequency(abs(offset.nanos), elapsed=True)
-    if isinstance(offset, offsets.Week):
-        return Frequency(7 * count * _DAY)
-    if isinstance(offset, offsets.BusinessDay):
-        mask = offset.calendar.weekmask if isinstance(offset, offsets.CustomBusinessDay) else [True] * 5
-        return Frequency(_DAY, open_days=tuple(day for day, on in enumerate(mask) if on), stride=count)
-    if parts := re.fullmatch(r"(B|Business)?(Month|Quarter|HalfYear|Year)(Begin|End)", type(offset).__name__):
-        business, length, side = parts.groups()
-        rule = MonthDay(1 if side == "Begin" else -1, BUSINESS_DAYS if business else ())
-        return Frequency(months=count * _MONTHS[length], rule=rule)
-    return None
+def place(
+    index: pd.Index, freq: Any = None, missing: str | None = None, values: Floats | None = None
+) -> tuple[Timeline, Ints]:
+    """The calendar of an index, and the position of each of its rows."""
+    index = clean_index(index)
+    if not len(index):
+        raise DataError("The series is empty.")
+    if isinstance(freq, Timeline):
+        positions = freq.positions(index)
+        first = int(positions.min())
+        return freq.shifted(first), positions - first
+    dates = period_starts(index) if isinstance(index, pd.PeriodIndex) else index
+    stamps = dates.to_numpy() if dates.dtype.kind == "i" else dates.asi8
+    rows = inverse = None
+    if not (stamps[1:] > stamps[:-1]).all():
+        stamps, rows, inverse = np.unique(stamps, return_index=True, return_inverse=True)
+    labels = Labels(index, rows, stamps, missing, values)
+    timeline: Timeline
+    if isinstance(dates, pd.DatetimeIndex):
+        period = None if dates is index else index.freq
+        timeline, positions = fit_calendar(labels, Style(dates.unit, dates.tz, index.name, period), freq)
+    else:
+        timeline, positions = _counted(labels, freq)
+    check_length(int(positions[-1]) + 1, timeline)
+    return timeline, positions if inverse is None else positions[inverse]
+
+
+def check_length(periods: int, timeline: Timeline) -> None:
+    if periods > MAX_PERIODS:
+        raise DataError(
+            f"From {timeline.name_of(0)} to {timeline.name_of(periods - 1)} there are {periods:,} periods "
+            f"({timeline.description}), past the limit of {MAX_PERIODS:,}. Keep the latest part, or coarsen "
+            "it with freq= of monots.read_series."
+        )
+
+
+def _counted(labels: Labels, freq: Any) -> tuple[Counter, Ints]:
+    numbers, unit = labels.stamps, getattr(labels.index, "unit", None)
+    first = int(numbers[0])
+    if not labels.even and unit is None:
+        _refuse_packed_dates(numbers)
+    labels.refuse_stray(1 if int(numbers[len(numbers) // 2]) in YEARS else np.inf)
+    if freq is not None:
+        step = _counter_step(freq, unit, first in YEARS)
+        if (off := (numbers - first) % step != 0).any():
+            raise labels.off_frequency(int(np.argmax(off)), freq)
+    elif labels.even:
+        step = int(labels.steps[0]) if len(labels.steps) else 1
+    else:
+        step = labels.common_step(numbers, () if unit else (1,))
+        labels.check_spacing((numbers - first) // step, sparse=True)
+    return Counter(first, step, labels.index.name, unit), (numbers - first) // step
+
+
+def _counter_step(freq: Any, unit: str | None, years: bool) -> int:
+    if isinstance(freq, Integral) and int(freq) > 0 and unit is None:
+        return int(freq)
+    stated = frequency_of(parse_frequency(freq)) or Frequency()
+    if unit and (step := stated.nanoseconds * PER_SECOND[unit] // 10**9):
+        return step
+    if years and stated.months and stated.months % 12 == 0:
+        return stated.months // 12
+    raise DataError(f"freq={freq!r} needs an index of dates. For whole numbers, give the step, as in freq=1.")
+
+
+def _refuse_packed_dates(numbers: Ints) -> None:
+    """202012 is followed by 202101, which as a counter would leave 88 periods unknown."""
+    for size, layout, largest in ((100, "a year with its month or week", 53), (10_000, "a date", 1231)):
+        years, rest = np.divmod(numbers, size)
+        packed = ((years >= 1800) & (years <= 2300) & (rest >= 1) & (rest <= largest)).all()
+        if packed and (rest % 100 <= 53).all() and numbers[0] // 100 != numbers[-1] // 100:
+            raise DataError(
+                f"The index holds numbers such as {numbers[0]}, which look like {layout}. Convert it with "
+                "pandas.to_datetime(index.astype(str), format=...), or read the file with monots.read_series."
+            )

@@ -14,7 +14,7 @@ from monots.timeline.base import Timeline
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """A series after the door: every array starts at position 0, and NaN means unknown.
+    """A prepared series: every array starts at position 0, and NaN means unknown.
 
     ``known``, ``factors`` and ``exposure`` are at least as long as ``y`` and may run on into the
     future; ``past`` is exactly as long. ``factors`` holds the categorical known covariates as text,

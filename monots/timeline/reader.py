@@ -8,13 +8,16 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import DataError, notice
-from monots.evaluation.plan import check_whole
-from monots.panel.exposure import Steady, read_exposure
-from monots.panel.layout import Layout
-from monots.panel.rows import Panel, without_partial_periods
-from monots.panel.survey import Survey, span_of
-from monots.timeline import History, Timeline, infer_timeline, prepare
+from monots.limits import check_whole
+from monots.timeline.base import Timeline
+from monots.timeline.exposure import Steady, read_exposure
+from monots.timeline.frequency import infer_timeline
+from monots.timeline.history import History
 from monots.timeline.indexes import clean_index, label_text
+from monots.timeline.prepare import prepare
+from monots.timeline.roles import Roles
+from monots.timeline.rows import Rows, without_partial_periods
+from monots.timeline.survey import Survey, span_of
 
 # A series keeps a calendar of its own if it has this many rows, and they fill this share of it.
 OWN_CALENDAR_ROWS = 12
@@ -22,7 +25,7 @@ OWN_CALENDAR_FILL = 0.9
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """How every series is to be read, for a forecast of ``ahead`` periods."""
 
     missing: str | None
@@ -52,31 +55,31 @@ class Options:
         return history.without_last(self.incomplete)
 
 
-def read_one(y: Any, layout: Layout, options: Options) -> History:
-    """A series by itself, or the only one of a table that ``layout`` describes."""
+def read_one(y: Any, roles: Roles, options: ReadOptions) -> History:
+    """A series by itself, or the only one of a table that ``roles`` describes."""
     if not isinstance(y, pd.DataFrame):
-        if (layout.id, layout.time, layout.value) != (None, None, None):
+        if (roles.id, roles.time, roles.value) != (None, None, None):
             raise DataError("id=, time= and value= name the columns of a table, and this is a single series.")
-        return options.read(y, layout.covariates)
-    dates, given = clean_index(pd.Index(y[layout.time])), y[layout.value].notna().to_numpy()
-    table = without_partial_periods(y, layout).set_axis(dates)
-    series = table[layout.value]
-    if layout.has_future_rows and given.any():
+        return options.read(y, roles.covariates)
+    dates, given = clean_index(pd.Index(y[roles.time])), y[roles.value].notna().to_numpy()
+    table = without_partial_periods(y, roles).set_axis(dates)
+    series = table[roles.value]
+    if roles.has_future_rows and given.any():
         series = series[dates <= dates[given].max()]
-    return options.read(series, _covariates(layout, table))
+    return options.read(series, _covariates(roles, table))
 
 
 @dataclass(frozen=True, eq=False)
 class Reader:
     """``periods`` are those of the shared ``timeline``, if there is one, and series should reach ``end``."""
 
-    options: Options
+    options: ReadOptions
     timeline: Timeline | None
     periods: pd.Index
     end: int | None
 
     @classmethod
-    def of(cls, survey: Survey, options: Options) -> "Reader":
+    def of(cls, survey: Survey, options: ReadOptions) -> "Reader":
         timeline, periods = survey.calendar(options.freq, options.missing)
         timeline = timeline if survey.series > 1 else None  # by itself, a series is read as a Series is
         return cls(options, timeline, periods, survey.end(periods, options.missing is not None))
@@ -88,19 +91,19 @@ class Reader:
         stop = min(int(with_values.max(initial=-1)), end - self.options.incomplete) + 1
         return self.periods[int(with_values.min(initial=stop)) : max(stop, 0)]
 
-    def history(self, panel: Panel, position: int, up_to_date: bool = False) -> History:
+    def history(self, table: Rows, position: int, up_to_date: bool = False) -> History:
         """One series. With ``up_to_date``, one that stops short for no stated reason is refused."""
-        rows = slice(panel.bounds[position], panel.bounds[position + 1])
-        dates, values, name = panel.dates.take(panel.codes[rows]), panel.y[rows], str(panel.ids[position])
-        columns = panel.covariates.iloc[rows].set_axis(dates) if panel.layout.covariate_columns else None
-        covariates = _covariates(panel.layout, columns)
-        if panel.layout.has_future_rows and (given := np.flatnonzero(panel.given[rows])).size:
+        rows = slice(table.bounds[position], table.bounds[position + 1])
+        dates, values, name = table.dates.take(table.codes[rows]), table.y[rows], str(table.ids[position])
+        columns = table.covariates.iloc[rows].set_axis(dates) if table.roles.covariate_columns else None
+        covariates = _covariates(table.roles, columns)
+        if table.roles.has_future_rows and (given := np.flatnonzero(table.given[rows])).size:
             last = dates[given[-1]] if self.end is None else max(dates[given[-1]], self.periods[self.end])
             dates = dates[: dates.searchsorted(last, side="right")]
             values = values[: len(dates)]
 
         if self.options.aggregate in ("sum", "mean") and values.dtype.kind == "f":
-            values = values[np.lexsort((values, panel.codes[rows][: len(values)]))]  # rounding follows order
+            values = values[np.lexsort((values, table.codes[rows][: len(values)]))]  # rounding follows order
 
         positions = self._positions(dates)
         if positions is None:
@@ -158,8 +161,8 @@ class Reader:
         return history
 
 
-def _covariates(layout: Layout, table: Any) -> dict[str, Any]:
-    named = {role: table[names] if names else None for role, names in layout.named.items()}
+def _covariates(roles: Roles, table: Any) -> dict[str, Any]:
+    named = {role: table[names] if names else None for role, names in roles.named.items()}
     if (exposure := named.get("exposure")) is not None:
         named["exposure"] = read_exposure(exposure.iloc[:, 0])
-    return layout.covariates | named
+    return roles.covariates | named

@@ -7,9 +7,9 @@ import numpy as np
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError
-from monots.timeline.closures import find_opening
 from monots.timeline.dates import Calendar, Style
-from monots.timeline.frequency import BUSINESS_DAYS, Frequency, frequency_of, parse_frequency
+from monots.timeline.offsets import BUSINESS_DAYS, Frequency, frequency_of, parse_frequency
+from monots.timeline.opening_hours import find_opening
 from monots.timeline.scales import (
     PER_SECOND,
     YEAR_DAYS,

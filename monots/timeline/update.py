@@ -13,11 +13,11 @@ from monots.errors import DataError
 from monots.limits import check_horizon
 from monots.timeline.base import Timeline
 from monots.timeline.covariates import Aligner, Column, constant_exposure, weigh
-from monots.timeline.door import NOTHING, one_row_a_period, read_values
+from monots.timeline.frequency import check_length
 from monots.timeline.gaps import refuse_stray
 from monots.timeline.history import History
 from monots.timeline.indexes import is_row_numbers, label_text
-from monots.timeline.inference import check_length
+from monots.timeline.prepare import NOTHING, one_row_a_period, read_values
 
 
 def extend(history: History, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None) -> History:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from monots.errors import notice
-from monots.timeline import History
+from monots.timeline.history import History
 
 # An exposure is steady if it changes in at most this share of its rows, and by at most this share each time.
 SELDOM = 0.1

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from monots.errors import DataError
-from monots.panel.rows import Panel
-from monots.timeline import Timeline
+from monots.timeline.base import Timeline
+from monots.timeline.frequency import place
 from monots.timeline.history import not_counts
-from monots.timeline.inference import place
+from monots.timeline.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +23,17 @@ class Survey:
     counts: bool
 
     @classmethod
-    def of(cls, panel: Panel) -> "Survey":
-        last = panel.last_rows()
-        y = np.asarray(pd.to_numeric(panel.y, errors="coerce"), np.float64)
+    def of(cls, rows: Rows) -> "Survey":
+        last = rows.last_rows()
+        y = np.asarray(pd.to_numeric(rows.y, errors="coerce"), np.float64)
         known = np.isfinite(y)
         codes = {
-            "rows": panel.codes,
-            "values": panel.codes[known],
-            "ends": panel.codes[last[last >= panel.bounds[:-1]]],
+            "rows": rows.codes,
+            "values": rows.codes[known],
+            "ends": rows.codes[last[last >= rows.bounds[:-1]]],
         }
-        tallies = {name: np.bincount(rows, minlength=len(panel.dates)) for name, rows in codes.items()}
-        return cls(pd.DataFrame(tallies, panel.dates), len(panel), not not_counts(y).any())
+        tallies = {name: np.bincount(found, minlength=len(rows.dates)) for name, found in codes.items()}
+        return cls(pd.DataFrame(tallies, rows.dates), len(rows), not not_counts(y).any())
 
     @classmethod
     def joined(cls, parts: "Sequence[Survey]") -> "Survey":

@@ -14,10 +14,10 @@ from monots.errors import DataError, notice
 from monots.timeline.base import Timeline
 from monots.timeline.columns import as_array, numbers
 from monots.timeline.covariates import Aligner, Column, constant_exposure, merge_repeats, weigh
+from monots.timeline.frequency import place
 from monots.timeline.gaps import carry_over_zeros, settle_absent
 from monots.timeline.history import History
 from monots.timeline.indexes import is_partial, is_row_numbers, label_text
-from monots.timeline.inference import place
 
 AGGREGATES = ("sum", "mean", "median", "min", "max", "first", "last")
 MISSING = ("zero", "unknown")

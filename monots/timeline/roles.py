@@ -26,7 +26,7 @@ TIME_NAMES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Roles:
     """Column names. A covariate is a list of them, or data of its own that every series shares."""
 
     id: Hashable = None
@@ -65,8 +65,8 @@ class Layout:
         return bool(self.named.get("known") or self.named.get("exposure"))
 
 
-def as_long_table(frame: pd.DataFrame, given: Layout, aggregate: Any) -> tuple[pd.DataFrame, Layout]:
-    """Any frame as one row a series and period. The layout's ``id`` is None for a single series."""
+def as_long_table(frame: pd.DataFrame, given: Roles, aggregate: Any) -> tuple[pd.DataFrame, Roles]:
+    """Any frame as one row a series and period. The roles's ``id`` is None for a single series."""
     if frame.columns.nlevels > 1 or frame.columns.has_duplicates:
         raise DataError("Each column needs one name of its own.")
     if frame.empty:
@@ -77,37 +77,35 @@ def as_long_table(frame: pd.DataFrame, given: Layout, aggregate: Any) -> tuple[p
         )
     tidy = "ds" in frame and "y" in frame
     frame, given = _index_as_columns(frame, given)
-    layout = _with_id_and_time(frame, given)
-    if layout.time is None:
-        if layout.id is not None:
+    roles = _with_id_and_time(frame, given)
+    if roles.time is None:
+        if roles.id is not None:
             raise DataError(f"Name the column of dates with time=. {_columns_are(frame)}")
-        frame, layout = frame.assign(ds=frame.index), replace(layout, time="ds")
-    if layout.id is not None:
-        return frame, _with_value(frame, layout)
+        frame, roles = frame.assign(ds=frame.index), replace(roles, time="ds")
+    if roles.id is not None:
+        return frame, _with_value(frame, roles)
 
-    spare = _spare_columns(frame, layout)
-    single = layout.value is not None or tidy or sum(_holds_numbers(frame[name]) for name in spare) < 2
-    others = (
-        [name for name in spare if name != (layout.value or "y")] if len(spare) > 1 or layout.value else []
-    )
-    if aggregate is None and others and _repeats(frame, layout.time, others):
+    spare = _spare_columns(frame, roles)
+    single = roles.value is not None or tidy or sum(_holds_numbers(frame[name]) for name in spare) < 2
+    others = [name for name in spare if name != (roles.value or "y")] if len(spare) > 1 or roles.value else []
+    if aggregate is None and others and _repeats(frame, roles.time, others):
         raise DataError(
-            f"The dates in {layout.time!r} repeat. If a column such as {others[0]!r} tells series apart, "
+            f"The dates in {roles.time!r} repeat. If a column such as {others[0]!r} tells series apart, "
             "name it with id=; to combine the rows of a date, give aggregate=. If each row is an event, "
             "count them with monots.count_events."
         )
-    return (frame, _with_value(frame, layout)) if single else _stacked(frame, layout, spare)
+    return (frame, _with_value(frame, roles)) if single else _stacked(frame, roles, spare)
 
 
-def long_layout(frame: pd.DataFrame, given: Layout) -> Layout:
-    """The layout of a table that must be long already, from its column names and types alone."""
-    layout = _with_id_and_time(frame, given)
-    if layout.id is None or layout.time is None:
+def long_roles(frame: pd.DataFrame, given: Roles) -> Roles:
+    """The roles of a table that must be long already, from its column names and types alone."""
+    roles = _with_id_and_time(frame, given)
+    if roles.id is None or roles.time is None:
         raise DataError(f"Name the columns of series and dates with id= and time=. {_columns_are(frame)}")
-    return _with_value(frame, layout)
+    return _with_value(frame, roles)
 
 
-def _index_as_columns(frame: pd.DataFrame, given: Layout) -> tuple[pd.DataFrame, Layout]:
+def _index_as_columns(frame: pd.DataFrame, given: Roles) -> tuple[pd.DataFrame, Roles]:
     index = frame.index
     if index.nlevels == 2 and not {*index.names} & {given.id or "unique_id", given.time or "ds"} - {None}:
         # An index of series and period needs no names: the level that holds dates is the period.
@@ -123,59 +121,59 @@ def _index_as_columns(frame: pd.DataFrame, given: Layout) -> tuple[pd.DataFrame,
     return frame, given
 
 
-def _with_id_and_time(frame: pd.DataFrame, given: Layout) -> Layout:
+def _with_id_and_time(frame: pd.DataFrame, given: Roles) -> Roles:
     asked = [("id", given.id), ("time", given.time), ("value", given.value)]
     for option, name in asked + [(role, name) for role, names in given.named.items() for name in names]:
         if name is not None and name not in frame.columns:
             raise DataError(f"{option}={name!r} is not a column. {_columns_are(frame)}")
-    layout = replace(given, id="unique_id") if given.id is None and "unique_id" in frame else given
-    if layout.time is not None:
-        return layout
+    roles = replace(given, id="unique_id") if given.id is None and "unique_id" in frame else given
+    if roles.time is not None:
+        return roles
     if "ds" in frame:
-        return replace(layout, time="ds")
-    spare = _spare_columns(frame, layout)
+        return replace(roles, time="ds")
+    spare = _spare_columns(frame, roles)
     dated = [name for name in spare if _is_dated(frame[name].dtype)]
     dated = dated or [name for name in spare if str(name).strip().lower() in TIME_NAMES]
-    if not dated and layout.id is None and len(spare) == 2 and not _is_number(frame[spare[0]]):
+    if not dated and roles.id is None and len(spare) == 2 and not _is_number(frame[spare[0]]):
         dated = spare[:1]
     if len(dated) > 1:
         raise DataError(
             f"Both {dated[0]!r} and {dated[1]!r} could be the dates. Name one with time= or, if they are "
             "parts of a date, pass the table through monots.read_series first."
         )
-    return replace(layout, time=dated[0]) if dated and len(spare) + (layout.value is not None) > 1 else layout
+    return replace(roles, time=dated[0]) if dated and len(spare) + (roles.value is not None) > 1 else roles
 
 
-def _with_value(frame: pd.DataFrame, layout: Layout) -> Layout:
-    if layout.value is None:
-        spare = _spare_columns(frame, layout)
+def _with_value(frame: pd.DataFrame, roles: Roles) -> Roles:
+    if roles.value is None:
+        spare = _spare_columns(frame, roles)
         numbers = ["y"] if "y" in frame else [name for name in spare if _holds_numbers(frame[name])] or spare
         if len(numbers) != 1:
             raise DataError(f"Name the column to forecast with value=. {_columns_are(frame)}")
-        layout = replace(layout, value=numbers[0])
-    if layout.value in layout.named.get("known", []) + layout.named.get("exposure", []):
-        raise DataError(f"{layout.value!r} is what is forecast, so it cannot also be known ahead.")
-    if len(layout.named.get("exposure", [None])) != 1:
-        raise DataError(f"exposure must name one column, not {layout.exposure!r}.")
-    return layout
+        roles = replace(roles, value=numbers[0])
+    if roles.value in roles.named.get("known", []) + roles.named.get("exposure", []):
+        raise DataError(f"{roles.value!r} is what is forecast, so it cannot also be known ahead.")
+    if len(roles.named.get("exposure", [None])) != 1:
+        raise DataError(f"exposure must name one column, not {roles.exposure!r}.")
+    return roles
 
 
-def _stacked(wide: pd.DataFrame, layout: Layout, series: list[Any]) -> tuple[pd.DataFrame, Layout]:
+def _stacked(wide: pd.DataFrame, roles: Roles, series: list[Any]) -> tuple[pd.DataFrame, Roles]:
     for name in series:
         if not _holds_numbers(wide[name]):
             raise DataError(
                 f"The column {name!r} is not a series of numbers. Drop it, or name one with value=."
             )
     rows = np.tile(np.arange(len(wide)), len(series))
-    long = wide[layout.covariate_columns].take(rows).reset_index(drop=True)
-    long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[layout.time].array.take(rows))
+    long = wide[roles.covariate_columns].take(rows).reset_index(drop=True)
+    long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[roles.time].array.take(rows))
     long["y"] = pd.concat([wide[name] for name in series], ignore_index=True)
-    stacked = replace(layout, id="unique_id", time="ds", value="y")
-    if not isinstance(layout.exposure, pd.DataFrame) or layout.exposure.shape[1] == 1:
+    stacked = replace(roles, id="unique_id", time="ds", value="y")
+    if not isinstance(roles.exposure, pd.DataFrame) or roles.exposure.shape[1] == 1:
         return long, stacked
-    for name in pd.Index(series).difference(layout.exposure.columns, sort=False):
+    for name in pd.Index(series).difference(roles.exposure.columns, sort=False):
         raise DataError(f"The exposure has no column for the series {name!r}.")
-    exposure = layout.exposure[series].rename_axis(index="ds", columns=None).reset_index()
+    exposure = roles.exposure[series].rename_axis(index="ds", columns=None).reset_index()
     exposure = exposure.melt("ds", var_name="unique_id", value_name="exposure")
     return long.merge(exposure, "outer", on=["unique_id", "ds"]), replace(stacked, exposure="exposure")
 
@@ -184,8 +182,8 @@ def _repeats(frame: pd.DataFrame, time: Hashable, others: list[Any]) -> bool:
     return frame[time].duplicated().sum() > frame.duplicated([time, *others]).sum()
 
 
-def _spare_columns(frame: pd.DataFrame, layout: Layout) -> list[Any]:
-    taken = {layout.id, layout.time, layout.value, *layout.covariate_columns}
+def _spare_columns(frame: pd.DataFrame, roles: Roles) -> list[Any]:
+    taken = {roles.id, roles.time, roles.value, *roles.covariate_columns}
     return [name for name in frame.columns if name not in taken]
 
 

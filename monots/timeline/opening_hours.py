@@ -52,12 +52,12 @@ def _open_weekdays(days: Ints, zero_chance: float) -> Bools:
     closed = (seen == 0) & (chances > 0)
     if not closed.any():
         return ~closed
-    repeats, doubt = _EVIDENCE.get(tuple(np.flatnonzero(closed).tolist()), _OTHER_EVIDENCE)
+    repeats, alpha = _EVIDENCE.get(tuple(np.flatnonzero(closed).tolist()), _OTHER_EVIDENCE)
     rate = max(_absence_rate(seen[~closed], chances[~closed]), zero_chance)
-    clear = chances[closed].min() >= repeats and rate ** chances[closed].sum() < doubt
+    clear = chances[closed].min() >= repeats and rate ** chances[closed].sum() < alpha
     if rate > _OFTEN_ABSENT:
         # A few scattered rows miss some weekdays by chance, however long the series is.
-        clear = clear and (1 - closed.mean()) ** len(days) < doubt
+        clear = clear and (1 - closed.mean()) ** len(days) < alpha
     return ~(closed & clear)
 
 
@@ -71,5 +71,5 @@ def _open_times(seen: Ints, chances: Ints, per_day: int, zero_chance: float) -> 
     rate = max(_absence_rate(seen[edge], chances[edge]), zero_chance)
     # An outage takes many periods at once, so the evidence is counted in nights.
     nights = int(np.median(chances[closed]))
-    doubt = 0.05 if 4 * closed.sum() >= per_day else 0.001
-    return ~(closed & (nights >= 2 and rate < 0.4 and rate**nights < doubt))
+    alpha = 0.05 if 4 * closed.sum() >= per_day else 0.001
+    return ~(closed & (nights >= 2 and rate < 0.4 and rate**nights < alpha))

@@ -8,18 +8,18 @@ import pandas as pd
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError
-from monots.panel.layout import Layout
 from monots.timeline.indexes import clean_index, is_partial
+from monots.timeline.roles import Roles
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class Rows:
     """Series ``i`` is rows ``bounds[i]`` to ``bounds[i + 1] - 1``; a row's date is ``dates[codes[row]]``.
 
     ``given`` marks the rows that had a value before partial periods were blanked.
     """
 
-    layout: Layout
+    roles: Roles
     ids: pd.Index
     bounds: Ints
     dates: pd.Index
@@ -29,30 +29,30 @@ class Panel:
     covariates: pd.DataFrame
 
     @classmethod
-    def of(cls, table: pd.DataFrame, layout: Layout) -> "Panel":
+    def of(cls, table: pd.DataFrame, roles: Roles) -> "Rows":
         """Sort by id and date, so that the order of the rows changes nothing."""
-        given = table[layout.value].notna().to_numpy()
-        table = without_partial_periods(table, layout)
-        series, ids = _codes(table[layout.id])
-        codes, dates = _codes(table[layout.time], as_dates=True)
-        _check_shared(layout, table.index, dates)
+        given = table[roles.value].notna().to_numpy()
+        table = without_partial_periods(table, roles)
+        series, ids = _codes(table[roles.id])
+        codes, dates = _codes(table[roles.time], as_dates=True)
+        _check_shared(roles, table.index, dates)
         bounds = np.append(0, np.bincount(series, minlength=len(ids)).cumsum())
         order = np.argsort(series * len(dates) + codes, kind="stable")
-        values = table[layout.value]
+        values = table[roles.value]
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             y = values.to_numpy()
         else:
             y = values.to_numpy(np.float64 if values.dtype.kind in "biuf" else object, na_value=np.nan)
-        covariates = table[layout.covariate_columns].reset_index(drop=True)
+        covariates = table[roles.covariate_columns].reset_index(drop=True)
         covariates = covariates.take(order) if len(covariates.columns) else pd.DataFrame()
         return cls(
-            layout, ids, bounds, dates, codes.astype(np.int32)[order], y[order], given[order], covariates
+            roles, ids, bounds, dates, codes.astype(np.int32)[order], y[order], given[order], covariates
         )
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def part(self, start: int, stop: int) -> "Panel":
+    def part(self, start: int, stop: int) -> "Rows":
         """Some of the series, with no more than their own rows to send to a worker."""
         bounds = self.bounds[start : stop + 1]
         rows = slice(bounds[0], bounds[-1])
@@ -75,25 +75,25 @@ class Panel:
 
     def last_rows(self) -> Ints:
         """Each series' last row that is history, not future; before its first row if it has none."""
-        if not self.layout.has_future_rows:
+        if not self.roles.has_future_rows:
             return self.bounds[1:] - 1
         rows = np.append(-1, np.flatnonzero(self.given))
         return rows[np.searchsorted(rows, self.bounds[1:]) - 1]
 
 
-def without_partial_periods(table: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def without_partial_periods(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """Blank the partial periods that ``read_series`` noted, whatever the columns are called by now."""
     if not table.attrs.get("partial"):
         return table
     whole = table.copy(deep=False)
-    whole[layout.value] = table[layout.value].mask(is_partial(pd.Index(table[layout.time]), table))
+    whole[roles.value] = table[roles.value].mask(is_partial(pd.Index(table[roles.time]), table))
     return whole
 
 
-def _check_shared(layout: Layout, rows: pd.Index, dates: pd.Index) -> None:
+def _check_shared(roles: Roles, rows: pd.Index, dates: pd.Index) -> None:
     """Refuse covariates that follow the table's rows: each series would take the first for its own."""
-    for role, data in layout.covariates.items():
-        if data is None or role in layout.named or pd.api.types.is_number(data):
+    for role, data in roles.covariates.items():
+        if data is None or role in roles.named or pd.api.types.is_number(data):
             continue
         by_date = isinstance(data, pd.Series | pd.DataFrame) and not data.index.equals(rows)
         if not by_date or (data.index.dtype.kind in "iu" and dates.dtype.kind != "i"):

@@ -1,0 +1,140 @@
+"""The series that a forecast or a backtest works on. A single series is a panel of one."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.timeline.history import History, is_counts
+from monots.timeline.reader import Reader, ReadOptions, read_one
+from monots.timeline.roles import Roles, as_long_table
+from monots.timeline.rows import Rows
+from monots.timeline.survey import Survey
+
+
+class Panel(ABC):
+    """Series in order of id. ``single`` says that the input was one series with no column of ids."""
+
+    single: bool
+
+    @staticmethod
+    def of(data: Any, roles: Roles, options: ReadOptions) -> "Panel":
+        """Read a series, a long table or a wide one."""
+        if isinstance(data, pd.Series) and data.index.nlevels > 1:
+            data = data.to_frame("y")
+        if isinstance(data, pd.DataFrame):
+            data, roles = as_long_table(data, roles, options.aggregate)
+            if roles.id is not None:
+                rows = Rows.of(data, roles)
+                return Panel.of_rows(rows, Survey.of(rows), options)
+        return _OneSeries(read_one(data, roles, options))
+
+    @staticmethod
+    def of_rows(rows: Rows, survey: Survey, options: ReadOptions) -> "Panel":
+        """Some of the series of a table, on the calendar that a survey of all of them gives."""
+        return _ManySeries(rows, Reader.of(survey, options), survey)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def position(self, unique_id: Any) -> int:
+        """Where a series is, by its id exactly as it was given."""
+        position = int(self.ids.get_indexer(pd.Index([unique_id], tupleize_cols=False))[0])
+        if position < 0:
+            raise KeyError(f"There is no series {unique_id!r}. The first is {self.ids[0]!r}.")
+        return position
+
+    @property
+    @abstractmethod
+    def ids(self) -> pd.Index: ...
+
+    @property
+    @abstractmethod
+    def series(self) -> int:
+        """How many series the whole table has, of which this panel may be a part."""
+
+    @property
+    @abstractmethod
+    def counts(self) -> bool:
+        """Whether every value of the whole table is a count."""
+
+    @abstractmethod
+    def part(self, start: int, stop: int) -> "Panel":
+        """Some of the series, with no more than their own rows to send to a worker."""
+
+    @abstractmethod
+    def history(self, position: int, up_to_date: bool = False) -> History:
+        """One series. With ``up_to_date``, one that stops short for no stated reason is refused."""
+
+    @abstractmethod
+    def scored_periods(self) -> pd.Index:
+        """The periods from the first value to the last that is scored, which hold a backtest's cutoffs."""
+
+    def until(self, position: int, whole: History, stop: int) -> History:
+        """What a forecaster had of ``whole``, the series at ``position``, after its period ``stop - 1``."""
+        return whole.window(0, stop)
+
+
+@dataclass(frozen=True, eq=False)
+class _OneSeries(Panel):
+    whole: History
+    single = True
+
+    @property
+    def ids(self) -> pd.Index:
+        return pd.Index([self.whole.name])
+
+    @property
+    def series(self) -> int:
+        return 1
+
+    @property
+    def counts(self) -> bool:
+        return is_counts(self.whole)
+
+    def part(self, start: int, stop: int) -> Panel:
+        return self
+
+    def history(self, position: int, up_to_date: bool = False) -> History:
+        return self.whole
+
+    def scored_periods(self) -> pd.Index:
+        return _observed_span(self.whole)
+
+
+@dataclass(frozen=True, eq=False)
+class _ManySeries(Panel):
+    rows: Rows
+    reader: Reader
+    survey: Survey
+    single = False
+
+    @property
+    def ids(self) -> pd.Index:
+        return self.rows.ids
+
+    @property
+    def series(self) -> int:
+        return self.survey.series
+
+    @property
+    def counts(self) -> bool:
+        return self.survey.counts
+
+    def part(self, start: int, stop: int) -> Panel:
+        return replace(self, rows=self.rows.part(start, stop))
+
+    def history(self, position: int, up_to_date: bool = False) -> History:
+        return self.reader.history(self.rows, position, up_to_date)
+
+    def scored_periods(self) -> pd.Index:
+        if self.series == len(self) == 1:
+            return _observed_span(self.history(0))
+        return self.reader.scored_periods(self.survey)
+
+
+def _observed_span(history: History) -> pd.Index:
+    known = np.flatnonzero(~np.isnan(history.y))
+    return history.timeline.labels(*((int(known[0]), int(known[-1]) + 1) if len(known) else (0, 0)))
