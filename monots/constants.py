@@ -18,7 +18,7 @@ PRECISE_COUNT = 10.0  # far above this many lumps a ratio gets no more precise, 
 
 # The spike-and-slab prior. The slab is a mixture of normals with tails like Cauchy's.
 SLAB_SCALES = 0.5 * 3.0 ** np.arange(7)  # in standard deviations of one period's noise
-SLAB_WEIGHTS = 0.5 ** np.arange(1, 8)
+SLAB_WEIGHTS = 0.5 ** np.arange(1, 8)  # of those normals
 
 # Structural zeros.
 SHUT = -12.0  # the log factor of a period that is always zero
@@ -26,51 +26,72 @@ SHUT_EVIDENCE = 4.0  # the log Bayes factor that it takes, beyond the log of the
 ACCIDENTAL_ZERO = 1e-3  # the least chance of a zero in an open period, however busy
 
 # Seasons.
-FEWEST_CYCLES = 1.5
+FEWEST_CYCLES = 1.5  # of data, before a season is tried
 CYCLE_DISCOUNTS = (1.0, 0.93, 0.7)  # the weight of a short cycle one cycle later
 YEAR_DISCOUNTS = (1.0, 0.65)  # the same for a year of weeks or months
-DAILY_YEAR_DISCOUNT = 0.9  # the same for a year of days, and for a day's pattern by kind of day
+MILD_DISCOUNT = 0.9  # the same for a year of days, a day's pattern by kind of day, and a special date
 CYCLE_WINDOWS = (16, 5)  # neighbouring phases are pooled over a cycle divided by these
 DAILY_YEAR_WINDOWS = (24, 6)  # the same for a year of days
 FACTOR_PRIOR_WEIGHT = 0.02  # in cycles, of a seasonal factor of 1
 BLEND_PRIOR_MEAN = 0.5  # of the sum of a season's candidates' weights
 BLEND_PRIOR_SD = 0.3  # of each weight
 BLEND_PENALTY = 2.0  # taken from a blend's log likelihood ratio, for the weights that it has fitted
+PLAIN_SEASON_CHANCE = 0.2  # the prior probability of a season in the isotonic models and the shape tests
 BLEND_WHITENING = 0.6  # the share of the errors' autocorrelation that is filtered out before the blend
-BLEND_HALVINGS = 3  # of a period's weight in the blend, from the last to the first
+BLEND_HALVINGS = 1  # of a period's weight in the blend, from the last to the first
 LEAST_BLEND = 0.02  # a season with less weight in all is dropped
-VOLATILE_SHARE = 0.23  # the share of a period's error variance that is the local one
+SPELL_SHARE = 0.23  # the share of a period's error variance that is the local one
+SPELL_WINDOW = 7  # the fewest periods in that
+SPELL_CAP = 50.0  # the most that one squared standardised error adds to it
+LEVEL_PADDING = 0.02  # the share of the level that is added before a logarithm, so that a zero stays finite
+YEAR_TOLERANCE = 0.01  # a period this close to the calendar's year, in proportion, is the year
 ONE_OFF_Z = 4.0  # a value this many standard deviations from its phase's median is replaced
 ONE_OFF_SWEEPS = 3  # between those values and the moving average
 ONE_OFF_CYCLES = 12  # with more cycles than this, Student t weights are enough
 BREAK_CYCLES = 3  # the fewest cycles on each side of a change of pattern
 BREAK_SHARE = 0.75  # of the variance about the old pattern that the new one must explain
 
+# Cycles that the calendar does not suggest.
+LONGEST_CYCLE = 400  # periods, where the calendar has no season
+LONGEST_EXTRA_CYCLE = 15  # and where it has one
+EXTRA_CYCLE_ROWS = 500  # the latest periods, in which such an extra cycle is looked for
+CYCLE_CANDIDATES = 6  # the highest peaks of the autocorrelation that are tested, beside the first two
+CYCLE_ALPHA = 0.01  # the level of the F tests, over all the periods that are searched
+
 # Special dates and trading days.
+MONTH_DAYS_FROM = 0.28  # years of data from which days of the month are tried
+YEARLY_DATES_FROM = 1.05  # and dates of the year
+SPARSE_SQUARED_Z = 6.0  # at which a small date keeps half its effect in a sparse candidate
+DATE_LEVEL_Z = 2.0  # residuals are clipped to this many standard deviations in the local level
 DATE_LEVEL_PARTS = 13  # special dates stand out from a moving average over a year divided by this
 DATE_TAIL_DF = 3.0  # of the Student t errors under which a date is judged
 DATE_PRIOR = 0.3  # the number of special dates of each kind that is expected before the data are seen
 DATE_RUN_ODDS = 0.3  # prior odds for the date after a special one
-DATE_DISCOUNT = 0.9  # the weight of a special date one occurrence later
 MOST_DATES = 60  # steps of their forward selection
 DATE_SWEEPS = 2  # of backfitting between them and the moving average
+TRADING_DAY_ROWS = 8  # the fewest differences from which trading days are judged
 TRADING_DAY_ODDS = 0.2  # prior odds that a month's total follows its days, or its working days
 
 # Covariates and holidays.
 EFFECT_ROWS = 20_000  # the latest periods, from which they are learned
 LEVEL_RATIOS = 10.0 ** np.arange(-5, 2.1, 0.7)  # tried for the level's variance over the noise's
 OVERDISPERSIONS = (0.001, 0.02, 0.4)  # tried for the noise's squared coefficient of variation at high means
+PERSISTENCES = (0.999, 0.98, 0.9)  # tried for the level's AR(1) slope
 LEAST_DISPERSION = 0.3  # the least error variance of counts, over Poisson's
+LOG_PADDING = 0.1  # lumps added to a value before a first logarithm
+IRLS_STEPS = 2  # after each selection of terms
 LINEAR_LUMPS = 3.0  # the working response is linear below this many lumps, and logarithmic above
 SEASONAL_HARMONICS = 6  # of each season, refitted beside them; no more than the cycles seen
 ROWS_PER_TERM = 5  # the fewest periods for each effect
 LEAST_Z = 2.0  # of an effect that is kept
-LONGEST_LEAD = 28
+UNSETTLING_PENALTY = 5.0  # log odds lost, for each unit by which an effect raises the series' log variance
+LONGEST_LEAD = 28  # of a past covariate
+ROWS_PER_LEAD = 10  # periods needed for each lag that is tried
 LAGS_EACH = 3  # of one past covariate
 LAG_ODDS = 0.5  # prior odds of an effect, shared among a past covariate's lags
-MOST_CATEGORIES = 100
+MOST_CATEGORIES = 100  # levels of one factor that may have effects
 HOLIDAY_REACH = 7  # days before and after a holiday that may have effects
-NEAR_HOLIDAY_ODDS = 0.3  # prior odds of an effect on the next day or week; divided by the distance beyond
+NEAR_HOLIDAY_ODDS = 0.3  # prior odds of an effect on the next day or week; over the distance squared
 KNOT_LEVELS = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)  # the quantiles at which a covariate's line may bend
 BEND_SD = 0.5  # the prior standard deviation of a segment's slope, relative to the overall one
 REACH_Z = 20.0  # a line with this z-score goes on beyond its range for as far again

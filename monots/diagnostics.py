@@ -13,9 +13,9 @@ from monots.errors import DataError, FitError
 from monots.estimators.monotonicity import monotonicity_test
 from monots.estimators.monotonicity_result import MonotonicityResult
 from monots.estimators.seasonal_trend import remove_season
-from monots.features.offsets import FEWEST_CYCLES, Cycle, fit_offsets
+from monots.features.offsets import WHOLE_CYCLES, fit_offsets
 from monots.features.periods import Season, seasonal_periods
-from monots.features.tape import Feature, Known, Lag, Past, Tape
+from monots.features.terms import Feature, Known, Lag, Past, TermInputs
 from monots.timeline import History, is_counts
 
 METHODS = ("l1", "hellinger")
@@ -62,7 +62,7 @@ class ShapeTest:
         text = f"{self.result}" + " The direction was picked from the data." * self.chosen
         if self.result.reject and self.season_left:
             text += (
-                f" That may be a season of {self.season_left:.4g} periods, which takes {FEWEST_CYCLES} "
+                f" That may be a season of {self.season_left:.4g} periods, which takes {WHOLE_CYCLES} "
                 "cycles of data to tell from a trend."
             )
         return text
@@ -110,14 +110,14 @@ def shape_tests(
         raise DataError(f'method must be "l1" or "hellinger", not {method!r}.')
     features = _features(history, against)
     increasing = _directions(history, direction, list(features))
-    tape, y, removed = _adjusted(history, season)
+    inputs, y, removed = _adjusted(history, season)
     too_long = [p for p in seasonal_periods(season, history.timeline) if not _spans(history, p)]
 
     tests = {}
     for name, feature in features.items():
         result = reason = None
         try:
-            result = _test(tape, y, name, feature, method, increasing.get(name))
+            result = _test(inputs, y, name, feature, method, increasing.get(name))
         except (DataError, FitError) as error:
             reason = str(error)
         left = too_long[0] if too_long and feature is None else None
@@ -167,12 +167,12 @@ def _directions(history: History, direction: Any, names: list[str]) -> dict[str,
 
 
 def _test(
-    tape: Tape, y: Floats, name: str, feature: Feature | None, method: str, increasing: bool | None
+    inputs: TermInputs, y: Floats, name: str, feature: Feature | None, method: str, increasing: bool | None
 ) -> MonotonicityResult:
-    history, positions = tape.history, np.arange(len(y))
+    history, positions = inputs.history, np.arange(len(y))
     if name in history.factors:
         raise DataError("Its values are categories, which have no order.")
-    numbers = positions if feature is None else feature.at(tape, positions)
+    numbers = positions if feature is None else feature.at(inputs, positions)
     usable = ~np.isnan(numbers + y)
     numbers, y = numbers[usable], y[usable]
     if not len(y):
@@ -189,13 +189,12 @@ def _test(
     )
 
 
-def _adjusted(history: History, season: Season) -> tuple[Tape, Floats, tuple[str, ...]]:
+def _adjusted(history: History, season: Season) -> tuple[TermInputs, Floats, tuple[str, ...]]:
     """The adjusted series as lags read it and as it is tested, and what was taken out, in words."""
     offsets = fit_offsets(history, season, is_counts(history, "auto"))
     adjustment = offsets.over(history, len(history))
     y = adjustment.remove(history.y)
-    groupings = [effect.grouping for effect in offsets.effects]
-    periods = {grouping.period for grouping in groupings if isinstance(grouping, Cycle)}
+    periods = set(offsets.periods)
     # Offsets leave out the year of daily data, and mistake a jump for part of a long season.
     usable = [period for period in seasonal_periods(season, history.timeline) if _spans(history, period)]
     if usable and (len(usable) > 1 or periods) and _is_long(history, usable[-1]) and not np.isnan(y).all():
@@ -203,14 +202,14 @@ def _adjusted(history: History, season: Season) -> tuple[Tape, Floats, tuple[str
         periods.add(usable[-1])
     removed = (
         *(f"a season of {period:.4g} periods" for period in sorted(periods)),
-        *(f"the effect of {grouping.column}" for grouping in groupings if not isinstance(grouping, Cycle)),
+        *(f"the effect of {column}" for column in offsets.responses.categories),
         *["the exposure"] * (history.exposure is not None),
     )
-    return Tape(history, adjustment.bridge(y)), y, removed
+    return TermInputs(history, adjustment.bridge(y)), y, removed
 
 
 def _spans(history: History, period: float) -> bool:
-    return len(history) >= FEWEST_CYCLES * round(period)
+    return len(history) >= WHOLE_CYCLES * round(period)
 
 
 def _is_long(history: History, period: float) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.features.domain import Domain
-from monots.features.windows import cycle_level, window_sums
+from monots.features.windows import cycle_level, moving_average, window_sums
 
 SQUARED_QUARTILE = 1.32  # the upper quartile of a squared standard normal
 
@@ -32,9 +32,7 @@ def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float
         return 0.0
     y, width = np.where(seen, y, 0.0), constants.LUMP_WINDOW
     factor = np.exp(offset)
-    level = (
-        factor * window_sums(y, width) / np.maximum(window_sums(factor * seen, width), 1e-9) + domain.small
-    )
+    level = factor * moving_average(y, width, factor * seen) + domain.small
     variations = []
     for step in {1, lag or 1}:  # noise is what neither the last period nor the last cycle predicts
         pairs = seen[step:] & seen[:-step]
@@ -54,6 +52,15 @@ class Detrended:
     An effect that is ``hidden`` from the moving average stays in both.
     """
 
+    level: Floats
+    base: Floats
+    padded: Floats
+    values: Floats
+    stabilised: Floats
+    weights: Floats
+    precision: Floats
+    tail_df: Floats | float
+
     def __init__(
         self,
         y: Floats,
@@ -64,37 +71,45 @@ class Detrended:
         hidden: Floats | float = 0.0,
     ) -> None:
         self.width, self.proportional = width, domain.proportional
-        # Sparse counts and lumps hide a season, and make false ones.
-        self.clarity = domain.typical / (domain.typical + domain.counts + lump)
         self.smoothness = domain.typical / (domain.typical + lump)
-        self.seen = 1.0 - np.isnan(y)
-        y = np.where(np.isnan(y), 0.0, y)
-        self.precision: Floats
-        self.padded: Floats
-        self.base: Floats
-        self.weights: Floats
-        self.tail_df: Floats | float = constants.EFFECT_TAIL_DF
+        self.lumpy = self.smoothness < constants.LUMPY
+        unknown = np.isnan(y)
+        y, seen = np.where(unknown, 0.0, y), 1.0 - unknown
+        self.count = float(seen.sum())
         if not domain.proportional:
-            self.level = cycle_level((y - offset - hidden) * self.seen, self.seen, width, False)
+            self.level = cycle_level((y - offset - hidden) * seen, seen, width, False)
             self.base = offset + self.level
-            self.values = self.stabilised = (y - self.base) * self.seen
-            self.weights = self.precision = self.seen
+            self.values = self.stabilised = (y - self.base) * seen
+            self.weights = self.precision = seen
+            self.tail_df = constants.EFFECT_TAIL_DF
             return
         factor, small, discrete = np.exp(offset), domain.small + lump, domain.counts + lump
-        base = cycle_level(y, self.seen * factor * np.exp(hidden), width, True) * factor
-        usable = self.seen * (base > 1e-9 * domain.typical)
-        self.base = base = np.maximum(base, 1e-9 * domain.typical)
-        self.level = np.log(base) - offset
-        self.padded = 1.02 * base + small
+        level = cycle_level(y, seen * factor * np.exp(hidden), width, True)
+        usable = seen * (level * factor > 1e-9 * domain.typical)
+        self.base = base = np.maximum(level * factor, 1e-9 * domain.typical)
+        self.level = base / factor
+        self.padded = (1 + constants.LEVEL_PADDING) * base + small
+        self._share = base / self.padded
         self.values = (y / base - 1) * usable
         self.stabilised = self.stabilise(self.values)
         self.weights = usable * base / (base + constants.PRECISE_COUNT * small)
         self.precision = usable * self.padded / (self.padded + constants.PRECISE_COUNT * discrete)
         self.tail_df = constants.EFFECT_TAIL_DF + constants.BURST_DF * discrete / base
 
+    def steadiness(self) -> float:
+        """Near 0 where a few cycles lie on a steep trend, whose bends would pass for a season."""
+        ends = np.log(self.level[[0, -1]]) if self.proportional else self.level[[0, -1]]
+        cycles = max(self.count / self.width, 1)
+        spread = self.stabilised @ self.stabilised / self.count + 1e-200
+        return float(spread / (spread + ((ends[1] - ends[0]) / cycles**2) ** 2))
+
+    def as_effect(self, values: Floats) -> Floats:
+        """Predicted ``values`` as log factors, or differences."""
+        return np.log1p(np.maximum(values, np.expm1(constants.SHUT))) if self.proportional else values
+
     def stabilise(self, effects: Floats) -> Floats:
         """Predicted ``values`` on the scale of ``stabilised``."""
-        return np.log1p(effects * (self.base / self.padded)) if self.proportional else effects
+        return np.log1p(effects * self._share) if self.proportional else effects
 
     def restore(self, stabilised: Floats) -> Floats:
         """Those on the scale of ``y``."""
@@ -102,20 +117,17 @@ class Detrended:
             return self.base + stabilised
         return np.maximum(self.base + self.padded * np.expm1(stabilised), 0)
 
-    def usual_square(self, squares: Floats) -> float:
+    def error_variance(self, squares: Floats) -> float:
         """The error variance without outliers; but the large errors of a lumpy series are not outliers."""
-        usual = robust_variance(squares)
-        return max(usual, capped_mean(squares)) if self.smoothness < constants.LUMPY else usual
+        variance = robust_variance(squares)
+        return max(variance, capped_mean(squares)) if self.lumpy else variance
 
     def robust_weights(self, errors: Floats) -> tuple[Floats, float]:
-        """Student t weights, which are also low in volatile spells, and the usual squared error."""
+        """Student t weights, which are also low in volatile spells, and the error variance."""
         squares = errors * errors * self.precision
-        usual = self.usual_square(squares[self.precision > 0])
-        squares /= usual
-        width = max(self.width, 7)
-        spell = (
-            1
-            - constants.VOLATILE_SHARE
-            + constants.VOLATILE_SHARE * window_sums(np.minimum(squares, 50), width) / width
-        )
-        return (self.tail_df + 1) / (self.tail_df * spell + squares), usual
+        variance = self.error_variance(squares[self.precision > 0])
+        squares /= variance
+        width = max(self.width, constants.SPELL_WINDOW)
+        local = window_sums(np.minimum(squares, constants.SPELL_CAP), width) / width
+        spell = 1 + constants.SPELL_SHARE * (local - 1)
+        return (self.tail_df + 1) / (self.tail_df * spell + squares), variance

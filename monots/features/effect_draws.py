@@ -5,11 +5,11 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.errors import notice
-from monots.features.calendar import CalendarEffect
+from monots.features.calendar_effects import CalendarEffect
 from monots.features.domain import Domain
 from monots.features.phases import PhaseTable
 from monots.features.responses import Response, Responses
-from monots.features.tape import Past
+from monots.features.terms import Past
 from monots.timeline import History
 
 

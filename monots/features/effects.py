@@ -4,7 +4,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.features.calendar import CalendarEffect, fit_calendar
+from monots.features.calendar_effects import CalendarEffect, fit_calendar
 from monots.features.covariates import CovariateRegression
 from monots.features.domain import Domain
 from monots.features.phases import cycle_phases
@@ -14,25 +14,39 @@ from monots.timeline import History
 
 
 def fit_effects(
-    history: History, y: Floats, offset: Floats, periods: tuple[float, ...], domain: Domain, place: str | None
+    history: History,
+    y: Floats,
+    offset: Floats,
+    periods: tuple[float, ...],
+    domain: Domain,
+    place: str | None,
+    plain: float | None = None,
 ) -> tuple[list[CalendarEffect], Responses]:
-    """Backfit the calendar and the covariates. Special dates come last, after the holidays."""
-    responses, n = Responses(), len(y)
-    effect: Floats = np.zeros(n)
+    """The calendar, and the responses to covariates and holidays. ``plain`` is as in ``fit_calendar``."""
+    responses = Responses()
     if history.known or history.past or history.factors or place:
-        regression = CovariateRegression(history, y, domain, place, periods[0] if periods else 0.0)
-        effect = np.where(regression.shut, constants.SHUT, 0.0)
-        for first in (True, False):
-            layers = fit_calendar(history, y, offset + effect, periods, domain, dates=False)
-            # A wave that an indicator leads, or a peak in a holiday's week, is theirs before the year's.
-            seasons = [
-                layer.fitted
-                * (domain.proportional & is_shut(layer.fitted) if first and layer.name == "year" else 1)
-                for layer in layers
-            ]
-            responses = regression.fit(sum(seasons, offset), _harmonics(history, layers), final=not first)
-            effect = responses.total(history, n)
-    return fit_calendar(history, y, offset + effect, periods, domain), responses
+        responses = fit_responses(history, y, offset, periods, domain, place)
+        offset = offset + responses.total(history, len(y))
+    return fit_calendar(history, y, offset, periods, domain, plain=plain), responses
+
+
+def fit_responses(
+    history: History, y: Floats, offset: Floats, periods: tuple[float, ...], domain: Domain, place: str | None
+) -> Responses:
+    """Backfit them with the seasons. Special dates wait until the holidays have taken what is theirs."""
+    regression = CovariateRegression(history, y, domain, place, periods[0] if periods else 0.0)
+    layers = fit_calendar(history, y, offset + constants.SHUT * regression.shut, periods, domain, dates=False)
+    # A wave that an indicator leads, or a peak in a holiday's week, is theirs before it is the year's.
+    seasons = [_shut_only(layer, domain) if layer.name == "year" else layer.fitted for layer in layers]
+    first = regression.fit(sum(seasons, offset), _harmonics(history, layers), final=False)
+    layers = fit_calendar(history, y, offset + first.total(history, len(y)), periods, domain, dates=False)
+    return regression.fit(
+        sum((layer.fitted for layer in layers), offset), _harmonics(history, layers), final=True
+    )
+
+
+def _shut_only(layer: CalendarEffect, domain: Domain) -> Floats:
+    return layer.fitted * (domain.proportional & is_shut(layer.fitted))
 
 
 def _harmonics(history: History, layers: list[CalendarEffect]) -> list[Floats]:
@@ -42,7 +56,6 @@ def _harmonics(history: History, layers: list[CalendarEffect]) -> list[Floats]:
     for period in periods:
         orders = min(constants.SEASONAL_HARMONICS, round(period) // 2, int(n / period))
         angle = 2 * np.pi * cycle_phases(history.timeline, n, period) / round(period)
-        columns += [wave(k * angle) for k in range(1, orders + 1) for wave in (np.cos, np.sin)][
-            : round(period) - 1
-        ]
+        waves = [wave(k * angle) for k in range(1, orders + 1) for wave in (np.cos, np.sin)]
+        columns += waves[: round(period) - 1]
     return columns

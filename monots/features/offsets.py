@@ -1,69 +1,26 @@
-"""The exposure, the season and categorical covariates, taken out of a series and put back."""
+"""Fitted effects and the exposure, taken out of a series and put back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from monots.arrays import Bools, Floats, Ints
+from monots import constants
+from monots.arrays import Bools, Floats
 from monots.errors import notice
-from monots.features.group_effects import Comparison
+from monots.features.calendar_effects import CalendarEffect, calendar_effects
+from monots.features.domain import Domain
+from monots.features.effects import fit_effects, fit_responses
+from monots.features.exposure import exposure_offset, mean_exposure, relative_exposure
 from monots.features.periods import Season, seasonal_periods
-from monots.features.tape import carry_forward
-from monots.kernels.moments import moving_level
+from monots.features.responses import Responses
+from monots.features.structural_zeros import is_shut
+from monots.features.terms import carry_forward
 from monots.timeline import History
+from monots.timeline.scales import DAY_SECONDS
 
-DAY = 86_400
-FEWEST_CYCLES = 2
-QUIET = 0.1  # a period with a smaller calendar factor says too little about the level to serve as a lag
-
-
-@dataclass(frozen=True)
-class Cycle:
-    """Periods grouped by their phase in a season."""
-
-    period: float
-
-    @property
-    def size(self) -> int:
-        return round(self.period)
-
-    def groups(self, history: History, stop: int) -> Ints:
-        ticks, step = np.arange(stop), history.timeline.step_seconds
-        if step and step < DAY and (self.period * step) % DAY == 0:
-            clock = history.timeline.clock(0, stop)
-            if clock is not None:  # habits follow the wall clock when it changes
-                drift = (clock - clock[0]).astype(np.int64) - ticks * step
-                ticks = ticks + np.rint(((drift + DAY / 2) % DAY - DAY / 2) / step).astype(np.int64)
-        if self.period == self.size:
-            return ticks % self.size
-        return np.rint(ticks * (self.size / self.period)).astype(np.int64) % self.size
-
-
-@dataclass(frozen=True, eq=False)
-class Category:
-    """Periods grouped by a categorical covariate; the last group is for values not seen in training."""
-
-    column: str
-    values: pd.Index
-
-    @property
-    def size(self) -> int:
-        return len(self.values) + 1
-
-    def groups(self, history: History, stop: int) -> Ints:
-        return self.values.get_indexer(history.factors[self.column][:stop]) % self.size
-
-
-@dataclass(frozen=True, eq=False)
-class Effect:
-    """A factor and a shift for each group. Counts have no shifts, and other data no factor but 0 or 1."""
-
-    grouping: Cycle | Category
-    factors: Floats
-    shifts: Floats
+WHOLE_CYCLES = 2  # that a season needs here
+QUIET = 0.1  # a period with a smaller factor says too little about the level to serve as a lag
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,121 +48,97 @@ class Adjustment:
 
 @dataclass(frozen=True, eq=False)
 class Offsets:
-    """What was learned about the calendar and the categorical covariates."""
+    """Factors if ``proportional``, and otherwise shifts. An exposure of ``unit`` has a factor of 1."""
 
-    effects: tuple[Effect, ...]
-    counts: bool
+    proportional: bool = True
+    unit: float = 1.0
+    calendar: list[CalendarEffect] = field(default_factory=list)
+    responses: Responses = field(default_factory=Responses)
 
     def over(self, history: History, stop: int) -> Adjustment:
         """The adjustment of the first ``stop`` periods, which the covariates must cover."""
-        scale, shift = np.ones(stop), np.zeros(stop)
-        for effect in self.effects:
-            groups = effect.grouping.groups(history, stop)
-            scale *= effect.factors[groups]
-            if not self.counts:
-                shift += effect.shifts[groups]
-        quiet = scale < QUIET
-        if history.exposure is not None:
-            exposure = history.exposure[:stop]
-            scale *= carry_forward(exposure, ~np.isnan(exposure))
-            quiet |= scale == 0
-        return Adjustment(scale, shift, quiet)
+        scale, responses = relative_exposure(history, self.unit, stop), self.responses
+        if not (self.calendar or responses.numeric or responses.categories or responses.holidays):
+            return Adjustment(scale, np.zeros(stop), scale == 0)
+        effect = self._season(history, stop) + responses.total(history, stop)
+        if not self.proportional:
+            return Adjustment(scale, effect, scale == 0)
+        factor = np.exp(effect) * ~is_shut(effect)
+        return Adjustment(scale * factor, np.zeros(stop), (scale == 0) | (factor < QUIET))
 
-    def findings(self, history: History) -> Mapping[str, str]:
+    @property
+    def periods(self) -> list[float]:
+        """Of the seasons that were found."""
+        return sorted({period for layer in self.calendar for _, period in layer.tables})
+
+    def findings(self, history: History) -> dict[str, str]:
         """Lines for a model's summary."""
-        lines = {"season": "none"} | {f"{column} effect": "none" for column in history.factors}
-        seasons = []
-        for effect in self.effects:
-            values, kind = (effect.factors, "factors") if self.counts else (effect.shifts, "shifts")
-            span = f"{kind} from {values.min():.3g} to {values.max():.3g}"
-            if isinstance(effect.grouping, Category):
-                lines[f"{effect.grouping.column} effect"] = span
-            else:
-                seasons.append(f"{effect.grouping.period:.4g} periods, {span}")
-                lines["season"] = "; ".join(seasons)
-        return lines | ({} if history.exposure is None else {"exposure": "the mean is proportional to it"})
+        n = len(history)
+        lines = {f"{name} effect": self._span(x) for name, x in self._responses(history, n).items()}
+        if self.calendar:
+            periods = " and ".join(f"{period:.4g}" for period in self.periods)
+            lines["season"] = f"{periods} periods, {self._span(self._season(history, n))}"
+        return lines
+
+    def _season(self, history: History, stop: int) -> Floats:
+        return sum(calendar_effects(self.calendar, history, stop).values(), np.zeros(stop))
+
+    def _responses(self, history: History, stop: int) -> dict[str, Floats]:
+        numeric = {each.feature.name: each.over(history, stop) for each in self.responses.numeric}
+        return self.responses.calendar(history, stop) | numeric
+
+    def _span(self, effect: Floats) -> str:
+        values, kind = (np.exp(effect).round(4), "factors") if self.proportional else (effect, "shifts")
+        return f"{kind} from {values.min():.3g} to {values.max():.3g}"
 
 
-def fit_offsets(history: History, season: Season, counts: bool) -> Offsets:
-    """Learn the effects from the periods of ``history`` alone, each with the others taken out."""
-    cycles = _cycles(history, season)
-    if not cycles and not history.factors:
-        return Offsets((), counts)
-    n, present = len(history), ~np.isnan(history.y)
-    categories = [
-        Category(column, pd.Index(pd.unique(values[:n][present]), dtype=object))
-        for column, values in history.factors.items()
-    ]
-    groupings: list[Cycle | Category] = [*cycles, *categories]
-    effects: dict[Cycle | Category, Effect | None] = dict.fromkeys(groupings)
-    # A moving average is free of the season only over whole cycles; otherwise it takes a few rounds.
-    for _ in range(3 if categories or not present.all() else 1):
-        for grouping in groupings:
-            own = effects[grouping]
-            others = tuple(effect for effect in effects.values() if effect and effect is not own)
-            if isinstance(grouping, Cycle):
-                window = grouping.size
-            else:
-                window = min(n, max(15, n // 8, *(cycle.size for cycle in cycles)))
-            significance = 0.05 if season == "auto" and isinstance(grouping, Cycle) else 1.0
-            effects[grouping] = _fit_effect(
-                history, grouping, Offsets(others, counts), own, window, significance
-            )
-    return Offsets(tuple(filter(None, effects.values())), counts)
+def fit_offsets(
+    history: History, season: Season, counts: bool, holidays: str | None = None, numeric: bool = False
+) -> Offsets:
+    """Seasons, holidays and categories, and ``numeric`` covariates if asked, at an exposure of 1."""
+    periods = _periods(history, season)
+    if not numeric and (history.known or history.past):
+        history = replace(history, known={}, past={})
+    if not (periods or holidays or history.factors or history.known or history.past):
+        return Offsets()
+    y, offset, domain = _without_exposure(history, counts, 1.0)
+    chance = constants.PLAIN_SEASON_CHANCE if season == "auto" else 1.0
+    return Offsets(
+        domain.proportional, 1.0, *fit_effects(history, y, offset, periods, domain, holidays, chance)
+    )
 
 
-def _cycles(history: History, season: Season) -> list[Cycle]:
+def fit_holiday_offsets(history: History, counts: bool, holidays: str | None) -> Offsets:
+    """The holidays alone, at the mean exposure, for a model with seasons and covariates of its own."""
+    unit = mean_exposure(history)
+    if not holidays:
+        return Offsets(unit=unit)
+    y, offset, domain = _without_exposure(history, counts, unit)
+    found = fit_responses(history, y, offset, history.timeline.seasons, domain, holidays)
+    return Offsets(domain.proportional, unit, [], Responses(place=holidays, holidays=found.holidays))
+
+
+def _without_exposure(history: History, counts: bool, unit: float) -> tuple[Floats, Floats, Domain]:
+    """Counts, and amounts that are sometimes nothing, get factors; other data get shifts."""
+    values = history.y[~np.isnan(history.y)]
+    domain = Domain.of(values, counts)
+    if not counts and values.all():
+        domain = replace(domain, proportional=False)
+    relative = relative_exposure(
+        history, mean_exposure(history) if domain.proportional else unit, len(history)
+    )
+    return *exposure_offset(history.y, relative, domain.proportional), domain
+
+
+def _periods(history: History, season: Season) -> tuple[float, ...]:
     periods = seasonal_periods(season, history.timeline)
     if season == "auto":
-        step = history.timeline.step_seconds or DAY
-        periods = periods[:1] + tuple(period for period in periods[1:] if period * step <= 7 * DAY)
-    usable = [Cycle(period) for period in periods if len(history) >= FEWEST_CYCLES * round(period)]
+        step = history.timeline.step_seconds or DAY_SECONDS
+        periods = periods[:1] + tuple(period for period in periods[1:] if period * step <= 7 * DAY_SECONDS)
+    usable = tuple(period for period in periods if len(history) >= WHOLE_CYCLES * round(period))
     if season != "auto" and len(usable) < len(periods):
         notice(
-            f"{history.name!r} is shorter than {FEWEST_CYCLES} cycles of {periods[len(usable)]:g} periods, "
+            f"{history.name!r} is shorter than {WHOLE_CYCLES} cycles of {periods[len(usable)]:g} periods, "
             "so that season is left out."
         )
     return usable
-
-
-def _fit_effect(
-    history: History,
-    grouping: Cycle | Category,
-    others: Offsets,
-    before: Effect | None,
-    window: int,
-    significance: float,
-) -> Effect | None:
-    n, size = len(history), grouping.size
-    groups, adjustment = grouping.groups(history, n), others.over(history, n)
-    usable = ~np.isnan(history.y) & (adjustment.scale > 0)
-    y, level = np.where(usable, history.y, 0.0), np.empty(n)
-    is_cycle = isinstance(grouping, Cycle)
-    reference = None if is_cycle else int(np.bincount(groups, usable).argmax())
-    comparison = Comparison(groups, size, reference, significance)
-    # The ends of a trend pass for a season, so they are used only where nothing can be spared.
-    edges = not is_cycle or n < 3 * window
-    if others.counts:
-        scale = adjustment.scale * usable
-        moving_level(y, scale * before.factors[groups] if before else scale, window, edges, level)
-        factors = comparison.factors(y, level * scale)
-        return None if factors is None else Effect(grouping, factors, np.zeros(size))
-    closed = _always_zero(y[usable], groups[usable], size)
-    usable &= ~closed[groups]
-    adjusted = adjustment.remove(y)
-    adjusted = np.where(usable, adjusted - adjusted[usable.argmax()], 0.0)
-    plain = (adjusted - before.shifts[groups]) * usable if before else adjusted
-    moving_level(plain, usable.astype(np.float64), window, edges, level)
-    residuals = adjusted - level
-    residuals[np.abs(residuals) < 1e-11 * np.abs(adjusted).max()] = 0  # rounding has seasons of its own
-    shifts = comparison.shifts(residuals, usable & ~np.isnan(residuals))
-    if shifts is None and not closed.any():
-        return None
-    return Effect(grouping, np.where(closed, 0.0, 1.0), np.zeros(size) if shifts is None else shifts)
-
-
-def _always_zero(y: Floats, groups: Ints, size: int) -> Bools:
-    """The groups, such as a closed day's takings, whose zeros are too many for chance."""
-    seen, zeros = np.bincount(groups, minlength=size), np.bincount(groups[y == 0], minlength=size)
-    share = (zeros.sum() - zeros + 1) / (len(y) - seen + 1)  # of zeros in all other groups
-    return (zeros == seen) & (seen >= 3) & (share**seen < 0.05 / size)

@@ -61,6 +61,11 @@ class PhaseTable(dict[Grouping, Phases]):
     def days(self) -> np.ndarray:
         return np.asarray(self.timeline.clock(0, self.stop)).astype("datetime64[D]")
 
+    @cached_property
+    def _weeks_and_days(self) -> tuple[Ints, Ints]:
+        """The week, and the day in it from Monday, on which each period of whole months begins."""
+        return np.divmod(month_bounds(self.days, months_per_period(self.timeline)).view(np.int64) + 3, 7)
+
     def __missing__(self, grouping: Grouping) -> Phases:
         kind, period = grouping
         if kind == "cycle":
@@ -80,8 +85,9 @@ class PhaseTable(dict[Grouping, Phases]):
     def _day_counts(self, week: str) -> Phases:
         """Periods of whole months, grouped by how many days of a working week they hold."""
         length = months_per_period(self.timeline)
-        bounds = month_bounds(self.days, length)
-        counts = np.busday_count(bounds[:-1], bounds[1:], week)
+        weeks, day = self._weeks_and_days
+        before = np.cumsum([0, *(name in week for name in EVERY_DAY.split())])
+        counts = np.diff(weeks * before[-1] + before[day])
         return Phases(counts.astype(np.int64), np.arange(self.stop), 31 * length + 1)
 
 

@@ -8,16 +8,16 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.features.holiday import Holiday, HolidayColumns
-from monots.features.tape import Known, Past, Tape
+from monots.features.terms import Known, Past, TermInputs
 from monots.timeline import History
 
 
 def covariate_values(feature: Known | Past, history: History, stop: int) -> Floats:
     """The covariate as each period sees it; NaN where it is unknown."""
-    return feature.at(Tape(history, history.y), np.arange(stop))
+    return feature.at(TermInputs(history, history.y), np.arange(stop))
 
 
-class Estimate(NamedTuple):
+class EffectSize(NamedTuple):
     size: float
     standard_error: float
 
@@ -64,9 +64,9 @@ class Responses:
     """
 
     numeric: tuple[Response, ...] = ()
-    categories: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    categories: dict[str, dict[str, EffectSize]] = field(default_factory=dict)
     place: str | None = None
-    holidays: dict[Holiday, Estimate] = field(default_factory=dict)
+    holidays: dict[Holiday, EffectSize] = field(default_factory=dict)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     levels: dict[str, frozenset[str]] = field(default_factory=dict)
 

@@ -47,7 +47,7 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
         effects, values = effects + step, values - step[groups].sum(axis=0)
     if data.proportional:
         linear = float(data.weights @ data.weights / data.weights.sum())
-        effects = np.log1p(np.maximum(np.expm1(effects * linear) / linear, -0.99))
+        effects = data.as_effect(np.expm1(effects * linear) / linear).clip(constants.SHUT / 2, None)
     by_kind = zip(groupings, np.split(effects, starts[1:-1]), strict=True)
     return {grouping: by_phase for grouping, by_phase in by_kind if by_phase.any()}
 
@@ -60,10 +60,15 @@ def _daily_residuals(data: Detrended, table: PhaseTable) -> tuple[Ints, Floats, 
     scaled = np.log1p(data.values * data.weights) if data.proportional else data.values
     weights = np.add.reduceat(data.weights, rows)
     used = weights > 0
-    values = np.add.reduceat(scaled, rows)[used] / weights[used] + data.level[rows[used]]
+    values = (
+        np.add.reduceat(scaled, rows)[used] / weights[used]
+        + (np.log(data.level) if data.proportional else data.level)[rows[used]]
+    )
     rows, weights = rows[used], weights[used]
     values -= ndimage.median_filter(values, width, mode="mirror")
-    limit = 2 * np.sqrt(capped_mean(values * values * weights) / weights)  # a median is below a skewed mean
+    limit = constants.DATE_LEVEL_Z * np.sqrt(
+        capped_mean(values * values * weights) / weights
+    )  # a median is below a skewed mean
     return (
         rows,
         values - window_sums(values.clip(-limit, limit) * weights, width) / window_sums(weights, width),
@@ -114,14 +119,14 @@ def date_effects(
         data = detrend(sum(parts.values(), offset), hidden=own)
         masses = np.bincount(phases.phase, data.precision, phases.size) + 1e-300
         means = np.bincount(phases.phase, data.precision * data.stabilised, phases.size) / masses
-        inlying, usual = data.robust_weights(data.stabilised - (means * special)[phases.phase])
-        effects = SeasonalMean(grouping, constants.DATE_DISCOUNT).predict(
+        inlying, variance = data.robust_weights(data.stabilised - (means * special)[phases.phase])
+        effects = SeasonalMean(grouping, constants.MILD_DISCOUNT).predict(
             data, phases, data.weights * inlying
         )
-        effects = np.log1p(effects) if data.proportional else effects
+        effects = data.as_effect(effects)
         parts[grouping], tables[grouping] = effects[:n] * special[phases.phase], effects[n:] * special
         days = np.bincount(phases.phase[_day_starts(table)], minlength=phases.size)
-        variances[grouping] = special * usual / data.precision.max(initial=1e-9) / np.maximum(days, 1)
+        variances[grouping] = special * variance / data.precision.max(initial=1e-9) / np.maximum(days, 1)
     return sum(parts.values(), np.zeros(n)), tables, variances
 
 

@@ -1,5 +1,7 @@
 """Stepwise selection, and shrinkage, under the spike-and-slab prior. Errors have unit variance."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from monots import constants
@@ -10,12 +12,19 @@ COLLINEAR = 1e-6  # a column with less than this share of its variance left adds
 
 
 def select(
-    x: Floats, z: Floats, noise: float, log_odds: Floats, families: Bools, quotas: Ints, most: int
+    x: Floats,
+    z: Floats,
+    noise: float,
+    log_odds: Floats,
+    penalty: Callable[[Floats], Floats],
+    families: Bools,
+    quotas: Ints,
+    most: int,
 ) -> list[int]:
     """Add the row of ``x`` with the best posterior odds, or drop one that has lost them, until neither helps.
 
     Rows with infinite ``log_odds`` are always in. Each row of ``families`` marks some, of which no more
-    than its quota are.
+    than its quota are. ``penalty`` lowers the rows' log odds, given their estimates.
     """
     squares, target = np.einsum("ij,ij->i", x, x) + 1e-200, x @ z
     taken = np.flatnonzero(log_odds == np.inf).tolist()
@@ -31,7 +40,7 @@ def select(
         information[taken] = 1 / inverse.diagonal()
         score[taken] = inverse @ target[taken] * information[taken]
         z_scores = score / np.sqrt(information + 1e-200)
-        odds = slab(z_scores, information * noise)[0] + log_odds
+        odds = slab(z_scores, information * noise)[0] + log_odds - penalty(score / (information + 1e-200))
         odds[
             (np.abs(z_scores) < constants.LEAST_Z) & (log_odds < np.inf)
         ] = -np.inf  # the data must speak, not the prior

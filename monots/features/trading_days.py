@@ -29,7 +29,7 @@ def trading_days(y: Floats, offset: Floats, table: PhaseTable, year: int, domain
     views = [changes[:, year:] - changes[:, :-year], whole.mean(axis=1) if whole.size else changes[:, :0]]
     information, score, noise = np.zeros(len(groupings)), np.zeros(len(groupings)), np.inf
     for view in views:
-        if np.count_nonzero(known := ~np.isnan(view[-1])) >= max(year, 8):
+        if np.count_nonzero(known := ~np.isnan(view[-1])) >= max(year, constants.TRADING_DAY_ROWS):
             x, z = view[:-1, known], view[-1, known]
             weights, variance = _robust_precision(x, z)
             information, score = information + (weights * x * x).sum(axis=1), score + (weights * x) @ z
@@ -54,7 +54,9 @@ def _robust_precision(x: Floats, z: Floats) -> tuple[Floats, float]:
     for _ in range(2):
         slopes = (weights * x) @ z / ((weights * x * x).sum(axis=1) + 1e-200)
         squares = (z - slopes[:, None] * x) ** 2
-        variance = min(map(robust_variance, squares)) + 1e-12 * float(z @ z) + 1e-100
+        variance = (
+            robust_variance(squares[np.sqrt(squares).sum(axis=1).argmin()]) + 1e-12 * float(z @ z) + 1e-100
+        )
         # Halved, since differences that overlap are not independent.
         weights = (
             0.5 * (constants.EFFECT_TAIL_DF + 1) / (constants.EFFECT_TAIL_DF * variance + squares.min(axis=0))

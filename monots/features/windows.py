@@ -1,4 +1,6 @@
-"""Centred moving sums and the level that they give."""
+"""Centred moving sums and averages."""
+
+import math
 
 import numpy as np
 
@@ -11,27 +13,25 @@ def window_sums(values: Floats, width: float) -> Floats:
     return moving_sums(values, float(width))
 
 
-def moving_average(values: Floats, width: float) -> Floats:
-    return window_sums(values, width) / window_sums(np.ones(len(values)), width)
+def moving_average(values: Floats, width: float, weights: Floats | None = None) -> Floats:
+    """The sum of ``values`` over that of ``weights``, which are 1 by default; 0 where there are none."""
+    weights = np.ones(len(values)) if weights is None else weights
+    return window_sums(values, width) / np.maximum(window_sums(weights, width), 1e-9)
 
 
 def cycle_level(values: Floats, weights: Floats, width: float, proportional: bool) -> Floats:
-    """The mean over one whole cycle around each period.
-
-    Within half a cycle of an end it goes on along its slope, as far as slopes have lasted before.
-    """
-    level = window_sums(values, width) / np.maximum(window_sums(weights, width), 1e-9)
-    n, edge, cycle = len(level), int(np.ceil((width - 1) / 2)), round(width)
+    """The moving average over whole cycles. Within half a cycle of an end it goes on at its overall slope."""
+    level, n, edge = moving_average(values, width, weights), len(values), math.ceil((width - 1) / 2)
     if n <= 2 * edge + 1:
         return np.full(n, level[n // 2])
-    core, first, last = level[edge : n - edge], 0.0, 0.0
-    if len(core) > 2 * cycle + 2:
-        steady = np.log(np.maximum(core, 0) + 0.01 * abs(core.mean()) + 1e-100) if proportional else core
-        slopes = (steady[cycle:] - steady[:-cycle]) / cycle
-        lasting = slopes[cycle:] @ slopes[:-cycle] / (len(slopes) - cycle) / (np.mean(slopes**2) + 1e-300)
-        first, last = min(max(lasting, 0), 1) ** 2 * slopes[[0, -1]]
-    steps = np.arange(1, edge + 1)
-    before, after = -first * steps[::-1], last * steps
-    level[:edge] = core[0] * np.exp(before) if proportional else core[0] + before
-    level[n - edge :] = core[-1] * np.exp(after) if proportional else core[-1] + after
+    first, last, shares = level[edge], level[n - edge - 1], np.arange(1, edge + 1) / (n - 2 * edge - 1)
+    shares = np.minimum(shares, 1)  # for no further than the slope was seen
+    if not proportional:
+        level[:edge], level[n - edge :] = (
+            first - (last - first) * shares[::-1],
+            last + (last - first) * shares,
+        )
+    else:
+        growth = (last / first if min(first, last) > 0 else 1.0) ** shares
+        level[:edge], level[n - edge :] = first / growth[::-1], last * growth
     return level

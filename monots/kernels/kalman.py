@@ -1,6 +1,6 @@
-"""The Kalman filter and smoother of a local level: a random walk, seen with noise of known variances.
+"""The Kalman filter and smoother of a level that is a stationary AR(1), seen with noise of known variances.
 
-An infinite variance marks a period that was not seen. The first one that was sets the level.
+An infinite variance marks a period that was not seen.
 """
 
 import math
@@ -12,22 +12,24 @@ from monots.kernels.jit import kernel
 
 
 @kernel
-def kalman_gains(variances: Floats, step_variance: float) -> tuple[Floats, Floats, Floats]:
+def kalman_gains(
+    variances: Floats, step_variance: float, persistence: float
+) -> tuple[Floats, Floats, Floats]:
     """Each period's gain, the precision of its innovation (0 if it has none), and the smoother's gain."""
-    n, level_variance = len(variances), math.inf
-    gains, precisions, backward = np.zeros(n), np.zeros(n), np.ones(n)
+    n, level_variance = len(variances), step_variance / (1 - persistence * persistence)
+    gains, precisions, backward = np.zeros(n), np.zeros(n), np.zeros(n)
     for t in range(n):
         if variances[t] < math.inf:
             precisions[t] = 1 / (level_variance + variances[t])
-            gains[t] = 1 - variances[t] * precisions[t]
+            gains[t] = level_variance * precisions[t]
             level_variance = gains[t] * variances[t]
-        backward[t] = 1 - step_variance / (level_variance + step_variance)
-        level_variance += step_variance
+        ahead = persistence * persistence * level_variance + step_variance
+        backward[t], level_variance = persistence * level_variance / ahead, ahead
     return gains, precisions, backward
 
 
 @kernel
-def innovations(rows: Floats, gains: Floats, precisions: Floats) -> Floats:
+def innovations(rows: Floats, gains: Floats, precisions: Floats, persistence: float) -> Floats:
     """Each row's standardised one-step errors. Least squares on these is generalised least squares."""
     out, roots = np.empty(rows.shape), np.sqrt(precisions)
     for i in range(len(rows)):
@@ -35,16 +37,16 @@ def innovations(rows: Floats, gains: Floats, precisions: Floats) -> Floats:
         for t in range(rows.shape[1]):
             error = rows[i, t] - level
             out[i, t] = error * roots[t]
-            level += gains[t] * error
+            level = persistence * (level + gains[t] * error)
     return out
 
 
 @kernel
-def smoothed_level(values: Floats, gains: Floats, backward: Floats) -> Floats:
+def smoothed_level(values: Floats, gains: Floats, backward: Floats, persistence: float) -> Floats:
     levels, level = np.empty(len(values)), 0.0
     for t in range(len(values)):
-        level += gains[t] * (values[t] - level)
-        levels[t] = level
+        levels[t] = level + gains[t] * (values[t] - level)
+        level = persistence * levels[t]
     for t in range(len(values) - 2, -1, -1):
-        levels[t] += backward[t] * (levels[t + 1] - levels[t])
+        levels[t] += backward[t] * (levels[t + 1] - persistence * levels[t])
     return levels

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from monots.arrays import Floats
-from monots.distributions.families import Distribution, NegativeBinomial, Smooth
+from monots.distributions.families import Distribution
 from monots.errors import FitError
 from monots.estimators.posterior_draws import PosteriorDraws
 from monots.estimators.projection import fit_posterior
 from monots.features.offsets import Adjustment, Offsets, fit_offsets
-from monots.features.tape import Feature, Tape
-from monots.models.base import BaseModel
+from monots.features.terms import Feature, TermInputs
 from monots.models.directions import WORDS, Directions, choose_signs, linear_pilot
-from monots.models.noise import count_dispersion
+from monots.models.holidays import HolidayModel
+from monots.models.noise import NoiseFamily, count_dispersion
+from monots.models.noise.families import NegativeBinomialNoise, StudentNoise
 from monots.models.shape import MonotoneFitted
 from monots.models.simulator import PATHS, Process
 from monots.timeline import History
@@ -28,10 +29,11 @@ NORMAL_FREEDOM = 30  # past it, Student's t is as good as normal
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TrainingSet:
     """The regression behind a fit: the periods whose features and adjusted value are all known."""
 
     offsets: Offsets
+    counts: bool
     features: tuple[Feature, ...]
     signs: tuple[int, ...]
     X: Floats
@@ -39,7 +41,7 @@ class Sample:
     scale: Floats
     weights: Floats | None  # the offsets of counts: an average is then the sum of y over the sum of those
     series: Floats  # every adjusted value, with features or without
-    clarity: float  # the variance of y over that of a linear fit's residuals
+    variance_ratio: float  # the variance of y over that of a linear fit's residuals
 
     @property
     def increasing(self) -> list[bool]:
@@ -49,16 +51,22 @@ class Sample:
         """Draws of the mean from the projection posterior, one for each path."""
         if len(self.y) < 2:
             raise FitError("The posterior needs at least 2 periods whose value and features are all known.")
-        family = "poisson" if self.offsets.counts else "normal"
+        family = "poisson" if self.counts else "normal"
         return fit_posterior(
             self.X, self.y, self.weights, self.increasing, n_draws=PATHS, prior=prior, family=family
         )
 
 
 def training_sample(
-    model: BaseModel, history: History, counts: bool, features: Sequence[Feature], directions: Directions
-) -> Sample:
-    offsets = fit_offsets(history, model.season, counts)
+    model: HolidayModel,
+    history: History,
+    counts: bool,
+    features: Sequence[Feature],
+    directions: Directions,
+    numeric: bool = False,
+) -> TrainingSet:
+    """The features of the adjusted series. ``numeric`` covariates are offsets too, if asked."""
+    offsets = fit_offsets(history, model.season, counts, model.holidays, numeric)
     adjustment = offsets.over(history, len(history))
     X, y = _design(history, adjustment, features)
     rows = (~np.isnan(sum(X.T, y))).nonzero()[0]
@@ -68,62 +76,54 @@ def training_sample(
             f"{history.name!r} has none. Use fewer or shorter lags."
         )
     X, target, scale = X.T.take(rows, axis=1).T, y[rows], adjustment.scale[rows]
-    weights = scale if counts and (offsets.effects or history.exposure is not None) else None
-    slopes, clarity = linear_pilot(X, target, weights)
+    weights = scale if counts and (scale != 1).any() else None
+    slopes, variance_ratio = linear_pilot(X, target, weights)
     signs = choose_signs(directions, features, slopes)
-    return Sample(offsets, tuple(features), signs, X, target, scale, weights, y, clarity)
+    return TrainingSet(offsets, counts, tuple(features), signs, X, target, scale, weights, y, variance_ratio)
 
 
 def _design(history: History, adjustment: Adjustment, features: Sequence[Feature]) -> tuple[Floats, Floats]:
     y = adjustment.remove(history.y)
-    return Tape(history, adjustment.bridge(y)).matrix(features), y
+    return TermInputs(history, adjustment.bridge(y)).matrix(features), y
 
 
 @dataclass(frozen=True)
-class CountNoise:
-    dispersion: float
+class ConstantNoise:
+    """A family with one variance parameter for the whole adjusted series."""
+
+    family: NoiseFamily
+    variance: float
 
     def around(self, mean: Floats, scale: float) -> Distribution:
-        return NegativeBinomial(scale * mean, self.dispersion)
+        widening = (scale or 1e-12) ** 2 if isinstance(self.family, StudentNoise) else 1.0
+        return self.family.distribution(scale * mean, widening * self.variance)
 
     def __str__(self) -> str:
-        return f"negative binomial, dispersion {self.dispersion:.3g}" if self.dispersion else "Poisson"
+        if isinstance(self.family, StudentNoise):
+            return f"{self.family.description}, scale {self.variance**0.5:.3g}"
+        return f"negative binomial, dispersion {self.variance:.3g}" if self.variance else "Poisson"
 
 
-@dataclass(frozen=True)
-class SmoothNoise:
-    spread: float
-    df: float
-
-    def around(self, mean: Floats, scale: float) -> Distribution:
-        return Smooth(scale * mean, (scale or 1e-12) * self.spread, self.df)
-
-    def __str__(self) -> str:
-        law = "normal" if np.isinf(self.df) else f"Student's t with {self.df:g} degrees of freedom"
-        return f"{law}, scale {self.spread:.3g}"
-
-
-def fit_noise(sample: Sample, means: Floats, used: float, doubt: float) -> CountNoise | SmoothNoise:
+def fit_noise(sample: TrainingSet, means: Floats, used: float, estimation_variance: float) -> ConstantNoise:
     """The noise around fitted means that took ``used`` degrees of freedom.
 
-    ``doubt`` is the variance of the fitted mean to add to it, as a share of the noise's own.
+    ``estimation_variance`` is that of the fitted mean, to add to it, as a share of the noise's own.
     """
     y, scale = sample.y, sample.scale
     if len(y) - used < LEAST_FREEDOM:  # the fit leaves too few residuals, so take those of a constant
         y, used = sample.series[~np.isnan(sample.series)], 1
         means, scale = np.full(len(y), y.mean()), np.full(len(y), scale.mean())
     freedom = max(len(y) - used, 1)
-    widening = (1 + doubt) * len(y) / freedom
-    if sample.offsets.counts:
+    widening = (1 + estimation_variance) * len(y) / freedom
+    if sample.counts:
         expected = means * scale
         dispersion = count_dispersion(np.rint(y * scale), expected)
-        return CountNoise(
-            dispersion and dispersion * widening + (widening - 1) / max(expected.sum() / len(y), 1)
-        )
+        widened = dispersion and dispersion * widening + (widening - 1) / max(expected.sum() / len(y), 1)
+        return ConstantNoise(NegativeBinomialNoise(), widened)
     variance = widening * float((y - means) @ (y - means)) / len(y)
     least = 1e-9 * (float(np.abs(y).max()) or 1)
     df = np.inf if freedom > NORMAL_FREEDOM else max(round(freedom), LEAST_FREEDOM)
-    return SmoothNoise(max(variance**0.5, least), df)
+    return ConstantNoise(StudentNoise(df), max(variance, least**2))
 
 
 class AdjustedProcess(Process):
@@ -131,22 +131,22 @@ class AdjustedProcess(Process):
         history = fitted.history
         self.features, self.noise, self.means = fitted.sample.features, fitted.noise, means
         self.adjustment = fitted.sample.offsets.over(history, stop)
-        self.tape = Tape(history, self.adjustment.bridge(self.adjustment.remove(history.y[:start])))
+        self.inputs = TermInputs(history, self.adjustment.bridge(self.adjustment.remove(history.y[:start])))
 
     def distribution(self, t: int) -> Distribution:
-        mean = self.means(self.tape.row(self.features, t)) + self.adjustment.shift[t]
+        mean = self.means(self.inputs.row(self.features, t)) + self.adjustment.shift[t]
         return self.noise.around(mean, self.adjustment.scale[t])
 
     def record(self, t: int, values: Any) -> None:
-        self.tape.write(self.adjustment.remove_at(t, values, self.tape.y[t - 1]))
+        self.inputs.write(self.adjustment.remove_at(t, values, self.inputs.y[t - 1]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AdjustedFitted(MonotoneFitted):
     """A monotone function of features of the series, once its offsets are taken out."""
 
-    sample: Sample
-    noise: CountNoise | SmoothNoise
+    sample: TrainingSet
+    noise: ConstantNoise
 
     @abstractmethod
     def path_means(self) -> Means:
@@ -179,4 +179,8 @@ class AdjustedFitted(MonotoneFitted):
 
     def findings(self) -> dict[str, str]:
         shape = ", ".join(f"{WORDS[sign]} in {name}" for name, sign in self.directions.items())
-        return {"mean": shape, **self.sample.offsets.findings(self.history), "noise": str(self.noise)}
+        history, offsets = self.history, self.sample.offsets
+        lines = {"mean": shape, "season": "none"} | {f"{column} effect": "none" for column in history.factors}
+        if history.exposure is not None:
+            lines["exposure"] = "the mean is proportional to it"
+        return lines | offsets.findings(history) | {"noise": str(self.noise)}

@@ -6,22 +6,21 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from monots.arrays import Floats
-from monots.errors import DataError
 from monots.estimators.posterior_draws import PosteriorDraws
 from monots.estimators.posterior_settings import Settings, check_choice
-from monots.features.tape import Feature, Lag, Trend
+from monots.features.terms import Feature, Lag, Trend
 from monots.models.adjusted import AdjustedFitted, Means, fit_noise, training_sample
-from monots.models.base import BaseModel
 from monots.models.directions import Direction, check_direction
+from monots.models.holidays import HolidayModel
 from monots.models.simulator import PATHS
 from monots.timeline import History
 
 
 @dataclass(frozen=True, repr=False)
-class BayesIsotonicAR(BaseModel):
+class BayesIsotonicAR(HolidayModel):
     """A mean that is monotone in the last value or in time, with a posterior draw of it behind each path.
 
-    The exposure, the season and categorical covariates are taken out first; numeric covariates are refused.
+    The exposure, the season, holidays and covariates are taken out first.
     Past the end of the training data, each draw of a trend stays at its last level.
 
     Parameters
@@ -36,6 +35,8 @@ class BayesIsotonicAR(BaseModel):
         The periods to take out first; by default the calendar's shortest, and the week for sub-daily data.
     family : "auto", "count" or "continuous"
         By default, non-negative whole numbers are counts.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -57,16 +58,11 @@ class BayesIsotonicAR(BaseModel):
             check_direction(self.direction)
 
     def estimate(self, history: History, counts: bool) -> "FittedBayes":
-        if numeric := [*history.known, *history.past]:
-            raise DataError(
-                f"BayesIsotonicAR has one feature, the {self.on}, and cannot use the covariate "
-                f"{numeric[0]!r}. Leave it out, or use IsotonicAR."
-            )
         feature: Feature = Lag(1) if self.on == "lag" else Trend(len(history))
-        sample = training_sample(self, history, counts, [feature], self.direction)
+        sample = training_sample(self, history, counts, [feature], self.direction, numeric=True)
         draws = sample.posterior(self.prior)
-        # A monotone fit has about n^(1/3) levels, and the paths carry the doubt about it themselves.
-        noise = fit_noise(sample, draws.mean(sample.X), len(sample.y) ** (1 / 3), doubt=0)
+        # A monotone fit has about n^(1/3) levels, and the paths carry its uncertainty themselves.
+        noise = fit_noise(sample, draws.mean(sample.X), len(sample.y) ** (1 / 3), estimation_variance=0)
         return FittedBayes(history, self, counts, sample, noise, draws)
 
 

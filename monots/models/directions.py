@@ -7,7 +7,7 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError
-from monots.features.tape import Feature, Past
+from monots.features.terms import Feature, Past
 from monots.kernels.moments import ridge_slopes
 
 Direction = str | int

@@ -14,10 +14,10 @@ from monots.estimators.boxes import BoxFit, fit_boxes
 from monots.estimators.grid import Bins
 from monots.estimators.posterior_draws import PosteriorDraws
 from monots.features.lags import check_lags, is_whole
-from monots.features.tape import Feature, Known, Lag, Level, Past, Trend
-from monots.models.adjusted import AdjustedFitted, Means, Sample, fit_noise, training_sample
-from monots.models.base import BaseModel
+from monots.features.terms import Feature, Known, Lag, Level, Past, Trend
+from monots.models.adjusted import AdjustedFitted, Means, TrainingSet, fit_noise, training_sample
 from monots.models.directions import Directions, check_directions
+from monots.models.holidays import HolidayModel
 from monots.timeline import History
 
 MAX_FEATURES = 16
@@ -25,7 +25,7 @@ MOST_CELLS = 4096
 
 
 @dataclass(frozen=True, repr=False)
-class IsotonicAR(BaseModel):
+class IsotonicAR(HolidayModel):
     """A mean that is monotone in each of the features you name, and otherwise free.
 
     The mean is an average of past values, so once the season and the exposure are taken out it never
@@ -50,6 +50,8 @@ class IsotonicAR(BaseModel):
         The periods to take out first; by default the calendar's shortest, and the week for sub-daily data.
     family : "auto", "count" or "continuous"
         By default, non-negative whole numbers are counts.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -107,13 +109,13 @@ class IsotonicAR(BaseModel):
             raise DataError(f"The name {max(names, key=names.count)!r} is taken. Rename that covariate.")
         return features
 
-    def _bins(self, sample: Sample) -> list[Bins]:
+    def _bins(self, sample: TrainingSet) -> list[Bins]:
         if self.max_bins != "auto":
             return [self.max_bins] * len(sample.features)
         # The paper's boxes have sides of n^(-1/(d+2)); a clear signal is worth more data, and time gets wider
         # bins because a forecast is made in the last, with nothing beyond to steady it.
         rows, d = len(sample.y), len(sample.features)
-        bins = min(2.5 * (rows * sample.clarity) ** (1 / (d + 2)), MOST_CELLS ** (1 / d), rows / 2)
+        bins = min(2.5 * (rows * sample.variance_ratio) ** (1 / (d + 2)), MOST_CELLS ** (1 / d), rows / 2)
         return [max(2, round(0.6 * bins if isinstance(f, Trend) else bins)) for f in sample.features]
 
 
@@ -139,7 +141,7 @@ class FittedIsotonic(AdjustedFitted):
         return self.mean_at
 
 
-def _estimate(surface: BoxFit, sample: Sample, points: Floats) -> Floats:
+def _estimate(surface: BoxFit, sample: TrainingSet, points: Floats) -> Floats:
     """The bound that looks back in time, as the other has no data ahead; with no trend, the midpoint."""
     lower, upper = surface.bounds(points)
     for feature, sign in zip(sample.features, sample.signs, strict=True):
@@ -148,7 +150,7 @@ def _estimate(surface: BoxFit, sample: Sample, points: Floats) -> Floats:
     return (lower + upper) / 2
 
 
-def _floor(sample: Sample, means: Floats, highest: float) -> float:
+def _floor(sample: TrainingSet, means: Floats, highest: float) -> float:
     """Half an event over the periods fitted as zero, so that no path is caught there for good."""
     floor = 0.5 / (sample.scale @ (means <= 1e-12 * highest) or sample.scale.sum())
     return float(min(floor, 0.5 * means.sum() / len(means) or floor))

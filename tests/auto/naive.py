@@ -4,16 +4,6 @@ import numpy as np
 from scipy import stats
 
 
-def other_cycle_sums(values, phases, cycles, decay, step):
-    """Each period's sum over the same phase in earlier (step 1) or later cycles, fading by those between."""
-    sums = np.zeros(len(values))
-    for t in range(len(values)):
-        others = np.flatnonzero((phases == phases[t]) & (step * (cycles[t] - cycles) > 0))
-        order = sorted(set(cycles[others]), key=lambda cycle: abs(cycle - cycles[t]))
-        sums[t] = sum(values[i] * decay ** order.index(cycles[i]) for i in others)
-    return sums
-
-
 def weighted_level(values, weight):
     """The exponentially weighted mean of the known values so far."""
     known = ~np.isnan(values)

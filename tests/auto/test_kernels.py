@@ -6,7 +6,6 @@ from scipy import optimize, stats
 
 from monots.estimators.bounded_qp import bounded_mode
 from monots.features.windows import window_sums
-from monots.kernels.calendar import add_other_cycles
 from monots.kernels.ewma import ewma_gains, run_ewmas
 from monots.kernels.irls import student_variances
 from monots.kernels.poisson import poisson_quantiles
@@ -15,22 +14,6 @@ from monots.kernels.volatility import count_likelihoods, forward_filter, interva
 from tests.auto import naive
 
 seeds = st.integers(0, 2**31)
-
-
-@given(seeds, st.sampled_from([1.0, 0.7]), st.sampled_from([1, -1]))
-def test_other_cycles_match_the_definition(seed, decay, step):
-    rng = np.random.default_rng(seed)
-    values, weights = rng.normal(size=30), rng.uniform(0.1, 1, 30)
-    phases, cycles = rng.integers(3, size=30), np.sort(rng.integers(6, size=30))
-    out = np.zeros((2, 33))
-    add_other_cycles(values, weights, phases, cycles, decay, step, np.zeros((3, 5)), out)
-    phases, cycles = np.append(phases, [0, 1, 2]), np.append(cycles, [9, 9, 9])
-    used = 33 if step > 0 else 30
-    for found, given_values in zip(out, (values, weights), strict=True):
-        expected = naive.other_cycle_sums(
-            np.append(given_values, [0, 0, 0])[:used], phases[:used], cycles[:used], decay, step
-        )
-        np.testing.assert_allclose(found[:used], expected, atol=1e-12)
 
 
 @given(seeds)

@@ -53,7 +53,7 @@ def test_an_outbreak_is_not_forecast_to_collapse():
 
 
 def test_an_epidemic_in_its_first_days_goes_on():
-    forecast = monots.forecast(daily([1, 0, 0, 2, 5, 3, 8, 7, 21, 57, 69, 155, 355]).to_numpy(), 4)
+    forecast = monots.forecast(daily([1, 0, 0, 2, 5, 3, 8, 7, 21, 57, 69, 155, 355]), 4)
     assert (forecast.quantile(0.5).to_numpy() > 355).all()
 
 

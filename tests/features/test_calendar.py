@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import monots
 from monots.features.phases import ONE_DAY, ONE_MONTH, Grouping, PhaseTable
+from monots.kernels.seasonal_sums import other_cycle_sums
 from monots.timeline import prepare
 
 
@@ -149,3 +150,20 @@ def test_working_days_are_numbered_from_both_ends_of_the_month(first):
     left = np.busday_count(table.days + ONE_DAY, (month + ONE_MONTH).astype("datetime64[D]"))
     expected = np.where(np.is_busday(table.days), np.where(left < 3, 22 - left, gone), 23)
     np.testing.assert_array_equal(table[Grouping("working day of month")].phase, expected)
+
+
+@given(st.integers(0, 2**31), st.sampled_from([1.0, 0.7]))
+def test_other_cycles_match_the_definition(seed, discount):
+    rng = np.random.default_rng(seed)
+    rows, phases, cycles = (
+        rng.uniform(0.1, 1, (2, 30)),
+        rng.integers(3, size=30),
+        np.sort(rng.integers(6, size=30)),
+    )
+    expected = np.zeros((2, 33))
+    for t, (phase, cycle) in enumerate(zip([*phases, 0, 1, 2], [*cycles, 9, 9, 9], strict=True)):
+        same = phases == phase
+        for i in np.flatnonzero(same & (cycles != cycle)):
+            between = same & ((cycles - cycle) * (cycles - cycles[i]) < 0)
+            expected[:, t] += rows[:, i] * discount ** len(set(cycles[between]))
+    np.testing.assert_allclose(other_cycle_sums(*rows, phases, cycles, 3, discount), expected, atol=1e-12)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, stats
 
 import monots
 from monots import constants
@@ -94,9 +94,19 @@ def test_the_kalman_filter_is_generalised_least_squares(seed):
     rng = np.random.default_rng(seed)
     rows, step = rng.normal(size=(2, 12)), rng.uniform(0.01, 2)
     variances = np.where(rng.permutation(12) < 3, np.inf, rng.uniform(0.2, 2, 12))
-    noise, changes = np.diag(1 / variances), np.diff(np.eye(12), axis=0)
-    smoother = np.linalg.solve(noise + changes.T @ changes / step, noise)
-    gains, precisions, backward = kalman_gains(variances, step)
-    white = innovations(rows, gains, precisions)
+    noise, level = np.diag(1 / variances), step / (1 - 0.9**2) * linalg.toeplitz(0.9 ** np.arange(12))
+    smoother = np.linalg.solve(noise + np.linalg.inv(level), noise)
+    gains, precisions, backward = kalman_gains(variances, step, 0.9)
+    white = innovations(rows, gains, precisions, 0.9)
     np.testing.assert_allclose(white @ white.T, rows @ (noise - noise @ smoother) @ rows.T, atol=1e-9)
-    np.testing.assert_allclose(smoothed_level(rows[0], gains, backward), smoother @ rows[0], atol=1e-9)
+    np.testing.assert_allclose(smoothed_level(rows[0], gains, backward, 0.9), smoother @ rows[0], atol=1e-9)
+
+
+def test_a_price_rise_at_the_end_of_a_stock_out_does_not_raise_sales():
+    mean, price = flat(900, "2024-10-31", 12.0), pd.Series(0.9, flat(900, "2024-10-31").index, name="price")
+    mean.iloc[150:220] = mean.iloc[400:470] = mean.iloc[700:760] = 0
+    mean.iloc[470:] *= 0.6
+    price.iloc[470:] = 0.95
+    price.iloc[-7:] = 1.15
+    with pytest.warns(monots.DataNotice):
+        assert forecast(mean, 7, known=price).mean.max() < 12

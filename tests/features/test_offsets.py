@@ -48,8 +48,7 @@ def test_a_spike_or_a_line_is_no_season(y, freq):
 def test_a_closed_day_stays_closed_and_is_no_lag(counts):
     y = np.random.default_rng(0).negative_binomial(5, 0.05, 70) * np.tile([1.0] * 6 + [0], 10)
     found = adjustment(dated(y), counts=counts)
-    assert found.scale[6] < 0.005
-    assert (found.scale[6] > 0) == counts
+    assert found.scale[6] == 0
     lags = found.bridge(found.remove(y))
     assert np.isfinite(lags).all()
     assert lags[6] == lags[5] == found.remove_at(6, 0.0, lags[5])

@@ -47,10 +47,11 @@ def test_a_given_direction_is_kept_against_the_data(prior):
     assert fitted.bands()["mean"].is_monotonic_increasing
 
 
-@pytest.mark.parametrize("kind", ["known", "past"])
-def test_a_numeric_covariate_is_refused_by_name(kind):
-    with pytest.raises(DataError, match=r"'price'.*IsotonicAR"):
-        BayesIsotonicAR().fit(autoregression(30), **{kind: pd.Series(np.arange(30.0), name="price")})
+@pytest.mark.parametrize("role", ["known", "past"])
+def test_a_numeric_covariate_is_an_offset(role):
+    x = np.random.default_rng(0).normal(size=200)
+    y = np.random.default_rng(1).poisson(50 * np.exp(0.5 * np.roll(x, role == "past")))
+    assert "factors from" in BayesIsotonicAR().fit(y, **{role: x}).summary().split("effect")[1]
 
 
 @pytest.mark.parametrize("name", ["on", "prior", "direction"])

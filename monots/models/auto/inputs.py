@@ -7,11 +7,11 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats, Ints
-from monots.features.calendar import CalendarEffect, calendar_effects
+from monots.features.calendar_effects import CalendarEffect, calendar_effects
 from monots.features.domain import Domain
-from monots.features.offsets import Cycle
+from monots.features.exposure import exposure_offset, relative_exposure
+from monots.features.phases import cycle_phases
 from monots.features.responses import Responses
-from monots.features.tape import carry_forward
 from monots.kernels.ewma import ewma_gains
 from monots.timeline import History
 
@@ -61,13 +61,11 @@ class Inputs:
         self.size = np.ones(stop)  # a series with negative values is modelled as a rate, and scaled back
         self.offset = context.responses.total(history, stop)
         if history.exposure is not None:
-            exposure = history.exposure[:stop]
-            relative = np.maximum(carry_forward(exposure, ~np.isnan(exposure)) / context.exposure, 1e-12)
-            if context.domain.proportional:
-                self.offset += np.log(relative)
-            else:
-                self.size = relative
-                self.y /= relative[:start]
+            relative = relative_exposure(history, context.exposure, stop)
+            self.y, offset = exposure_offset(self.y, relative, self.domain.proportional)
+            self.offset += offset
+            if not self.domain.proportional:
+                self.size = np.maximum(relative, 1e-12)
 
     @cached_property
     def calendar(self) -> dict[str, Floats]:
@@ -142,7 +140,7 @@ class Inputs:
         slots, period = np.zeros(self.stop, np.int64), self.context.season
         if period:
             slots = (
-                Cycle(period).groups(self.history, self.stop)
+                cycle_phases(self.history.timeline, self.stop, period)
                 * min(round(period), constants.VARIANCE_SLOTS - 1)
                 // round(period)
             )

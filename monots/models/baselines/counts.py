@@ -8,22 +8,22 @@ import numpy as np
 from scipy import special
 
 from monots.arrays import Floats
-from monots.distributions.families import Distribution, NegativeBinomial
+from monots.distributions.families import Distribution
 from monots.errors import DataError
-from monots.features.tape import Tape
+from monots.features.offsets import fit_holiday_offsets
+from monots.features.terms import TermInputs
 from monots.models.base import BaseFitted
 from monots.models.baselines.design import Columns, Design, Terms
 from monots.models.baselines.regression import (
+    Adjusted,
     Autoregression,
     Equation,
     FittedRegression,
     Likelihood,
-    rates,
     reach,
-    relative_exposure,
-    usual_exposure,
 )
 from monots.models.noise import count_dispersion
+from monots.models.noise.families import NegativeBinomialNoise
 from monots.models.simulator import Process
 from monots.timeline import History, is_counts
 
@@ -61,6 +61,8 @@ class PoissonAR(CountAutoregression):
         The log of the mean is linear in ``log(1 + lag)``, or the mean is linear in the lags themselves.
     season : "auto", None, float or list of float
         The periods whose seasonal terms may be chosen; the calendar's own by default.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -94,6 +96,8 @@ class NegBinAR(CountAutoregression):
         Whether there is a term in ``t/n``. Chosen by quasi-BIC.
     season : "auto", None, float or list of float
         The periods whose seasonal terms may be chosen; the calendar's own by default.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -196,15 +200,16 @@ def _lag_scale(values: Any, link: Link) -> Any:
 
 
 def _estimate(model: Autoregression, history: History, link: Link, overdispersed: bool) -> "FittedCounts":
-    usual = usual_exposure(history)
-    z, exposure = _lag_scale(rates(history, usual), link), relative_exposure(history, usual, len(history))
-    likelihood = _GLM(history.y, exposure, link)
-    design, terms = model.choose(Columns(Tape(history, z)), ~np.isnan(z), likelihood)
+    offsets = fit_holiday_offsets(history, True, model.holidays)
+    adjusted = Adjusted(history, offsets)
+    z, exposure = _lag_scale(adjusted.rates, link), adjusted.scale
+    likelihood = _GLM(adjusted.y, exposure, link)
+    design, terms = model.choose(Columns(TermInputs(history, z)), ~np.isnan(z), likelihood)
     (params, mean, _), dispersion = likelihood.estimates(design, terms, overdispersed)
     lowest = float((mean / exposure[design.rows]).min())
     floor = max(lowest / 2, least_mean(design.size)) if link == "identity" else least_mean(design.size)
     return FittedCounts(
-        history, model, True, terms, design.in_own_units(terms, params), usual, dispersion, floor, link
+        history, model, True, terms, design.in_own_units(terms, params), offsets, dispersion, floor, link
     )
 
 
@@ -224,8 +229,8 @@ class CountProcess(Process):
 
     def __init__(self, fitted: FittedCountRegression, stop: int) -> None:
         self.floor, self.dispersion = fitted.floor, fitted.dispersion or 0.0
-        self.observed = rates(fitted.history, fitted.usual_exposure)
-        self.exposure = relative_exposure(fitted.history, fitted.usual_exposure, stop)
+        adjusted = Adjusted(fitted.history, fitted.offsets, stop)
+        self.observed, self.exposure, self.quiet = adjusted.rates, adjusted.scale, adjusted.quiet
         self.highest = max(np.nanmax(self.observed), 1.0)
 
     @abstractmethod
@@ -237,10 +242,10 @@ class CountProcess(Process):
         """Take note of a count at the usual exposure."""
 
     def distribution(self, t: int) -> Distribution:
-        return NegativeBinomial(self._held_rate(t) * self.exposure[t], self.dispersion)
+        return NegativeBinomialNoise().distribution(self._held_rate(t) * self.exposure[t], self.dispersion)
 
     def record(self, t: int, values: Any) -> None:
-        self.write(t, values / self.exposure[t] if self.exposure[t] else self._held_rate(t))
+        self.write(t, values / self.exposure[t] if not self.quiet[t] else self._held_rate(t))
 
     def _held_rate(self, t: int) -> Any:
         ceiling = self.highest * (1 + reach(self.observed, max(t - len(self.observed), 0)))
@@ -261,12 +266,12 @@ class _GLMProcess(CountProcess):
     def __init__(self, fitted: FittedCounts, start: int, stop: int) -> None:
         super().__init__(fitted, stop)
         self.link = fitted.link
-        tape = Tape(fitted.history, _lag_scale(self.observed, self.link), start)
-        self.equation = Equation(fitted, tape, stop)
+        inputs = TermInputs(fitted.history, _lag_scale(self.observed, self.link), start)
+        self.equation = Equation(fitted, inputs, stop)
 
     def rate(self, t: int) -> Any:
         predictor = self.equation.at(t)
         return np.exp(np.minimum(predictor, 700)) if self.link == "log" else predictor
 
     def write(self, t: int, rate: Any) -> None:
-        self.equation.tape.write(_lag_scale(rate, self.link))
+        self.equation.inputs.write(_lag_scale(rate, self.link))

@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from monots.arrays import Bools, Floats
-from monots.features.harmonics import Harmonic, Phase
-from monots.features.tape import Feature, Tape
+from monots.features.fourier import Harmonic, Phase
+from monots.features.terms import Feature, TermInputs
 
 Terms = tuple[Feature, ...]
 
@@ -17,12 +17,12 @@ COLLINEAR = 1e-10  # the share of its variance that a column must add to those b
 class Columns(dict[Feature, Floats]):
     """Each feature's values over the training periods, computed on first use."""
 
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
-        self.positions = np.arange(tape.start)
+    def __init__(self, inputs: TermInputs) -> None:
+        self.inputs = inputs
+        self.positions = np.arange(inputs.start)
 
     def __missing__(self, feature: Feature) -> Floats:
-        self[feature] = values = feature.at(self.tape, self.positions)
+        self[feature] = values = feature.at(self.inputs, self.positions)
         return values
 
     def complete(self, features: Iterable[Feature], rows: Bools) -> Bools:

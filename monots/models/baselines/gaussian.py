@@ -9,17 +9,16 @@ from scipy import special
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, Scale, Smooth, noise_quantiles
 from monots.errors import DataError
-from monots.features.tape import Tape
+from monots.features.offsets import fit_holiday_offsets
+from monots.features.terms import TermInputs
 from monots.models.baselines.design import Columns, Design, Terms
 from monots.models.baselines.regression import (
+    Adjusted,
     Autoregression,
     Equation,
     FittedRegression,
     Likelihood,
-    rates,
     reach,
-    relative_exposure,
-    usual_exposure,
 )
 from monots.models.simulator import PATHS, Process
 from monots.timeline import History
@@ -41,6 +40,8 @@ class GaussianAR(Autoregression):
         The periods whose seasonal terms BIC may choose; the calendar's own by default.
     family : {"auto", "count", "continuous"}
         Forecasts of counts are rounded, and cut at zero.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -59,13 +60,14 @@ class GaussianAR(Autoregression):
             )
 
     def estimate(self, history: History, counts: bool) -> "FittedGaussian":
-        scale, usual = Scale(0.5 if counts and self.transform else 1.0), usual_exposure(history)
-        z = scale.forward(rates(history, usual))
+        scale = Scale(0.5 if counts and self.transform else 1.0)
+        offsets = fit_holiday_offsets(history, counts, self.holidays)
+        z = scale.forward(Adjusted(history, offsets).rates)
         squares = _LeastSquares(z)
-        design, terms = self.choose(Columns(Tape(history, z)), ~np.isnan(z), squares)
+        design, terms = self.choose(Columns(TermInputs(history, z)), ~np.isnan(z), squares)
         coefficients, variance = squares.estimates(design, terms)
         spread = max(np.sqrt(variance), least_spread(z, scale, counts))
-        return FittedGaussian(history, self, counts, terms, coefficients, usual, spread, scale)
+        return FittedGaussian(history, self, counts, terms, coefficients, offsets, spread, scale)
 
 
 class _LeastSquares(Likelihood):
@@ -139,10 +141,10 @@ class _GaussianProcess(Process):
     def __init__(self, fitted: FittedGaussian, start: int, stop: int, rng: np.random.Generator) -> None:
         history = fitted.history
         self.fitted, self.rng = fitted, rng
-        self.z = fitted.scale.forward(rates(history, fitted.usual_exposure))
-        self.equation = Equation(fitted, Tape(history, self.z, start), stop)
-        exposure = relative_exposure(history, fitted.usual_exposure, stop)
-        self.size = np.maximum(fitted.scale.forward(exposure), 1e-12)
+        adjusted = Adjusted(history, fitted.offsets, stop)
+        self.z, self.shift = fitted.scale.forward(adjusted.rates), adjusted.shift
+        self.equation = Equation(fitted, TermInputs(history, self.z, start), stop)
+        self.size = np.maximum(fitted.scale.forward(adjusted.scale), 1e-12)
         self.may_explode = sum(abs(slope) for _, slope in self.equation.lags) > 1 + 1e-9
         self.low, self.high = np.nanmin(self.z), np.nanmax(self.z)
         self.drawn: Any = None
@@ -152,14 +154,16 @@ class _GaussianProcess(Process):
         noise = self.rng.permutation(noise_quantiles(np.inf, PATHS))
         self.drawn = centre + fitted.spread * noise
         size = self.size[t]
-        return _Drawn(centre * size, fitted.spread * size, np.inf, fitted.scale, fitted.counts, noise)
+        return _Drawn(
+            (centre + self.shift[t]) * size, fitted.spread * size, np.inf, fitted.scale, fitted.counts, noise
+        )
 
     def record(self, t: int, values: Any) -> None:
         if np.ndim(values) == 0:  # observed
-            values = self.z[t]
+            values = self.equation.at(t) if np.isnan(self.z[t]) else self.z[t]
         elif self.may_explode:
             margin = (self.high - self.low) * reach(self.z, max(t - len(self.z), 0))
             values = self.drawn.clip(self.low - margin, self.high + margin)
         else:
             values = self.drawn
-        self.equation.tape.write(values)
+        self.equation.inputs.write(values)

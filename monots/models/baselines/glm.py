@@ -12,7 +12,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.tools.sm_exceptions import ModelWarning
 
 from monots.arrays import Floats
-from monots.models.baselines.ascent import minimise
+from monots.models.baselines.newton import minimise
 
 LARGE_DESIGN = 100_000
 _WARNING_FILTERS = threading.Lock()  # they belong to the process, and panels fit on several threads
@@ -33,7 +33,9 @@ def fit_log_link(
     family = families.NegativeBinomial(alpha=dispersion) if dispersion else families.Poisson()
     model = GLM(y, x, family, offset=np.log(exposure), hasconst=True)
     weighted = x.T * (guess / (1 + dispersion * guess))
-    start = np.linalg.lstsq(weighted @ x, weighted @ (np.log(guess / exposure) + y / guess - 1))[0]
+    start = np.linalg.lstsq(weighted @ x, weighted @ (np.log(guess / exposure) + y / guess - 1), rcond=None)[
+        0
+    ]
     with _WARNING_FILTERS, warnings.catch_warnings(), np.errstate(all="ignore"), suppress(ValueError):
         warnings.simplefilter("ignore", ModelWarning)  # a perfect fit is no fault
         fit = model.fit(start, maxiter=25, tol=1e-6, rtol=1e-9, scale=1.0)

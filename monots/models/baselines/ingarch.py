@@ -7,9 +7,9 @@ import numpy as np
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError
-from monots.features.tape import Feature, Lag, Tape
+from monots.features.offsets import fit_holiday_offsets
+from monots.features.terms import Feature, Lag, TermInputs
 from monots.kernels.feedback import feedback_means
-from monots.models.baselines.ascent import minimise
 from monots.models.baselines.counts import (
     CountAutoregression,
     CountFit,
@@ -20,7 +20,8 @@ from monots.models.baselines.counts import (
     least_mean,
 )
 from monots.models.baselines.design import Columns, Design, Terms
-from monots.models.baselines.regression import carried, rates, relative_exposure, usual_exposure
+from monots.models.baselines.newton import minimise
+from monots.models.baselines.regression import Adjusted, carried
 from monots.models.simulator import Process
 from monots.timeline import History
 
@@ -45,6 +46,8 @@ class INGARCH(CountAutoregression):
         The negative binomial's dispersion is estimated, and may be 0.
     season : "auto", None, float or list of float
         The periods whose seasonal terms may be chosen; the calendar's own by default.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -63,10 +66,13 @@ class INGARCH(CountAutoregression):
             raise DataError(f'distribution must be "negbin" or "poisson", not {self.distribution!r}.')
 
     def estimate(self, history: History, counts: bool) -> "FittedINGARCH":
-        usual, overdispersed = usual_exposure(history), self.distribution == "negbin"
-        z = rates(history, usual)
-        likelihood = _Feedback(history.y, relative_exposure(history, usual, len(history)))
-        design, terms = self.choose(_BridgedColumns(Tape(history, z)), ~np.isnan(z), likelihood)
+        offsets, overdispersed = (
+            fit_holiday_offsets(history, True, self.holidays),
+            self.distribution == "negbin",
+        )
+        adjusted = Adjusted(history, offsets)
+        z, likelihood = adjusted.rates, _Feedback(adjusted.y, adjusted.scale)
+        design, terms = self.choose(_BridgedColumns(TermInputs(history, z)), ~np.isnan(z), likelihood)
         fit, dispersion = likelihood.estimates(design, terms, overdispersed)
         lags, regressors = _split(terms)
         own, standardised = np.split(fit.params, [2 + len(lags)])
@@ -77,7 +83,7 @@ class INGARCH(CountAutoregression):
             True,
             (*lags, *regressors),
             np.r_[own[0], own[2:], slopes],
-            usual,
+            offsets,
             dispersion,
             least_mean(design.size),
             feedback=own[1],
@@ -91,7 +97,9 @@ class _BridgedColumns(Columns):
     def __missing__(self, feature: Feature) -> Floats:
         values = super().__missing__(feature)
         if isinstance(feature, Lag):
-            values[np.isnan(values) & (self.positions >= feature.periods)] = np.nanmean(self.tape.y.observed)
+            values[np.isnan(values) & (self.positions >= feature.periods)] = np.nanmean(
+                self.inputs.y.observed
+            )
         return values
 
 
@@ -185,24 +193,24 @@ class _FeedbackProcess(CountProcess):
         super().__init__(fitted, stop)
         self.lags, regressors = _split(fitted.terms)
         self.own = np.insert(fitted.coefficients[: 1 + len(self.lags)], 1, fitted.feedback)
-        covariates, log_factor = Tape(fitted.history, self.observed), np.full(stop, fitted.shift)
+        covariates, log_factor = TermInputs(fitted.history, self.observed), np.full(stop, fitted.shift)
         for term, slope in zip(regressors, fitted.coefficients[1 + len(self.lags) :], strict=True):
             log_factor[:start] += slope * term.at(covariates, np.arange(start))
             log_factor[start:] += slope * carried(term, covariates, np.arange(start, stop))
         self.factor = np.exp(log_factor.clip(-WIDEST_LOG_FACTOR, WIDEST_LOG_FACTOR))
         values = self.observed[:start] / self.factor[:start]
         means, _ = _recursion(values, np.empty((start, 0)), self.lags, self.own)
-        self.tape = Tape(fitted.history, np.where(np.isnan(values), means, values))
+        self.inputs = TermInputs(fitted.history, np.where(np.isnan(values), means, values))
         self.mean = self._next_mean(start, means[-1])
 
     def rate(self, t: int) -> Any:
         return self.factor[t] * self.mean
 
     def write(self, t: int, rate: Any) -> None:
-        self.tape.write(rate / self.factor[t])
+        self.inputs.write(rate / self.factor[t])
         self.mean = self._next_mean(t + 1, self.mean)
 
     def _next_mean(self, t: int, previous: Any) -> Any:
         const, feedback, *slopes = self.own
-        lagged = (slope * lag.at(self.tape, t) for lag, slope in zip(self.lags, slopes, strict=True))
+        lagged = (slope * lag.at(self.inputs, t) for lag, slope in zip(self.lags, slopes, strict=True))
         return const + feedback * previous + sum(lagged)

@@ -7,21 +7,22 @@ import numpy as np
 from monots.arrays import Floats
 from monots.distributions.families import Scale
 from monots.errors import DataError, FitError
+from monots.features.offsets import fit_holiday_offsets
 from monots.features.periods import Season, check_season, seasonal_periods
-from monots.features.tape import Lag
-from monots.models.base import BaseModel
+from monots.features.terms import Lag
 from monots.models.baselines.gaussian import FittedGaussian, least_spread
-from monots.models.baselines.regression import rates, usual_exposure
+from monots.models.baselines.regression import Adjusted
+from monots.models.holidays import HolidayModel
 from monots.timeline import History
 
 CYCLES_BRIDGED = 8
 
 
 @dataclass(frozen=True, repr=False)
-class Naive(BaseModel):
+class Naive(HolidayModel):
     """The last value, or that of one season ago, with the intervals of a random walk.
 
-    It ignores covariates. With an exposure, it is the rate that is carried forward.
+    It ignores covariates. The exposure and the holidays are taken out of the value, and put back.
 
     Parameters
     ----------
@@ -30,6 +31,8 @@ class Naive(BaseModel):
         ``"auto"`` takes the calendar's shortest season if the series covers it twice, and none otherwise.
     family : {"auto", "count", "continuous"}
         Forecasts of counts are rounded, and cut at zero.
+    holidays : str, optional
+        A country such as ``"US"``, or a part of one such as ``"DE-BY"``, whose public holidays to learn.
 
     Examples
     --------
@@ -45,10 +48,10 @@ class Naive(BaseModel):
             raise DataError(f"Naive repeats one season, so give one period, not {self.season!r}.")
 
     def estimate(self, history: History, counts: bool) -> "FittedNaive":
-        usual, lag = usual_exposure(history), self._lag(history)
-        z = rates(history, usual)
+        offsets, lag = fit_holiday_offsets(history, counts, self.holidays), self._lag(history)
+        z = Adjusted(history, offsets).rates
         spread = max(_step_deviation(z, lag), least_spread(z, Scale(), counts))
-        return FittedNaive(history, self, counts, (Lag(lag),), np.array([0.0, 1.0]), usual, spread, Scale())
+        return FittedNaive(history, self, counts, (Lag(lag),), np.array([0.0, 1.0]), offsets, spread, Scale())
 
     def _lag(self, history: History) -> int:
         lag = round(min(seasonal_periods(self.season, history.timeline), default=1))

@@ -11,13 +11,15 @@ import pandas as pd
 
 from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError, FitError
-from monots.features.harmonics import Harmonic, Phase
+from monots.features.fourier import Harmonic, Phase
 from monots.features.lags import check_lags
+from monots.features.offsets import Offsets
 from monots.features.periods import seasonal_periods
-from monots.features.tape import Feature, Known, Lag, Tape
-from monots.models.base import BaseFitted, BaseModel
+from monots.features.terms import Feature, Known, Lag, TermInputs
+from monots.models.base import BaseFitted
 from monots.models.baselines.design import Columns, Design, Terms
-from monots.models.baselines.menu import Menu, lag_terms
+from monots.models.baselines.selection import TermSearch, lag_terms
+from monots.models.holidays import HolidayModel
 from monots.timeline import History
 
 MOST_LAGS = 400
@@ -32,7 +34,7 @@ class Likelihood(ABC):
 
 
 @dataclass(frozen=True, repr=False)
-class Autoregression(BaseModel):
+class Autoregression(HolidayModel):
     """A regression on lags, a trend, covariates and seasonal terms."""
 
     lags: Literal["auto"] | int | Sequence[int] = "auto"
@@ -49,8 +51,8 @@ class Autoregression(BaseModel):
 
     def choose(self, columns: Columns, rows: Bools, likelihood: Likelihood) -> tuple[Design, Terms]:
         """The terms with the lowest BIC, and their design on every row that they can use."""
-        menu = self._menu(columns, rows)
-        design = Design(columns, menu.features, menu.rows)
+        search = self._search(columns, rows)
+        design = Design(columns, search.features, search.rows)
         n, required = design.size, len(self._given_lags() or ()) + (self.trend is True)
         most = min(max((n - 1) // 2, required), max(n - 2, 0))
 
@@ -60,29 +62,29 @@ class Autoregression(BaseModel):
             k = len(terms) + 1
             return likelihood.misfit(design, terms) + k * np.log(n) * n / max(n - k, 1)
 
-        terms = design.independent(menu.search(bic), most)
+        terms = design.independent(search.best(bic), most)
         rows = columns.complete(terms, rows)
         return (design if rows.sum() == n else Design(columns, terms, rows)), terms
 
-    def _menu(self, columns: Columns, rows: Bools) -> Menu:
-        history, menu, given = columns.tape.history, Menu(columns, rows), self._given_lags()
+    def _search(self, columns: Columns, rows: Bools) -> TermSearch:
+        history, search, given = columns.inputs.history, TermSearch(columns, rows), self._given_lags()
         periods = seasonal_periods(self.season, history.timeline)
         if given is not None:
-            menu.fix(lag_terms(given))
-            if given and menu.rows.sum() < len(given) + 2:
+            search.fix(lag_terms(given))
+            if given and search.rows.sum() < len(given) + 2:
                 raise FitError(
                     f"{self} needs {len(given) + 2} periods that have a value and all its lags, and "
-                    f'{history.name!r} has {menu.rows.sum()}. Use fewer lags, or lags="auto".'
+                    f'{history.name!r} has {search.rows.sum()}. Use fewer lags, or lags="auto".'
                 )
         else:
-            menu.offer_lags(self.depths, periods)
-        menu.add_trend(self.trend)
-        menu.add_covariates()
-        menu.offer_harmonics(periods)
+            search.offer_lags(self.depths, periods)
+        search.add_trend(self.trend)
+        search.add_covariates()
+        search.offer_harmonics(periods)
         if given is None:
-            menu.offer_seasonal_lags(periods, self.seasonal_widths)
-            menu.offer_older_covariates()
-        return menu
+            search.offer_seasonal_lags(periods, self.seasonal_widths)
+            search.offer_older_covariates()
+        return search
 
     def _given_lags(self) -> tuple[int, ...] | None:
         automatic = isinstance(self.lags, str) and self.lags == "auto"
@@ -91,11 +93,11 @@ class Autoregression(BaseModel):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedRegression(BaseFitted):
-    """A constant and a slope for each term; exposure is measured in units of ``usual_exposure``."""
+    """A constant and a slope for each term; ``offsets`` has the exposure and the holidays."""
 
     terms: Terms
     coefficients: Floats
-    usual_exposure: float
+    offsets: Offsets
 
     @property
     def params(self) -> pd.Series:
@@ -123,57 +125,49 @@ class FittedRegression(BaseFitted):
         history = self.history
         if unused := [name for name in (*history.known, *history.factors, *history.past) if name not in used]:
             lines["not used"] = ", ".join(unused)
-        return lines
+        return lines | self.offsets.findings(history)
 
 
 class Equation:
     """A fitted equation while paths are simulated; all that no path changes is summed beforehand."""
 
-    def __init__(self, fitted: FittedRegression, tape: Tape, stop: int) -> None:
-        self.tape = tape
+    def __init__(self, fitted: FittedRegression, inputs: TermInputs, stop: int) -> None:
+        self.inputs = inputs
         self.lags: list[tuple[Lag, float]] = []
-        positions = np.arange(tape.start, stop)
+        positions = np.arange(inputs.start, stop)
         self._fixed = np.full(len(positions), fitted.coefficients[0])
         for term, slope in zip(fitted.terms, fitted.coefficients[1:], strict=True):
             if isinstance(term, Lag):
                 self.lags.append((term, slope))
             else:
-                self._fixed += slope * carried(term, tape, positions)
+                self._fixed += slope * carried(term, inputs, positions)
 
     def at(self, t: int) -> Any:
-        value = self._fixed[t - self.tape.start]
+        value = self._fixed[t - self.inputs.start]
         for lag, slope in self.lags:
-            value = value + slope * lag.at(self.tape, t)
+            value = value + slope * lag.at(self.inputs, t)
         return value
 
 
-def carried(term: Feature, tape: Tape, positions: Ints) -> Floats:
+def carried(term: Feature, inputs: TermInputs, positions: Ints) -> Floats:
     """A term that does not depend on ``y``, with its last known value where it is unknown."""
-    values = term.at(tape, positions)
+    values = term.at(inputs, positions)
     for gap in np.flatnonzero(np.isnan(values)):
-        values[gap] = term.at(tape, int(positions[gap]))
+        values[gap] = term.at(inputs, int(positions[gap]))
     return values
 
 
-def usual_exposure(history: History) -> float:
-    """The mean exposure of the training periods; 1 without any."""
-    if history.exposure is None:
-        return 1.0
-    return float(history.exposure[: len(history)][~np.isnan(history.y)].mean())
+class Adjusted:
+    """A series at its mean exposure and without its holidays, up to ``stop``.
 
+    ``y`` and ``rates`` are unknown in periods that are closed, or nearly.
+    """
 
-def relative_exposure(history: History, usual: float, stop: int) -> Floats:
-    """The exposure up to ``stop`` as a multiple of the usual one, which stands in where it is unknown."""
-    if history.exposure is None:
-        return np.ones(stop)
-    return np.nan_to_num(history.exposure[:stop] / usual, nan=1.0)
-
-
-def rates(history: History, usual: float) -> Floats:
-    """``y`` at the usual exposure."""
-    if history.exposure is None:
-        return history.y
-    return history.y / (history.exposure[: len(history)] / usual)
+    def __init__(self, history: History, offsets: Offsets, stop: int | None = None) -> None:
+        adjustment = offsets.over(history, stop or len(history))
+        self.scale, self.shift, self.quiet = adjustment.scale, adjustment.shift, adjustment.quiet
+        self.rates = adjustment.remove(history.y)
+        self.y = np.where(adjustment.quiet[: len(history)], np.nan, history.y)
 
 
 def reach(observed: Floats, steps: Any) -> Any:

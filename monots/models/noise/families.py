@@ -39,6 +39,20 @@ class NoiseFamily(ABC):
         """One period on each path."""
 
 
+@dataclass(frozen=True)
+class StudentNoise(NoiseFamily):
+    """Student's t, or the normal for an infinite ``df``; the variance parameter is its squared scale."""
+
+    df: float
+
+    @property
+    def description(self) -> str:
+        return "normal" if np.isinf(self.df) else f"Student's t with {self.df:g} degrees of freedom"
+
+    def distribution(self, mean: Floats, variance: Parameter) -> Distribution:
+        return Smooth(mean, np.sqrt(variance), self.df)
+
+
 class VarianceFamily(NoiseFamily):
     """A family whose variance parameter can be filtered over time."""
 

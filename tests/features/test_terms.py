@@ -4,7 +4,7 @@ import pytest
 
 from monots.errors import DataError
 from monots.features.periods import check_season
-from monots.features.tape import Known, Lag, Level, Past, Tape, Trend
+from monots.features.terms import Known, Lag, Level, Past, TermInputs, Trend
 from monots.timeline import prepare
 
 FEATURES = [Lag(1), Lag(3), Level(0.5), Level(0.03), Trend(20), Known("price"), Past("searches", 2)]
@@ -17,30 +17,30 @@ def history():
 
 
 def test_a_simulation_reads_what_the_training_matrix_holds(history):
-    matrix, tape = Tape(history, history.y).matrix(FEATURES), Tape(history, history.y, 5)
+    matrix, inputs = TermInputs(history, history.y).matrix(FEATURES), TermInputs(history, history.y, 5)
     for t in range(5, 20):
-        assert tape.row(FEATURES, t) == pytest.approx(matrix[[t]])
-        tape.write(history.y[t])
+        assert inputs.row(FEATURES, t) == pytest.approx(matrix[[t]])
+        inputs.write(history.y[t])
 
 
 def test_no_feature_reads_its_own_period_of_y(history):
     changed = np.where(np.arange(20) >= 10, 99, history.y)
-    before, after = (Tape(history, y).matrix(FEATURES) for y in (history.y, changed))
+    before, after = (TermInputs(history, y).matrix(FEATURES) for y in (history.y, changed))
     np.testing.assert_array_equal(before[:11], after[:11])
 
 
 def test_lags_stay_aligned_across_a_gap(history):
-    tape = Tape(history, np.array([1, 2, np.nan, 4, 5]))
-    np.testing.assert_array_equal(tape.matrix([Lag(2)])[:, 0], [np.nan, np.nan, 1, 2, np.nan])
-    assert tape.row([Lag(3)], 5).item() == 2
+    inputs = TermInputs(history, np.array([1, 2, np.nan, 4, 5]))
+    np.testing.assert_array_equal(inputs.matrix([Lag(2)])[:, 0], [np.nan, np.nan, 1, 2, np.nan])
+    assert inputs.row([Lag(3)], 5).item() == 2
 
 
 def test_paths_get_a_row_each_and_a_past_covariate_stays_at_its_last_value(history):
-    tape = Tape(history, history.y)
+    inputs = TermInputs(history, history.y)
     for _ in range(3):
-        tape.write(np.array([1.0, 2.0]))
+        inputs.write(np.array([1.0, 2.0]))
     last = history.past["searches"][-1]
-    assert tape.row([Lag(1), Past("searches"), Trend(20)], 23).tolist() == [[1, last, 1.2], [2, last, 1.2]]
+    assert inputs.row([Lag(1), Past("searches"), Trend(20)], 23).tolist() == [[1, last, 1.2], [2, last, 1.2]]
 
 
 @pytest.mark.parametrize("season", ["weekly", 0, 1.5, -7, True, [7, None], np.nan])

@@ -1,5 +1,6 @@
-"""Features, each defined once for the training matrix and for the simulated future alike."""
+"""Lag, trend and covariate terms, each defined once for the fit and for the simulated future."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from monots.arrays import Bools, Floats, Ints
-from monots.kernels.smoothing import running_levels
+from monots.kernels.ewma import ewma_gains, run_ewmas
 from monots.timeline import History
 
 Position = int | Ints
@@ -19,7 +20,7 @@ def carry_forward(values: Floats, present: Bools) -> Floats:
     return values[np.maximum.accumulate(np.where(present, np.arange(len(present)), present.argmax()))]
 
 
-class Track:
+class Trajectory:
     """A series that is observed up to ``start`` and simulated, a row of paths a period, from there on.
 
     An array of positions reads the observations, with NaN for what is unknown, so that a fit can drop
@@ -50,7 +51,7 @@ class Track:
         return int(np.count_nonzero(~np.isnan(self.observed)))
 
 
-class Tape:
+class TermInputs:
     """Everything that features read: ``y`` as the model sees it, its levels, and the covariates.
 
     Parameters
@@ -65,29 +66,30 @@ class Tape:
     def __init__(self, history: History, y: Floats, start: int | None = None) -> None:
         self.history = history
         self.start = len(y) if start is None else start
-        self.y = Track(y, self.start)
-        self._levels: dict[float, Track] = {}
-        self._covariates: dict[int, Track] = {}
+        self.y = Trajectory(y, self.start)
+        self._levels: dict[float, Trajectory] = {}
+        self._covariates: dict[int, Trajectory] = {}
 
     def write(self, values: Any) -> None:
         """Record the next period, on the same scale as ``y``."""
         self.y.rows.append(values)
 
-    def level(self, weight: float) -> Track:
+    def level(self, weight: float) -> Trajectory:
         if weight not in self._levels:
-            levels = np.empty(self.start)
-            running_levels(self.y.observed, float(weight), levels)
-            self._levels[weight] = Track(levels, self.start)
-        track = self._levels[weight]
-        for written in range(len(track.rows), len(self.y.rows)):
-            before = track[self.start + written - 1]
-            newest = max(weight, 1 / (self.y.seen + written + 1))  # as in running_levels
-            track.rows.append(before + newest * (self.y.rows[written] - before))
-        return track
+            gains, levels = np.empty((self.start, 1)), np.empty((1, self.start))
+            ewma_gains(1.0 - np.isnan(self.y.observed), np.array([weight], np.float64), gains)
+            run_ewmas(self.y.observed, gains, levels)
+            self._levels[weight] = Trajectory(levels[0], self.start)
+        trajectory = self._levels[weight]
+        for written in range(len(trajectory.rows), len(self.y.rows)):
+            before = trajectory[self.start + written - 1]
+            newest = weight / (1 - (1 - weight) ** (self.y.seen + written + 1))  # as in ewma_gains
+            trajectory.rows.append(before + newest * (self.y.rows[written] - before))
+        return trajectory
 
-    def covariate(self, values: Floats) -> Track:
+    def covariate(self, values: Floats) -> Trajectory:
         if id(values) not in self._covariates:
-            self._covariates[id(values)] = Track(values, len(values))
+            self._covariates[id(values)] = Trajectory(values, len(values))
         return self._covariates[id(values)]
 
     def matrix(self, features: Sequence["Feature"]) -> Floats:
@@ -111,7 +113,7 @@ class Feature(Protocol):
     @property
     def name(self) -> str: ...
 
-    def at(self, tape: Tape, t: Position) -> Any:
+    def at(self, inputs: TermInputs, t: Position) -> Any:
         """The value that is used to predict period ``t``."""
 
 
@@ -123,8 +125,8 @@ class Lag:
     def name(self) -> str:
         return f"lag {self.periods}"
 
-    def at(self, tape: Tape, t: Position) -> Any:
-        return tape.y[t - self.periods]
+    def at(self, inputs: TermInputs, t: Position) -> Any:
+        return inputs.y[t - self.periods]
 
 
 @dataclass(frozen=True)
@@ -137,8 +139,8 @@ class Level:
     def name(self) -> str:
         return f"level {self.weight:g}"
 
-    def at(self, tape: Tape, t: Position) -> Any:
-        return tape.level(self.weight)[t - 1]
+    def at(self, inputs: TermInputs, t: Position) -> Any:
+        return inputs.level(self.weight)[t - 1]
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ class Trend:
     n: int
     name: str = "trend"
 
-    def at(self, tape: Tape, t: Position) -> Any:
+    def at(self, inputs: TermInputs, t: Position) -> Any:
         return (t + 1) / self.n
 
 
@@ -156,8 +158,8 @@ class Trend:
 class Known:
     name: str
 
-    def at(self, tape: Tape, t: Position) -> Any:
-        return tape.covariate(tape.history.known[self.name])[t]
+    def at(self, inputs: TermInputs, t: Position) -> Any:
+        return inputs.covariate(inputs.history.known[self.name])[t]
 
 
 @dataclass(frozen=True)
@@ -171,6 +173,31 @@ class Past:
     def name(self) -> str:
         return f"{self.column} lag {self.periods}"
 
-    def at(self, tape: Tape, t: Position) -> Any:
-        values = tape.history.past[self.column]
-        return tape.covariate(values)[np.minimum(t - self.periods, len(values) - 1)]
+    def at(self, inputs: TermInputs, t: Position) -> Any:
+        values = inputs.history.past[self.column]
+        return inputs.covariate(values)[np.minimum(t - self.periods, len(values) - 1)]
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """1 where a categorical known covariate has one level."""
+
+    column: str
+    level: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.column} = {self.level}"
+
+    def at(self, inputs: TermInputs, t: Position) -> Any:
+        return np.asarray(inputs.history.factors[self.column][t] == self.level, dtype=np.float64)
+
+
+def factor_terms(history: History, column: str, rows: Bools, most: int) -> tuple[Indicator, ...]:
+    """Indicators of a factor's ``most`` commonest levels on those rows, commonest first.
+
+    The reference, which rarer and new levels join, is "no level" if that occurs, or else the commonest one.
+    """
+    tally = Counter(history.factors[column][: len(rows)][rows].tolist())
+    levels = sorted(tally, key=lambda level: (level != "", -tally[level], level))
+    return tuple(Indicator(column, level) for level in levels[1 : most + 1])

@@ -3,17 +3,15 @@
 import numpy as np
 from scipy import special
 
+from monots import constants
 from monots.arrays import Floats
-
-LONGEST = 400
-LONGEST_BESIDE_CALENDAR, RECENT = 15, 500
-FALSE_ALARMS = 0.01  # over all the periods that are searched
-CANDIDATES = 6
 
 
 def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
     """The calendar's periods, and a cycle that none of them holds, such as a pay day every other week."""
-    found = _find_cycle(y[-RECENT:], LONGEST_BESIDE_CALENDAR) if periods else _find_cycle(y, LONGEST)
+    if periods:
+        y = y[-constants.EXTRA_CYCLE_ROWS :]
+    found = _find_cycle(y, constants.LONGEST_EXTRA_CYCLE if periods else constants.LONGEST_CYCLE)
     new = [cycle for cycle in found if all(period % cycle for period in periods)]
     return tuple(sorted([*periods, *new]))
 
@@ -33,13 +31,18 @@ def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
     correlation = np.fft.irfft(np.abs(np.fft.rfft(rest, size)) ** 2, size)[: longest + 2]
     inner = correlation[2:-1]
     peaks = 2 + np.flatnonzero((inner > correlation[1:-2]) & (inner >= correlation[3:]))
-    highest = peaks[np.argsort(-correlation[peaks])[:CANDIDATES]]
+    highest = peaks[np.argsort(-correlation[peaks])[: constants.CYCLE_CANDIDATES]]
     # Mere persistence makes phases differ too, so they are compared on what the last period leaves open.
-    news = rest[time[1:]] - max(correlation[1] / correlation[0], 0) * rest[time[1:] - 1]
+    innovations = rest[time[1:]] - max(correlation[1] / correlation[0], 0) * rest[time[1:] - 1]
     tests = [
-        (_phase_test(news, time[1:], period), period) for period in {*highest.tolist(), *peaks[:2].tolist()}
+        (_phase_test(innovations, time[1:], period), period)
+        for period in {*highest.tolist(), *peaks[:2].tolist()}
     ]
-    clear = [(criterion, period) for (chance, criterion), period in tests if chance < FALSE_ALARMS / longest]
+    clear = [
+        (criterion, period)
+        for (chance, criterion), period in tests
+        if chance < constants.CYCLE_ALPHA / longest
+    ]
     return (float(min(clear)[1]),) if clear else ()
 
 

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 
 from monots.arrays import Bools
-from monots.features.harmonics import MOST_PHASES, factor_terms, seasonal_terms
-from monots.features.tape import Known, Lag, Past, Trend
+from monots.features.fourier import MOST_PHASES, seasonal_terms
+from monots.features.terms import Known, Lag, Past, Trend, factor_terms
 from monots.models.baselines.design import Columns, Terms
 
 ORDERS = (0, 1, 2, 3, 6, 12)  # how many harmonics of a season
@@ -29,7 +29,7 @@ class Choice:
     start: int = 0
 
 
-class Menu:
+class TermSearch:
     """The choices for one series, and the rows on which all their terms are known, so that fits compare.
 
     Earlier choices take precedence where terms are collinear, or too many for the rows.
@@ -72,20 +72,21 @@ class Menu:
             self.offer([lag_terms(range(1, depth + 1)) for depth in depths if depth <= deepest], start=2)
 
     def add_trend(self, trend: bool | str) -> None:
-        term = (Trend(self.columns.tape.start),)
+        term = (Trend(self.columns.inputs.start),)
         if trend == "auto":
             self.offer([term] if self.rows.sum() >= ROWS_FOR_TREND else [], start=1)
         elif trend:
             self.fix(term)
 
     def add_covariates(self) -> None:
-        tape = self.columns.tape
-        for name in sorted(tape.history.known):
+        inputs = self.columns.inputs
+        for name in sorted(inputs.history.known):
             self.fix_if_known((Known(name),))
-        for name in sorted(tape.history.past):
+        for name in sorted(inputs.history.past):
             self.fix_if_known((Past(name),))
-        for name in sorted(tape.history.factors):
-            self.fix(factor_terms(tape, name, min(MOST_LEVELS, int(self.rows.sum()) // 4)))
+        for name in sorted(inputs.history.factors):
+            most = min(MOST_LEVELS, int(self.rows.sum()) // 4)
+            self.fix(factor_terms(inputs.history, name, ~np.isnan(inputs.y.observed), most))
 
     def offer_harmonics(self, periods: Sequence[float]) -> None:
         for period in periods:
@@ -101,10 +102,10 @@ class Menu:
                 self.offer([lags for lags in options if not self._hide_a_phase(lags, min(periods))])
 
     def offer_older_covariates(self) -> None:
-        for name in sorted(self.columns.tape.history.past):
+        for name in sorted(self.columns.inputs.history.past):
             self.offer([tuple(Past(name, k) for k in range(2, depth + 1)) for depth in PAST_DEPTHS])
 
-    def search(self, criterion: Callable[[Terms], float]) -> Terms:
+    def best(self, criterion: Callable[[Terms], float]) -> Terms:
         """Change one choice at a time until no change lowers the criterion."""
         value = cache(lambda picks: criterion(self._terms(picks)))
         picks, before = tuple(choice.start for choice in self.choices), None
