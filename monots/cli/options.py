@@ -36,6 +36,7 @@ class Reading:
     series: Annotated[Texts, _option("NAME", "Keep only this series. Repeat it for more.")] = None
     freq: Annotated[str | None, _option("PERIOD", "Count events, or coarsen, by h, D, W-SAT, M, ...")] = None
     tz: Annotated[str | None, _option("ZONE", "The time zone whose clock cuts the periods.")] = None
+    end: Annotated[str | None, _option("DATE", "When a log ends. By default, at its last event.")] = None
     cumulative: Annotated[bool, _option(None, "The values are running totals.", "--cumulative")] = False
     aggregate: Annotated[
         str | None,

@@ -64,7 +64,7 @@ def _known_table(file: str, columns: list[str], reading: Reading) -> pd.DataFram
     try:
         table = read_covariates(file, Options(**options))
     except DataError as error:
-        raise DataError(f"In {file}: {error}") from None
+        raise DataError(f"In {file}: ", error) from None
     say(f"Read {file}: {len(table):,} rows (known: {', '.join(table.columns)})")
     return table
 

@@ -1,5 +1,6 @@
 """Leave out the rows that are not data: blanks, comments, units, totals and footnotes."""
 
+import re
 from enum import Enum, auto
 from functools import cached_property
 
@@ -107,6 +108,10 @@ def _surely_data(table: CellTable, when: TimeColumns) -> Bools:
     return is_data
 
 
+def _shape(label: str) -> str:
+    return re.sub(r"\d+", "9", label)
+
+
 def _are_numbered(column: CellColumn, part: str) -> Bools:
     codes, texts = column.distinct
     return np.array([part_number(text, part) is not None for text in texts])[codes]
@@ -132,7 +137,11 @@ class _RowClassifier:
         is_header = all(
             plain(cell) == plain(name) for cell, name in zip(cells, self.names, strict=True) if cell
         )
-        if is_header or (cells[0].startswith(("#", "```")) and kinds[0] is not CellType.EMPTY):
+        if is_header:
+            return _Action.SKIP
+        if self._only_lacks_time(cells, kinds):
+            return _Action.REPORT if self.table.options.missing == "unknown" else _Action.KEEP
+        if cells[0].startswith(("#", "```")) and kinds[0] is not CellType.EMPTY:
             return _Action.SKIP
         labels = [cells[i] for i in self.times if kinds[i] is not CellType.EMPTY] or cells
         if any(map(says_total, labels)) and self.is_data.any():
@@ -142,6 +151,23 @@ class _RowClassifier:
             is_note = cells[0].startswith(("Source", "Note")) or cells[0].count(" ") > 2
             return _Action.SKIP if is_note and not inside else _Action.KEEP
         return self._without_time(row, cells, kinds) if self.times else self._without_number(row, kinds)
+
+    def _only_lacks_time(self, cells: list[str], kinds: list[CellType]) -> bool:
+        """Whether a row is filled in as the rows of data are, but for its time, as an unpaid order is."""
+        if not self.times or any(kinds[i] is not CellType.EMPTY for i in self.times):
+            return False
+        filled = [i for i, kind in enumerate(kinds) if kind is not CellType.EMPTY]
+        if any(kinds[i] is not self.table.columns[i].kind or says_total(cells[i]) for i in filled):
+            return False
+        texts = [i for i in filled if kinds[i] is CellType.TEXT]
+        # A label beside a number may be a total, unless it is built like the other labels.
+        return len(texts) > 1 or any(_shape(cells[i]) in self._shapes[i] for i in texts)
+
+    @cached_property
+    def _shapes(self) -> dict[int, set[str]]:
+        """How each column's labels with digits, such as order numbers, are built."""
+        samples = (column.sample for column in self.table.take(np.flatnonzero(self.is_data)).columns)
+        return {i: {shape for shape in map(_shape, texts) if "9" in shape} for i, texts in enumerate(samples)}
 
     def _without_number(self, row: int, kinds: list[CellType]) -> _Action:
         if not self.when.across:

@@ -31,6 +31,7 @@ class Options:
     na_values: tuple[str, ...] = ()
     freq: Bins | None = None
     tz: Any = None
+    end: Any = None
     cumulative: bool = False
     aggregate: str | None = None
     missing: str | None = None

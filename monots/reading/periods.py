@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.arrays import Ints
-from monots.errors import DataError, notice
+from monots.arrays import Bools, Ints
+from monots.errors import DataError, Option, notice
 from monots.reading import limits
 from monots.reading.bins import Bins
 from monots.reading.options import Options
@@ -20,9 +22,17 @@ from monots.timeline.frequency import place
 from monots.timeline.gaps import carry_over_zeros, refuse_stray
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
+_RECENT = 14
 
-def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
-    """Add up the events of each series, or combine them by ``how``, over the span of the whole log."""
+
+def count_by_period(events: Records, freq: Bins, how: str | None, end: Any = None) -> Records:
+    """Add up the events of each series, or combine them by ``how``, from the log's start to its ``end``."""
+    last = None if end is None else _last_instant(end, events.times)
+    if last is not None and (is_later := np.asarray(events.times > last[0])).any():
+        if is_later.all():
+            raise DataError(Option("end", end), f" is before the first event, {written(events.times.min())}.")
+        notice(f"Events after the end ({is_later.sum():,}) are left out.")
+        events = events.take(~is_later)
     if freq.within_day and events.times.is_normalized:
         raise DataError(
             "The events have dates but no times of day. Give freq='D' or longer, or name both in time=."
@@ -32,9 +42,13 @@ def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     periods = freq.numbers(events.times)
     first = int(periods.min())
     periods -= first
-    count = int(periods.max()) + 1
-    _require_room(len(events.names), count, events.times)
-    _require_no_stray_date(events, periods, freq)
+    count = int(periods.max() if last is None else freq.numbers(last)[0] - first) + 1
+    if last is None:
+        _require_plausible_span(len(events.names), events.times, periods, freq)
+    else:
+        _require_plausible_span(
+            len(events.names), events.times.append(last), np.append(periods, count - 1), freq
+        )
     if (blank := np.isnan(events.y)).any():
         notice(
             f"Events without a value ({blank.sum():,}, first at {events.place(int(blank.argmax()))}) "
@@ -46,11 +60,43 @@ def count_by_period(events: Records, freq: Bins, how: str | None) -> Records:
     result = replace(result, covariates=_shared(result.covariates, len(events.names)))
     if how in (None, "sum"):
         result = _carried(result, groups)
-    edges = partial_edges(events.times, periods, freq, first, count)
+    edges = partial_edges(events.times, periods, freq, first, count, last)
+    if last is None and _may_end_quietly(periods, freq):
+        notice(
+            f"The log is taken to end with its last event, {written(events.times.max())}. If there have "
+            "been quiet periods since, set ",
+            Option("end"),
+            ".",
+        )
     # An hour that the clocks skip is no period.
     if labels.tz is not None and not labels.is_unique:
         result = result.take(~np.tile(labels.duplicated("last"), len(events.names)))
     return replace(result, partial=tuple(labels[edges]))
+
+
+def _may_end_quietly(periods: Ints, freq: Bins) -> bool:
+    """Whether the latest periods are quiet more often than weekends and holidays explain."""
+    if freq.within_day or periods.max() < _RECENT / 2:
+        return False
+    quiet = np.bincount(periods)[-_RECENT:] == 0
+    return bool(quiet.mean() > (0.4 if freq.seconds <= DAY_SECONDS else 0))
+
+
+def _last_instant(end: Any, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The last instant that ``end`` covers, as an index like ``times``. A date covers its whole day."""
+    try:
+        stamp = pd.Timestamp(datetime.fromisoformat(str(end)))
+    except ValueError:
+        raise DataError(
+            Option("end", end), " is not a date like 2024-12-29, with or without a time."
+        ) from None
+    is_day = stamp == stamp.normalize() and not (isinstance(end, str) and ":" in end)
+    if stamp.tz is None:
+        stamp = (stamp + pd.Timedelta(days=int(is_day))).tz_localize(times.tz, True, "shift_forward")
+    else:
+        stamp += pd.DateOffset(days=int(is_day))
+        stamp = stamp.tz_convert(times.tz) if times.tz else stamp.tz_localize(None)
+    return pd.DatetimeIndex([stamp - pd.Timedelta(int(is_day), times.unit)]).as_unit(times.unit)
 
 
 def _shared(covariates: Mapping[str, NDArray], series: int) -> dict[str, NDArray]:
@@ -117,6 +163,9 @@ def coarsen(records: Records, options: Options) -> Records:
         known = np.bincount(groups[~np.isnan(records.y)], minlength=len(result))
         # Running totals lose nothing over a gap.
         short = (known > 0) & (known < np.tile(expected, len(records.names))) & (not options.cumulative)
+        if options.missing is None:
+            lacks_rows = short & (np.bincount(groups, minlength=len(result)) == known)
+            _require_few_lost(result, lacks_rows, known > 0, records.times, step)
         result.y[short] = np.nan
         if short.any():
             notice(
@@ -126,6 +175,20 @@ def coarsen(records: Records, options: Options) -> Records:
             )
     has_rows = np.bincount(groups, minlength=len(result)) > 0
     return replace(result.take(has_rows), partial=tuple(labels[sorted(edges)]))
+
+
+def _require_few_lost(sums: Records, lost: Bools, used: Bools, times: pd.Index, step: float) -> None:
+    """Working-day data have no rows on holidays, which would make most of their months unknown."""
+    is_working_days = step == DAY_SECONDS and times.day_of_week.nunique() < 7
+    if lost.sum() > max(1, 0 if is_working_days else used.sum() / 4):
+        raise DataError(
+            f"Rows are absent from {lost.sum():,} of the {used.sum():,} periods, first "
+            f"{sums.place(int(lost.argmax()))}. If nothing happened on those dates, as on holidays, set ",
+            Option("missing", "zero"),
+            ". If nothing was recorded, set ",
+            Option("missing", "unknown"),
+            ", and the sums of those periods are unknown.",
+        )
 
 
 def fill_zeros(records: Records, timeline: Timeline, positions: Ints, freq: Bins | None) -> Records:
@@ -173,9 +236,10 @@ def _require_room(series: int, periods: int, times: pd.Index) -> None:
         )
 
 
-def _require_no_stray_date(events: Records, periods: Ints, freq: Bins) -> None:
+def _require_plausible_span(series: int, times: pd.Index, periods: Ints, freq: Bins) -> None:
     """A mistyped year would otherwise be read as a very long quiet spell."""
+    _require_room(series, int(periods.max()) + 1, times)
     year = YEAR_DAYS * DAY_SECONDS / freq.seconds
     busy = np.flatnonzero(np.bincount(periods))
     if np.diff(busy, prepend=0).max() > max(year, 1000):
-        refuse_stray(busy, 1, year, lambda i: written(events.times[(periods == busy[i]).argmax()]))
+        refuse_stray(busy, 1, year, lambda i: written(times[(periods == busy[i]).argmax()]))

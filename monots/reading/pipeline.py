@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.errors import DataError, notice
+from monots.arrays import Bools
+from monots.errors import DataError, Option, notice
 from monots.reading.bins import Bins
+from monots.reading.blanks import with_blanks_as_absent
 from monots.reading.calendar import calendar_of
 from monots.reading.cell_types import CellType, is_missing
 from monots.reading.cumulative import from_totals
@@ -25,6 +27,7 @@ from monots.reading.sources import open_source
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import TimeColumns
 from monots.reading.times_of_day import localized
+from monots.reading.words import VERSION_NAMES, mentions
 from monots.timeline.frequency import place
 
 
@@ -33,7 +36,14 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     table, when, times, layout = understand(_open(source, options))
     records = _gather(table, when, times, layout)
     if not layout.is_log:
-        records = _tidy(records, options)
+        if options.end is not None:
+            raise DataError(
+                Option("end"),
+                " is for a log, and these rows look like periods. If each is an event, set ",
+                Option("layout", "events"),
+                ".",
+            )
+        records = _tidy(records, options, _versions(table, when))
     elif options.cumulative:
         raise DataError(
             "cumulative=True needs one row for each series and period, and these rows look like events. "
@@ -41,11 +51,12 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
         )
     else:
         assert options.freq is not None
-        records = count_by_period(records, options.freq, options.aggregate)
+        records = count_by_period(records, options.freq, options.aggregate, options.end)
+    ends = [f"end: {written(options.end or 'the last event')}"] if layout.is_log else []
     if records.partial:
         periods = " and ".join(map(written, records.partial))
         notice(f"Not a whole period: {periods}. Such values are read as they stand, and are not fitted.")
-    return records, [*describe_columns(when, layout, options), *table.notes]
+    return records, [*describe_columns(when, layout, options), *ends, *table.notes]
 
 
 def read_covariates(source: Any, options: Options) -> pd.DataFrame:
@@ -89,11 +100,29 @@ def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout
     if np.isnan(y).all():
         raise DataError(f"Column {layout.values[0].name!r} holds no values.")
     records = Records(names, series, times, y, covariates)
+    if layout.values and not layout.is_log and not options.cumulative and np.isnan(y).any():
+        is_blank = np.concatenate([_blanks(column) for column in layout.values])
+        records = with_blanks_as_absent(records, is_blank, options.missing)
     if when.across and when.parts:
         # The cells that only square off a grid are no periods of the series.
         known = times[~np.isnan(y)]
-        return records.take(np.asarray((times >= known.min()) & (times <= known.max())))
+        return records.take(np.asarray((records.times >= known.min()) & (records.times <= known.max())))
     return records
+
+
+def _blanks(column: CellColumn) -> Bools:
+    """The cells that are empty or a dash. NaN in a column of numbers is always unknown."""
+    if column.typed is not None:
+        return np.zeros(len(column.cells), bool)
+    codes, texts = column.distinct
+    return np.array([not text.strip("-–—") and text not in column.options.na_values for text in texts])[codes]
+
+
+def _versions(table: CellTable, when: TimeColumns) -> str | None:
+    """Another column that varies and may say when a row was published."""
+    others = [column for column in table.columns if column.name not in (*when.parts.values(), *when.across)]
+    found = (c for c in others if c.kind is CellType.DATE or mentions(c.name, VERSION_NAMES))
+    return next((column.name for column in found if len(set(column.sample)) > 1), None)
 
 
 def _covariate(column: CellColumn, name: str, read: NumberReader) -> NDArray:
@@ -122,8 +151,8 @@ def _needs_zone(times: pd.Index, options: Options, layout: Layout) -> bool:
     return not times.is_normalized
 
 
-def _tidy(records: Records, options: Options) -> Records:
-    records = without_repeats(records.sorted(), options.aggregate)
+def _tidy(records: Records, options: Options, versions: str | None) -> Records:
+    records = without_repeats(records.sorted(), options.aggregate, versions)
     if options.cumulative:
         calendar = calendar_of(records.times)
         records = from_totals(records, calendar[1] if calendar else records.times.factorize(sort=True)[0])

@@ -38,6 +38,7 @@ def read_series(
     covariates: Names = (),
     freq: str | None = None,
     tz: Any = None,
+    end: Any = None,
     cumulative: bool = False,
     aggregate: str | None = None,
     missing: str | None = None,
@@ -71,12 +72,15 @@ def read_series(
         Count events, or coarsen a table, by a period such as ``"h"``, ``"D"``, ``"W-SAT"`` or ``"M"``.
     tz : str, optional
         The zone whose clock cuts the periods. Times without a zone are taken to be on it already.
+    end : date or timestamp, optional
+        When a log of events ends; a date includes its whole day. By default, at the last event.
     cumulative : bool, default False
         The values are running totals.
     aggregate : {"sum", "mean", "median", "min", "max", "first", "last"}, optional
         How to combine rows with the same date, and the rows of a period of ``freq``.
     missing : {"zero", "unknown"}, optional
-        With ``"zero"``, absent rows after a series' first are filled with 0. Otherwise they stay absent.
+        With ``"zero"``, absent rows after a series' first are filled with 0, and so are empty cells
+        in a table that never writes 0. Otherwise they stay absent.
         With ``"unknown"``, rows that have no time are left out instead of refused.
     na_values : str or list, optional
         Marks for a missing value, besides the usual ones.
@@ -138,6 +142,7 @@ def count_events(
     value: Names | None = None,
     id: Names | None = None,
     tz: Any = None,
+    end: Any = None,
 ) -> pd.DataFrame:
     """Count the rows of a log of events, or add up one of its columns, period by period.
 
@@ -145,7 +150,7 @@ def count_events(
     ----------
     frame : DataFrame
         One row for each event.
-    freq, time, value, id, tz
+    freq, time, value, id, tz, end
         As for :func:`read_series`.
 
     Returns
@@ -158,4 +163,4 @@ def count_events(
     >>> count_events(pd.DataFrame({"sold": ["2024-05-01", "2024-05-01", "2024-05-03"]}), "D")["y"].tolist()
     [2.0, 0.0, 1.0]
     """
-    return read_series(frame, freq=freq, time=time, value=value, id=id, tz=tz, layout="events")
+    return read_series(frame, freq=freq, time=time, value=value, id=id, tz=tz, end=end, layout="events")

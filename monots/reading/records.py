@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools, Floats, Ints
+from monots.reading.partial import FrameWithPartialPeriods
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Records:
             "ds": _native(self.times),
             "y": self.y,
         }
-        table = pd.DataFrame(columns | dict(self.covariates))
+        table = (FrameWithPartialPeriods if self.partial else pd.DataFrame)(columns | dict(self.covariates))
         if self.partial:
             table.attrs["partial"] = [written(period).replace(" ", "T") for period in self.partial]
         return table

@@ -7,13 +7,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.arrays import Ints
-from monots.errors import DataError, notice
+from monots.arrays import Bools, Floats, Ints
+from monots.errors import DataError, Message, Option, notice
 from monots.reading.records import Records, ticks_of
 
+_FEW_COPIES = 0.02
+_UNLIKELY = 0.01
 
-def without_repeats(records: Records, aggregate: str | None) -> Records:
-    """Of sorted records: identical rows count once and conflicting ones are refused, unless aggregated."""
+
+def without_repeats(records: Records, aggregate: str | None, versions: str | None = None) -> Records:
+    """Of sorted records: identical rows count once and conflicting ones are refused, unless aggregated.
+
+    ``versions`` names a column that may say when each row was published.
+    """
     is_repeat = np.append(False, (np.diff(records.series) == 0) & (np.diff(ticks_of(records.times)) == 0))
     if not is_repeat.any():
         return records
@@ -34,16 +40,57 @@ def without_repeats(records: Records, aggregate: str | None) -> Records:
             i = differs.argmax()
             raise DataError(
                 f"{records.place(rows[i])} occurs more than once, "
-                f"with {name} {_short(previous[i])} and {_short(this[i])}. "
-                "Combine such rows with aggregate='sum' (or 'mean', 'last'), "
-                "tell their series apart with id=, "
-                "or, if each row is an event, set freq= and layout='events'."
+                f"with {name} {_short(previous[i])} and {_short(this[i])}. ",
+                _advice(versions),
             )
+    if not are_copies(records.y, is_repeat):
+        raise DataError(
+            f"{len(rows):,} of the {len(records):,} rows repeat another, first {records.place(rows[0])}, and "
+            "may be separate sales or cases that look alike. Set ",
+            Option("aggregate", "sum"),
+            " to count every row, or ",
+            Option("aggregate", "first"),
+            " if they are copies.",
+        )
     notice(
         f"{len(rows):,} of the rows repeat another exactly, first {records.place(rows[0])}, and count once. "
         "Set aggregate='sum' to count every row."
     )
     return records.take(~is_repeat)
+
+
+def are_copies(y: Floats, is_repeat: Bools) -> bool:
+    """Whether rows with the time and value of the one before are copies, not lines that look alike."""
+    repeats = np.count_nonzero(np.nan_to_num(y[is_repeat]))
+    if repeats <= max(1, _FEW_COPIES * len(y)):
+        return True
+    # Exports that overlap repeat each row equally often, and match in values that chance would not.
+    copies = np.bincount(np.cumsum(~is_repeat))
+    chance = float((pd.Series(y).value_counts(normalize=True) ** 2).sum())
+    return len(set(copies[copies > 1])) == 1 and bool(chance**repeats < _UNLIKELY)
+
+
+def _advice(versions: str | None) -> Message:
+    if versions:
+        return Message(
+            f"The rows differ in {versions!r}. If later ones revise earlier ones, do not add them up: sort "
+            "the file by that column, and keep the latest with ",
+            Option("aggregate", "last"),
+            ".",
+        )
+    return Message(
+        "If a later row revises an earlier one, set ",
+        Option("aggregate", "last"),
+        ". If they are parts, set ",
+        Option("aggregate", "sum"),
+        ", or tell their series apart with ",
+        Option("id"),
+        ". If each row is an event, set ",
+        Option("freq"),
+        " and ",
+        Option("layout", "events"),
+        ".",
+    )
 
 
 def reduce(values: NDArray, groups: Ints, size: int, how: str, quiet: float = np.nan) -> NDArray:

@@ -34,6 +34,7 @@ ID_NAMES = _set(
     "id series name region state country county district province city location area site station store "
     "shop branch item product sku group category code fips zip hospital sensor"
 )
+VERSION_NAMES = _set("asof version vintage revision issue release")
 ROW_ID_NAMES = _set("id no nr number order invoice ticket")
 COUNT_NAMES = _set("y n count counts cases value total size number anzahl")
 

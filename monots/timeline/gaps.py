@@ -61,7 +61,7 @@ def settle_absent(y: Floats, absent: Bools, name: str, timeline: Timeline) -> No
         f"{name!r} has no row for {count:,} of its {len(y):,} periods ({timeline.description}), "
         f"first for {timeline.name_of(int(np.argmax(absent)))}"
     )
-    if may_hide_zeros(y) and _zeros_matter(y, np.flatnonzero(absent)):
+    if may_hide_zeros(y) and zeros_matter(y, np.flatnonzero(absent)):
         raise DataError(
             f"{what}, and no row holds a zero. At this level they may well be zeros, which would move the "
             'forecast. Give missing="zero" if nothing happened then, or missing="unknown" if nothing was '
@@ -83,7 +83,7 @@ def carry_over_zeros(values: Floats, absent: Bools, what: str) -> Floats:
     return carried
 
 
-def _zeros_matter(y: Floats, absent: Ints) -> bool:
+def zeros_matter(y: Floats, absent: Ints) -> bool:
     present = np.flatnonzero(~np.isnan(y))
     counts = y[present]
     after = np.searchsorted(present, absent)

@@ -151,12 +151,12 @@ def test_conflicting_rows_are_refused_unless_aggregated():
 def test_absent_rows_stay_absent_unless_they_are_zeros():
     text = daily([1, 2, "", 4, 5]).replace("2024-01-02,2\n", "")
     assert values(read(text)) == values(read(text, missing="unknown")) == [1, None, 4, 5]
-    assert values(read(text, missing="zero")) == [1, 0, None, 4, 5]
+    assert values(read(text, missing="zero")) == [1, 0, 0, 4, 5]
 
 
-def test_a_fall_in_a_total_is_taken_back_from_before():
+def test_a_fall_in_a_total_leaves_its_period_unknown():
     with pytest.warns(DataNotice, match="largest is 4, at 2024-01-05"):
-        assert values(read(daily([2, 5, 8, 10, 6, 9]), cumulative=True)) == [2, 3, 1, 0, 0, 3]
+        assert values(read(daily([2, 5, 8, 10, 6, 9]), cumulative=True)) == [2, 3, 3, 2, None, 0]
 
 
 def test_a_total_holds_across_a_gap():

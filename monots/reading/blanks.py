@@ -1,0 +1,47 @@
+"""Empty cells and dashes, in a table that never writes 0, are treated as absent rows are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from monots.arrays import Bools
+from monots.errors import DataError, Option, notice
+from monots.reading.records import Records, ticks_of
+from monots.timeline.gaps import may_hide_zeros, zeros_matter
+
+# A few blanks are slips, not a way to write zero.
+_FEWEST = 5
+
+
+def with_blanks_as_absent(records: Records, is_blank: Bools, missing: str | None) -> Records:
+    """Zeros if ``missing`` says so. If it says nothing and zeros would matter, the rows are left out."""
+    if missing == "unknown" or not is_blank.any() or (records.y == 0).any():
+        return records
+    ticks, is_known = ticks_of(records.times), ~np.isnan(records.y)
+    starts = np.full(len(records.names), ticks.max())
+    np.minimum.at(starts, records.series[is_known], ticks[is_known])
+    # Before its first value a series had not begun, and after the table's last lies the future.
+    is_blank = is_blank & (ticks > starts[records.series]) & (ticks <= ticks[is_known].max())
+    if missing == "zero":
+        return replace(records, y=np.where(is_blank, 0, records.y))
+    if is_blank.sum() < _FEWEST or not may_hide_zeros(records.y):
+        return records
+    order = np.lexsort((ticks, records.series))
+    is_absent = np.zeros(len(records), bool)
+    for rows in np.split(order, np.flatnonzero(np.diff(records.series[order])) + 1):
+        if is_blank[rows].any() and zeros_matter(records.y[rows], np.flatnonzero(is_blank[rows])):
+            is_absent[rows] = is_blank[rows]
+    if not is_absent.any():
+        return records
+    message = (
+        f"No cell holds a zero, so those that are empty or a dash ({is_absent.sum():,}, first "
+        f"{records.place(int(is_absent.argmax()))}) may be zeros. Set ",
+        Option("missing", "zero"),
+        " if nothing happened then, or ",
+        Option("missing", "unknown"),
+        " if nothing was recorded.",
+    )
+    if records.covariates:
+        raise DataError(*message)
+    notice(*message, " They are read as absent rows.")
+    return records.take(~is_absent)
