@@ -23,6 +23,9 @@ class FrameWithPartialPeriods(pd.DataFrame):
     def _constructor(self) -> type:
         return FrameWithPartialPeriods
 
+    def _constructor_from_mgr(self, mgr: Any, axes: Any) -> Self:
+        return self._from_mgr(mgr, axes)  # pandas 2.2.0 warns of its own way for a subclass
+
     def __finalize__(self, other: Any, method: str | None = None, **options: Any) -> Self:
         super().__finalize__(other, method, **options)
         if method == "merge":

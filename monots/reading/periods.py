@@ -22,7 +22,7 @@ from monots.timeline.frequency import place
 from monots.timeline.gaps import carry_over_zeros, refuse_stray
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
-_RECENT = 14
+_RECENT = 10
 
 
 def count_by_period(events: Records, freq: Bins, how: str | None, end: Any = None) -> Records:
@@ -76,7 +76,7 @@ def count_by_period(events: Records, freq: Bins, how: str | None, end: Any = Non
 
 def _may_end_quietly(periods: Ints, freq: Bins) -> bool:
     """Whether the latest periods are quiet more often than weekends and holidays explain."""
-    if freq.within_day or periods.max() < _RECENT / 2:
+    if freq.within_day or periods.max() + 1 < _RECENT:
         return False
     quiet = np.bincount(periods)[-_RECENT:] == 0
     return bool(quiet.mean() > (0.4 if freq.seconds <= DAY_SECONDS else 0))
