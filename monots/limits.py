@@ -7,6 +7,13 @@ from monots.errors import DataError
 
 MAX_PERIODS = 5_000_000
 MAX_HORIZON = 10_000
+# Series times periods, once zeros are filled in.
+MAX_ROWS_OUT = 20_000_000
+
+# A file: after unpacking, its cells, and the cells that a sheet spans.
+MAX_BYTES = 2**30
+MAX_CELLS = 100_000_000
+MAX_SHEET_CELLS = 20_000_000
 
 # A gap is taken for a mistyped date if it is longer than all of: GAP_RATIO times the rest of the series,
 # GAP_LEAST_PERIODS, and the shorter of GAP_YEARS and GAP_PERIODS.
@@ -32,3 +39,9 @@ def check_whole(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or value < least:
         raise DataError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
+
+
+def require_within(size: int, limit: int, what: str, advice: str) -> None:
+    """Refuse a ``size`` over ``limit``; ``what`` says what has that size, with ``{}`` for the number."""
+    if size > limit:
+        raise DataError(f"{what.format(f'{size:,}')}, over the limit of {limit:,}. ", advice)

@@ -14,7 +14,7 @@ from monots.distributions.forecast import Forecast
 from monots.errors import DataError, notice
 from monots.integrations.hub import check_submission, to_hub
 from monots.panel import PanelForecast
-from monots.reading.records import written
+from monots.timeline.records import written
 
 SCREEN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 

@@ -17,7 +17,7 @@ from monots.estimators.monotonicity_result import MonotonicityResult
 from monots.execution.notices import announce
 from monots.panel.pool import check_jobs
 from monots.panel.run import Runner, require_results
-from monots.reading.records import written
+from monots.timeline.records import written
 from monots.timeline.reader import Reader, ReadOptions
 from monots.timeline.roles import Roles
 from monots.timeline.rows import Rows

@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.errors import DataError
-from monots.reading.calendar import coverage
 from monots.reading.cell_types import DateFields, date_fields
 from monots.reading.options import Options
 from monots.reading.words import PART_NAMES, mentions, plain
+from monots.timeline.frequency import coverage
 
 Days = NDArray[np.datetime64]
 Refuse = Callable[[int, str], DataError]

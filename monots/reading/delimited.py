@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from monots import limits
 from monots.errors import DataError
-from monots.reading import limits
 from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.header import HEAD_ROWS, find_header
 from monots.reading.options import Options

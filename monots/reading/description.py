@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from monots.reading.calendar import calendar_of
 from monots.reading.layout import Layout
 from monots.reading.options import Options
-from monots.reading.records import Records, written
 from monots.reading.table import CellColumn
 from monots.reading.time_columns import TimeColumns
 from monots.timeline import Timeline
+from monots.timeline.frequency import calendar_of
+from monots.timeline.records import Records, written
 
 
 def describe(records: Records) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from monots import limits
 from monots.errors import DataError
-from monots.reading import limits
 from monots.reading.options import Options
 from monots.reading.table import CellColumn, CellTable, cell_text, distinct_names
 

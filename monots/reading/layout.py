@@ -9,7 +9,6 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import DataError, notice
-from monots.reading.calendar import calendar_of
 from monots.reading.cell_types import CellType, cell_type
 from monots.reading.dates import parse_times
 from monots.reading.ids import candidates_among, ids_of_rows, is_id_by_name, separating_ids
@@ -17,12 +16,12 @@ from monots.reading.measures import is_label, measures_among
 from monots.reading.merged_cells import filled_down
 from monots.reading.non_data_rows import data_rows
 from monots.reading.numbers import NumberReader
-from monots.reading.records import ticks_of, written
 from monots.reading.several_tables import one_table
 from monots.reading.table import CellColumn, CellTable, listed
 from monots.reading.time_columns import TimeColumns, find_time_columns, is_unknown_week, with_colons
 from monots.reading.words import COUNT_NAMES, ID_NAMES, PART_NAMES, is_named, mentions
-from monots.timeline.frequency import place
+from monots.timeline.frequency import calendar_of, place
+from monots.timeline.records import ticks_of, written
 from monots.timeline.scales import DAY_SECONDS
 
 _NAMED_STEPS = (7, 28, 90, 365)

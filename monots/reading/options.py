@@ -6,7 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from monots.errors import DataError
-from monots.reading.bins import Bins, parse_bins
+from monots.timeline.bins import Bins, parse_bins
 from monots.timeline.prepare import AGGREGATES, MISSING, check_option
 
 CHOICES = {

@@ -7,12 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools
-from monots.errors import DataError, Option, notice
-from monots.reading.bins import Bins
-from monots.reading.blanks import with_blanks_as_absent
-from monots.reading.calendar import calendar_of
+from monots.errors import DataError
 from monots.reading.cell_types import CellType, is_missing
-from monots.reading.cumulative import from_totals
 from monots.reading.delimited import DelimitedText
 from monots.reading.description import describe_columns
 from monots.reading.large_files import load
@@ -20,42 +16,31 @@ from monots.reading.layout import Layout, dated_rows, understand
 from monots.reading.names import name_series
 from monots.reading.numbers import NumberReader
 from monots.reading.options import Options
-from monots.reading.periods import coarsen, count_by_period, fill_zeros
-from monots.reading.records import Records, written
-from monots.reading.repeats import without_repeats
 from monots.reading.sources import open_source
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import TimeColumns
 from monots.reading.times_of_day import localized
 from monots.reading.words import VERSION_NAMES, mentions
-from monots.timeline.frequency import place
+from monots.timeline.blanks import with_blanks_as_absent
+from monots.timeline.records import Records, written
+from monots.timeline.resampling import to_periods
 
 
 def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     """The sorted records, and notes on where they were found."""
     table, when, times, layout = understand(_open(source, options))
     records = _gather(table, when, times, layout)
-    if not layout.is_log:
-        if options.end is not None:
-            raise DataError(
-                Option("end"),
-                " is for a log, and these rows look like periods. If each is an event, set ",
-                Option("layout", "events"),
-                ".",
-            )
-        records = _tidy(records, options, _versions(table, when))
-    elif options.cumulative:
-        raise DataError(
-            "cumulative=True needs one row for each series and period, and these rows look like events. "
-            "Tell the series apart with id=, or set layout='long'."
-        )
-    else:
-        assert options.freq is not None
-        records = count_by_period(records, options.freq, options.aggregate, options.end)
+    records = to_periods(
+        records,
+        is_log=layout.is_log,
+        freq=options.freq,
+        aggregate=options.aggregate,
+        missing=options.missing,
+        cumulative=options.cumulative,
+        end=options.end,
+        versions=None if layout.is_log else _versions(table, when),
+    )
     ends = [f"end: {written(options.end or 'the last event')}"] if layout.is_log else []
-    if records.partial:
-        periods = " and ".join(map(written, records.partial))
-        notice(f"Not a whole period: {periods}. Such values are read as they stand, and are not fitted.")
     return records, [*describe_columns(when, layout, options), *ends, *table.notes]
 
 
@@ -149,16 +134,3 @@ def _needs_zone(times: pd.Index, options: Options, layout: Layout) -> bool:
     if layout.is_log and options.freq and not options.freq.within_day:
         return False
     return not times.is_normalized
-
-
-def _tidy(records: Records, options: Options, versions: str | None) -> Records:
-    records = without_repeats(records.sorted(), options.aggregate, versions)
-    if options.cumulative:
-        calendar = calendar_of(records.times)
-        records = from_totals(records, calendar[1] if calendar else records.times.factorize(sort=True)[0])
-    if options.missing == "zero":
-        timeline, positions = place(records.times, missing="zero")
-        if options.freq == Bins("D", 1) and timeline.step_seconds == options.freq.seconds:
-            timeline, positions = place(records.times, "D", "zero")  # opens closed weekdays
-        records = fill_zeros(records, timeline, positions, options.freq)
-    return coarsen(records, options) if options.freq else records

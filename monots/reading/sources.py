@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 from charset_normalizer import from_bytes
 
+from monots import limits
 from monots.errors import DataError
-from monots.reading import limits
 from monots.reading.delimited import DelimitedText
 from monots.reading.frames import read_frame, read_parquet
 from monots.reading.options import Options

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from monots import limits
 from monots.errors import DataError
-from monots.reading import limits
 from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.header import HEAD_ROWS, find_header, is_year
 from monots.reading.options import Options

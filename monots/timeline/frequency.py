@@ -112,3 +112,17 @@ def _refuse_packed_dates(numbers: Ints) -> None:
                 f"The index holds numbers such as {numbers[0]}, which look like {layout}. Convert it with "
                 "pandas.to_datetime(index.astype(str), format=...), or read the file with monots.read_series."
             )
+
+
+def calendar_of(times: pd.Index, missing: str | None = None) -> tuple[Timeline, Ints] | None:
+    """The calendar and each time's position on it, if there is one."""
+    try:
+        return place(times, missing=missing)
+    except DataError:
+        return None
+
+
+def coverage(times: pd.Index) -> float:
+    """The share of their calendar that distinct times fill; 0 if they have none."""
+    found = calendar_of(times)
+    return len(times) / (int(found[1].max()) + 1) if found else 0

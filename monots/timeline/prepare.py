@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Floats, Ints
-from monots.errors import DataError, notice
+from monots.errors import DataError, Message, notice
 from monots.timeline.base import Timeline
 from monots.timeline.columns import as_array, numbers
-from monots.timeline.covariates import Aligner, Column, constant_exposure, merge_repeats, weigh
+from monots.timeline.covariates import Aligner, Column, constant_exposure, weigh
+from monots.timeline.duplicates import REPEAT_ADVICE, combine, require_copies
 from monots.timeline.frequency import place
 from monots.timeline.gaps import carry_over_zeros, settle_absent
 from monots.timeline.history import History
@@ -127,28 +128,20 @@ def one_row_a_period(
 ) -> tuple[Ints, Floats]:
     if aggregate != "count" and (rows[1:] > rows[:-1]).all():
         return rows, values
+    order = np.argsort(rows, kind="stable")
+    rows, values = rows[order], values[order]
+    is_repeat = np.append(False, rows[1:] == rows[:-1])
     if aggregate:
-        groups = pd.Series(values).groupby(rows)
-        combined = groups.agg(aggregate).astype(float)
-        if aggregate == "sum":
-            # A sum with an unknown part is unknown, where pandas would take the part for zero.
-            combined = combined.where(groups.count() == groups.size())
-        return np.array(combined.index, np.int64), np.array(combined, np.float64)
-    positions, merged, conflict = merge_repeats(rows, values)
-    if conflict is not None:
-        first = values[np.argmax(rows == rows[conflict])]
-        raise DataError(
-            f"{name!r} has different values for {timeline.name_of(int(rows[conflict]))}: {first:.15g} and "
-            f'{values[conflict]:.15g}. Give aggregate="sum", "mean" or "last" to combine such rows.'
-            + (_CLOCK_HINT if (timeline.step_seconds or np.inf) <= 3600 else "")
+        return rows[~is_repeat], combine(values, np.cumsum(~is_repeat) - 1, aggregate)
+    if is_repeat.any():
+        advice = Message(REPEAT_ADVICE, _CLOCK_HINT * bool((timeline.step_seconds or np.inf) <= 3600))
+        require_copies(
+            {"the value": values},
+            is_repeat,
+            lambda row: f"{timeline.name_of(int(rows[row]))} in {name!r}",
+            advice,
         )
-    if len(positions) < len(rows):
-        repeated = timeline.name_of(int(rows[np.argmax(pd.Index(rows).duplicated())]))
-        notice(
-            f"{name!r} repeats {len(rows) - len(positions):,} of its rows exactly, first at {repeated}. "
-            'Each counts once; give aggregate="sum" to count them all.'
-        )
-    return positions, merged
+    return rows[~is_repeat], values[~is_repeat]
 
 
 def _with_covariates(history: History, aligner: Aligner, known: Any, past: Any, exposure: Any) -> History:

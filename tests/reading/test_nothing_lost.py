@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import monots
 from monots import DataError, DataNotice
 from monots.reading import count_events, read_series, read_table, whole_periods
-from monots.reading.cumulative import counts_of
+from monots.timeline.cumulative import counts_of
 from tests.reading.helpers import by_series, daily, days, read, refused, values
 
 pytestmark = pytest.mark.filterwarnings("ignore::monots.DataNotice")
@@ -99,6 +99,8 @@ def test_order_lines_that_look_alike_do_not_count_once(by_day):
     quantities = dates.day if by_day else np.ones(len(dates), int)
     text = csv(date=dates, qty=quantities)
     refused(text, "aggregate='sum'")
+    with pytest.raises(DataError, match="look alike"):
+        monots.forecast(pd.Series(np.asarray(quantities), dates), 1)
     assert read(text, aggregate="sum")["y"].sum() == sum(quantities)
 
 

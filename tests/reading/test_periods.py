@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from monots import DataError, DataNotice
+from monots import DataError, DataNotice, limits
 from monots.reading import (
     count_events,
     delimited,
     large_files,
-    limits,
     read_series,
     read_table,
     whole_periods,

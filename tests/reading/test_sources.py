@@ -9,8 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from monots import DataError, DataNotice
-from monots.reading import limits, read_series, read_table
+from monots import DataError, DataNotice, limits
+from monots.reading import read_series, read_table
 from tests.reading.helpers import by_series, daily, days, read, refused, values
 
 TEXT = "date,region,cases\n2024-01-01,Côte,3\n2024-01-02,Côte,4\n2024-01-03,Côte,5\n"

@@ -1,6 +1,6 @@
 """Leave one row for each series and time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +9,15 @@ from numpy.typing import NDArray
 
 from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError, Message, Option, notice
-from monots.reading.records import Records, ticks_of
+from monots.timeline.records import Records, ticks_of
 
+REPEAT_ADVICE = Message(
+    "If a later row revises an earlier one, set ",
+    Option("aggregate", "last"),
+    ". If they are parts, set ",
+    Option("aggregate", "sum"),
+    ".",
+)
 _FEW_COPIES = 0.02
 _UNLIKELY = 0.01
 
@@ -25,41 +32,55 @@ def without_repeats(records: Records, aggregate: str | None, versions: str | Non
         return records
     if aggregate:
         groups = np.cumsum(~is_repeat) - 1
-        size = int(groups[-1]) + 1
-        y = reduce(records.y, groups, size, aggregate)
-        if aggregate == "sum":
-            y[groups[np.isnan(records.y)]] = np.nan
+        covariates = reduce_covariates(records.covariates, groups, int(groups[-1]) + 1)
         return replace(
-            records.take(~is_repeat), y=y, covariates=reduce_covariates(records.covariates, groups, size)
+            records.take(~is_repeat), y=combine(records.y, groups, aggregate), covariates=covariates
         )
+    require_copies(
+        {"the value": records.y, **records.covariates}, is_repeat, records.place, _advice(versions)
+    )
+    return records.take(~is_repeat)
+
+
+def combine(y: Floats, groups: Ints, how: str) -> Floats:
+    """One value for each numbered group of rows. A sum with an unknown part is unknown."""
+    combined = reduce(y, groups, int(groups.max()) + 1, how).astype(np.float64, copy=False)
+    if how == "sum":
+        combined[groups[np.isnan(y)]] = np.nan
+    return combined
+
+
+def require_copies(
+    columns: Mapping[str, NDArray], is_repeat: Bools, place: Callable[[int], str], advice: str
+) -> None:
+    """Refuse sorted rows that repeat the time of the one before, unless they are copies of it.
+
+    The values come first in ``columns``. ``place`` names a row, and ``advice`` is for rows that differ.
+    """
     rows = np.flatnonzero(is_repeat)
-    for name, values in {"the value": records.y, **records.covariates}.items():
+    for name, values in columns.items():
         this, previous = values[rows], values[rows - 1]
         differs = (this != previous) & ~(pd.isna(this) & pd.isna(previous))
         if differs.any():
             i = differs.argmax()
             raise DataError(
-                f"{records.place(rows[i])} occurs more than once, "
+                f"{place(rows[i])} occurs more than once, "
                 f"with {name} {_short(previous[i])} and {_short(this[i])}. ",
-                _advice(versions),
+                advice,
             )
-    if not are_copies(records.y, is_repeat):
+    what = f"{len(rows):,} of the {len(is_repeat):,} rows repeat another exactly, first {place(rows[0])}"
+    if not _are_copies(next(iter(columns.values())), is_repeat):
         raise DataError(
-            f"{len(rows):,} of the {len(records):,} rows repeat another, first {records.place(rows[0])}, and "
-            "may be separate sales or cases that look alike. Set ",
+            f"{what}, and may be separate sales or cases that look alike. Set ",
             Option("aggregate", "sum"),
             " to count every row, or ",
             Option("aggregate", "first"),
             " if they are copies.",
         )
-    notice(
-        f"{len(rows):,} of the rows repeat another exactly, first {records.place(rows[0])}, and count once. "
-        "Set aggregate='sum' to count every row."
-    )
-    return records.take(~is_repeat)
+    notice(f"{what}, and count once. Set ", Option("aggregate", "sum"), " to count every row.")
 
 
-def are_copies(y: Floats, is_repeat: Bools) -> bool:
+def _are_copies(y: Floats, is_repeat: Bools) -> bool:
     """Whether rows with the time and value of the one before are copies, not lines that look alike."""
     repeats = np.count_nonzero(np.nan_to_num(y[is_repeat]))
     if repeats <= max(1, _FEW_COPIES * len(y)):
@@ -79,13 +100,10 @@ def _advice(versions: str | None) -> Message:
             ".",
         )
     return Message(
-        "If a later row revises an earlier one, set ",
-        Option("aggregate", "last"),
-        ". If they are parts, set ",
-        Option("aggregate", "sum"),
-        ", or tell their series apart with ",
+        REPEAT_ADVICE,
+        " Tell series apart with ",
         Option("id"),
-        ". If each row is an event, set ",
+        " or, if each row is an event, set ",
         Option("freq"),
         " and ",
         Option("layout", "events"),

@@ -6,8 +6,8 @@ import numpy as np
 
 from monots.arrays import Bools
 from monots.errors import DataError, Option, notice
-from monots.reading.records import Records, ticks_of
 from monots.timeline.gaps import may_hide_zeros, zeros_matter
+from monots.timeline.records import Records, ticks_of
 
 # A few blanks are slips, not a way to write zero.
 _FEWEST = 5

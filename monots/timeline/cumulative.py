@@ -6,7 +6,7 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError, Option, notice
-from monots.reading.records import Records
+from monots.timeline.records import Records
 
 # The periods that show what a usual count is, and within which a total may recover from a slip.
 _RECENT = 14

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Ints
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.timeline.offsets import frequency_of, parse_frequency
 from monots.timeline.scales import DAY_SECONDS, PER_SECOND, YEAR_DAYS
 
@@ -104,7 +104,9 @@ def parse_bins(freq: Any) -> Bins:
     if step and step.nanoseconds and step.nanoseconds % 10**9 == 0 and not step.open_days:
         seconds = step.nanoseconds // 10**9
         return Bins("s", seconds) if seconds % DAY_SECONDS else Bins("D", seconds // DAY_SECONDS)
-    raise DataError(f"freq={freq!r} is not a period to count by. Try '15min', 'h', 'D', 'W-SAT', 'M' or 'Y'.")
+    raise DataError(
+        Option("freq", freq), " is not a period to count by. Try '15min', 'h', 'D', 'W-SAT', 'M' or 'Y'."
+    )
 
 
 def _ending(code: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools, Floats, Ints
-from monots.reading.partial import FrameWithPartialPeriods
+from monots.timeline.partial import FrameWithPartialPeriods
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Ints
-from monots.reading.bins import Bins
+from monots.timeline.bins import Bins
 from monots.timeline.indexes import is_partial
 from monots.timeline.scales import DAY_SECONDS
 

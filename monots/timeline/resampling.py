@@ -9,20 +9,69 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from monots import limits
 from monots.arrays import Bools, Ints
-from monots.errors import DataError, Option, notice
-from monots.reading import limits
-from monots.reading.bins import Bins
-from monots.reading.options import Options
-from monots.reading.partial import partial_edges
-from monots.reading.records import Records, written
-from monots.reading.repeats import reduce, reduce_covariates
-from monots.timeline import Timeline
-from monots.timeline.frequency import place
+from monots.errors import DataError, Message, Option, notice
+from monots.timeline.bins import Bins
+from monots.timeline.cumulative import from_totals
+from monots.timeline.duplicates import reduce, reduce_covariates, without_repeats
+from monots.timeline.frequency import calendar_of, place
 from monots.timeline.gaps import carry_over_zeros, refuse_stray
+from monots.timeline.partial import partial_edges
+from monots.timeline.records import Records, written
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
 _RECENT = 10
+
+
+def to_periods(
+    records: Records,
+    *,
+    is_log: bool = False,
+    freq: Bins | None = None,
+    aggregate: str | None = None,
+    missing: str | None = None,
+    cumulative: bool = False,
+    end: Any = None,
+    versions: str | None = None,
+) -> Records:
+    """Sorted records, one for each series and period, from a log's events or a table's rows.
+
+    The options are those of :func:`monots.read_series`; for ``versions``, see :func:`without_repeats`.
+    """
+    if is_log and cumulative:
+        raise DataError(
+            Option("cumulative", True),
+            " needs one row for each series and period, and these rows look like events. Tell the "
+            "series apart with ",
+            Option("id"),
+            ", or set ",
+            Option("layout", "long"),
+            ".",
+        )
+    if is_log:
+        assert freq is not None
+        records = count_by_period(records, freq, aggregate, end)
+    elif end is not None:
+        raise DataError(
+            Option("end"),
+            " is for a log, and these rows look like periods. If each is an event, set ",
+            Option("layout", "events"),
+            ".",
+        )
+    else:
+        records = without_repeats(records.sorted(), aggregate, versions)
+        if cumulative:
+            calendar = calendar_of(records.times)
+            records = from_totals(records, calendar[1] if calendar else records.times.factorize(sort=True)[0])
+        if missing == "zero":
+            records = fill_zeros(records, freq)
+        if freq:
+            records = coarsen(records, freq, aggregate, missing, cumulative=cumulative)
+    if records.partial:
+        periods = " and ".join(map(written, records.partial))
+        notice(f"Not a whole period: {periods}. Such values are read as they stand, and are not fitted.")
+    return records
 
 
 def count_by_period(events: Records, freq: Bins, how: str | None, end: Any = None) -> Records:
@@ -35,7 +84,11 @@ def count_by_period(events: Records, freq: Bins, how: str | None, end: Any = Non
         events = events.take(~is_later)
     if freq.within_day and events.times.is_normalized:
         raise DataError(
-            "The events have dates but no times of day. Give freq='D' or longer, or name both in time=."
+            "The events have dates but no times of day. Give ",
+            Option("freq", "D"),
+            " or longer, or name both in ",
+            Option("time"),
+            ".",
         )
     if how in ("first", "last"):
         events = events.take(np.argsort(events.times.asi8, kind="stable"))
@@ -121,29 +174,38 @@ def _carried(grid: Records, groups: Ints) -> Records:
     return replace(grid, covariates=covariates)
 
 
-def coarsen(records: Records, options: Options) -> Records:
+def coarsen(
+    records: Records, freq: Bins, aggregate: str | None, missing: str | None, *, cumulative: bool
+) -> Records:
     """Combine a sorted table's periods into longer ones. A sum with a part unknown is unknown."""
     try:
-        timeline, positions = place(records.times, missing=options.missing)
+        timeline, positions = place(records.times, missing=missing)
     except DataError as error:
         raise DataError(
-            f"{error} To add up the rows wherever they fall, set layout='events' and value=."
+            f"{error} To add up the rows wherever they fall, set ",
+            Option("layout", "events"),
+            " and ",
+            Option("value"),
+            ".",
         ) from None
-    freq, step = options.freq, timeline.step_seconds
-    assert freq is not None
+    step = timeline.step_seconds
     assert step is not None
     if step > 1.1 * freq.seconds:
         raise DataError(
-            f"The rows are {timeline.description}, so freq= asks for shorter periods than they hold. "
-            "Leave it out or, if each row is an event, set layout='events'."
+            f"The rows are {timeline.description}, so ",
+            Option("freq"),
+            " asks for shorter periods than they hold. Leave it out or, if each row is an event, set ",
+            Option("layout", "events"),
+            ".",
         )
     same_step = step > freq.seconds / 1.1 and not (freq.unit == "B" and records.times.day_of_week.max() > 4)
     if same_step and (step < DAY_SECONDS or (records.times == records.times.normalize()).all()):
         return records
     if (step < 28 * DAY_SECONDS and (DAY_SECONDS if freq.unit == "M" else freq.seconds) % step) != 0:
         notice(
-            f"The rows are {timeline.description} and do not fit evenly in freq=. "
-            "Each counts where its date falls."
+            f"The rows are {timeline.description} and do not fit evenly in ",
+            Option("freq"),
+            ". Each counts where its date falls.",
         )
     numbers = freq.numbers(records.times)
     first, count = int(numbers.min()), int(np.ptp(numbers)) + 1
@@ -157,21 +219,22 @@ def coarsen(records: Records, options: Options) -> Records:
     edges |= {count - 1} if calendar[-margin] == count - 1 else set()
 
     groups = records.series * count + (numbers - first)
-    how = "sum" if options.cumulative else options.aggregate or "sum"
+    how = "sum" if cumulative else aggregate or "sum"
     result = _grid(records, groups, labels, how)
     if how == "sum":
         known = np.bincount(groups[~np.isnan(records.y)], minlength=len(result))
         # Running totals lose nothing over a gap.
-        short = (known > 0) & (known < np.tile(expected, len(records.names))) & (not options.cumulative)
-        if options.missing is None:
+        short = (known > 0) & (known < np.tile(expected, len(records.names))) & (not cumulative)
+        if missing is None:
             lacks_rows = short & (np.bincount(groups, minlength=len(result)) == known)
             _require_few_lost(result, lacks_rows, known > 0, records.times, step)
         result.y[short] = np.nan
         if short.any():
             notice(
-                f"Periods that lack some of their values ({short.sum():,}, "
-                f"first {result.place(int(short.argmax()))}) "
-                "are unknown. If absent rows mean zero, set missing='zero'."
+                f"Periods that lack some of their values ({short.sum():,}, first "
+                f"{result.place(int(short.argmax()))}) are unknown. If absent rows mean zero, set ",
+                Option("missing", "zero"),
+                ".",
             )
     has_rows = np.bincount(groups, minlength=len(result)) > 0
     return replace(result.take(has_rows), partial=tuple(labels[sorted(edges)]))
@@ -191,11 +254,14 @@ def _require_few_lost(sums: Records, lost: Bools, used: Bools, times: pd.Index, 
         )
 
 
-def fill_zeros(records: Records, timeline: Timeline, positions: Ints, freq: Bins | None) -> Records:
+def fill_zeros(records: Records, freq: Bins | None) -> Records:
     """Give each sorted series a 0 for every absent row, from its own start to the table's last value.
 
     A series starts with its first row or, if it is to be coarsened, with that row's period of ``freq``.
     """
+    timeline, positions = place(records.times, missing="zero")
+    if freq == Bins("D", 1) and timeline.step_seconds == DAY_SECONDS:
+        timeline, positions = place(records.times, "D", "zero")  # opens closed weekdays
     count = int(positions.max()) + 1
     _require_room(len(records.names), count, records.times)
     groups = records.series * count + positions
@@ -232,7 +298,10 @@ def _require_room(series: int, periods: int, times: pd.Index) -> None:
         span = f"{written(times.min())} to {written(times.max())}"
         what = f"{series:,} series of {periods:,} periods, from {span}, make {{}} rows"
         limits.require_within(
-            series * periods, limits.MAX_ROWS_OUT, what, "Check those dates, or give a longer freq=."
+            series * periods,
+            limits.MAX_ROWS_OUT,
+            what,
+            Message("Check those dates, or give a longer ", Option("freq"), "."),
         )
 
 
