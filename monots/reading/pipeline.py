@@ -13,6 +13,7 @@ from monots.reading.delimited import DelimitedText
 from monots.reading.description import describe_columns
 from monots.reading.large_files import load
 from monots.reading.layout import Layout, dated_rows, understand
+from monots.reading.log_columns import log_columns
 from monots.reading.names import name_series
 from monots.reading.numbers import NumberReader
 from monots.reading.options import Options
@@ -60,7 +61,7 @@ def read_covariates(source: Any, options: Options) -> pd.DataFrame:
 
 def _open(source: Any, options: Options) -> CellTable:
     opened = open_source(source, options)
-    return load(opened) if isinstance(opened, DelimitedText) else opened
+    return load(opened, log_columns) if isinstance(opened, DelimitedText) else opened
 
 
 def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout) -> Records:
