@@ -41,7 +41,7 @@ class Phases(NamedTuple):
 
 def cycle_phases(timeline: Timeline, stop: int, period: float) -> Ints:
     """Each period's place in a cycle, below ``round(period)``."""
-    ticks, step, size = np.arange(stop), timeline.step_seconds, round(period)
+    ticks, step, size = timeline.seasonal_positions(0, stop), timeline.step_seconds, round(period)
     if step and step < DAY_SECONDS and (period * step) % DAY_SECONDS == 0:
         clock = timeline.clock(0, stop)
         if clock is not None:  # habits follow the wall clock when it changes

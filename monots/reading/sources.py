@@ -19,6 +19,7 @@ from monots.reading.delimited import DelimitedText
 from monots.reading.frames import read_frame, read_parquet
 from monots.reading.options import Options
 from monots.reading.table import CellTable
+from monots.timeline.columns import as_pandas
 
 _BEST_RATIO = 1032
 _CHUNK = 2**20
@@ -26,7 +27,7 @@ _CHUNK = 2**20
 
 def open_source(source: Any, options: Options) -> CellTable | DelimitedText:
     """Tell the kind of file by its first bytes, since names and extensions often mislead."""
-    if isinstance(source, pd.Series):
+    if isinstance(source := as_pandas(source), pd.Series):
         source = source.to_frame("y" if source.name is None else source.name)
     if isinstance(source, pd.DataFrame):
         return read_frame(source, options)

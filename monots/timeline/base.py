@@ -54,6 +54,10 @@ class Timeline(ABC):
     def clock(self, start: int, stop: int) -> NDArray[np.datetime64] | None:
         """Local wall-clock times of those positions as ``datetime64[s]``; None for a plain counter."""
 
+    def seasonal_positions(self, start: int, stop: int) -> Ints:
+        """Those positions had no holiday been skipped, so that each weekday keeps its place in the week."""
+        return np.arange(start, stop)
+
     @property
     @abstractmethod
     def step_seconds(self) -> float | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,16 @@ Texts = NDArray[np.object_]
 # Names a row in a message.
 Where = Callable[[int], str]
 _FORMATTED_NUMBER = re.compile(r"[-+\s$€£]*\d[\d.,\s]*[%$€£]?")
+
+
+def as_pandas(data: Any) -> Any:
+    """A frame or series of another library, such as polars or Arrow, in pandas; anything else as it is."""
+    if data is None or isinstance(data, pd.DataFrame | pd.Series | np.ndarray | list | str | PathLike):
+        return data
+    import narwhals.stable.v2 as nw
+
+    found = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+    return data if found is data else found.to_pandas()
 
 
 def as_array(data: Any, what: str) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError, notice
 from monots.limits import MAX_HORIZON
 from monots.timeline.base import Timeline
-from monots.timeline.columns import as_array, is_categorical, numbers, texts
+from monots.timeline.columns import as_array, as_pandas, is_categorical, numbers, texts
 from monots.timeline.indexes import is_row_numbers, label_text
 
 
@@ -26,6 +26,20 @@ class Column(NamedTuple):
     def since(self, start: int) -> "Column":
         keep = self.positions >= start
         return Column(self.positions[keep], self.values[keep])
+
+    def lists_events(self, rows: Ints) -> bool:
+        """Whether this has rows only where something happens: labels or ones, at few of ``rows``."""
+        marks = self.values != "" if self.values.dtype == object else self.values == 1
+        if not len(marks) or not marks.all() or self.positions[-1] == len(marks) - 1:
+            return False
+        return 2 * int(np.isin(rows, self.positions).sum()) < len(rows)
+
+    def with_quiet_periods(self, n: int) -> "Column":
+        """A list of events, with a row of none or of 0 for each other period, to ``n`` at least."""
+        length = max(n, int(self.positions[-1]) + 1)
+        values = np.full(length, "" if self.values.dtype == object else 0, self.values.dtype)
+        values[self.positions] = self.values
+        return Column(np.arange(len(values)), values)
 
     def onto(self, old: NDArray[Any], n: int) -> NDArray[Any]:
         """A copy of ``old`` with these values in it, for a series of ``n`` periods."""
@@ -47,8 +61,8 @@ class Column(NamedTuple):
 class Aligner:
     """Places covariates beside some rows of a series.
 
-    ``rows`` are the positions of those rows as they were given, which is how plain arrays line up, and
-    ``index`` is their index, if they had one. Further array rows continue from ``stop``,
+    ``rows`` are the positions of those rows as they were given (-1 off the calendar), which is how plain
+    arrays line up, and ``index`` is their index, if they had one. Further array rows continue from ``stop``,
     or are refused if ``exact``. ``numbered`` says that the whole series came without an index.
     """
 
@@ -113,7 +127,7 @@ class Aligner:
         """Each row's position, and whether it is one that a forecast could use."""
         index = column.index if isinstance(column, pd.Series) else None
         if index is not None and self.index is not None and index.is_(self.index):
-            return self.rows, np.ones(len(index), bool)
+            return self.rows, self.rows >= 0
         if index is None or self._is_positional(index):
             extra = len(column) - len(self.rows)
             if extra < 0 or (extra and self.exact):
@@ -122,7 +136,7 @@ class Aligner:
                     "them by. Give one for each, or index it like the series."
                 )
             positions = np.append(self.rows, self.stop + np.arange(extra))
-            return positions, np.ones(len(positions), bool)
+            return positions, positions >= 0
         if id(index) not in self._located:
             self._located[id(index)] = (index, *self._locate(index, what))
         return self._located[id(index)][1:]
@@ -171,7 +185,7 @@ def constant_exposure(data: Any) -> float | None:
 
 
 def _named_columns(data: Any, role: str, kinds: Mapping[str, bool] | None) -> Iterator[tuple[str, Any]]:
-    if data is None:
+    if (data := as_pandas(data)) is None:
         return
     if isinstance(data, str):
         raise DataError(f"{role}={data!r:.60} names columns, which needs a long table. Give the values.")

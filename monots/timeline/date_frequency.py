@@ -124,7 +124,8 @@ def _stated(labels: Labels, walls: Ints, style: Style, stated: Frequency) -> tup
         scale, ranks = _grid(stamps, size)
         fits, opening = scale.stamps(ranks) == stamps, None
         if stated.open_days and not elapsed:
-            opening = Opening(7, tuple(slot for slot in range(7) if (slot + 3) % 7 in stated.open_days))
+            slots = tuple(slot for slot in range(7) if (slot + 3) % 7 in stated.open_days)
+            opening = Opening(7, slots, stated.holidays)
             ticks, ranks = ranks, opening.ranks(ranks)
             fits &= (opening.ticks(ranks) == ticks) & ((ranks - ranks[0]) % stated.stride == 0)
         if fits.all() and (opening or not stated.open_days):

@@ -103,6 +103,13 @@ class Calendar(Timeline):
         walls = self.style.walls(stamps) if self.elapsed else stamps
         return (walls // PER_SECOND[self.style.unit]).view("M8[s]")
 
+    def seasonal_positions(self, start: int, stop: int) -> Ints:
+        positions = np.arange(start, stop)
+        if not self.opening or self.stride > 1:
+            return positions
+        skipped = self.opening.holidays_before(self.origin + np.append(0, positions))
+        return positions + skipped[1:] - skipped[0]
+
     @property
     def step_seconds(self) -> float:
         return self.scale.size * self.stride / PER_SECOND[self.style.unit]

@@ -1,21 +1,24 @@
 """Find the calendar that an index lies on."""
 
+from contextlib import suppress
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError
 from monots.limits import MAX_PERIODS
 from monots.timeline.base import Timeline
 from monots.timeline.counter import YEARS, Counter
 from monots.timeline.date_frequency import fit_calendar
 from monots.timeline.dates import Style, period_starts
+from monots.timeline.gaps import may_be_thinned
 from monots.timeline.indexes import clean_index
 from monots.timeline.offsets import Frequency, frequency_of, parse_frequency
-from monots.timeline.scales import PER_SECOND
+from monots.timeline.opening_hours import seldom_open
+from monots.timeline.scales import DAY_SECONDS, PER_SECOND
 from monots.timeline.spacing import Labels
 
 
@@ -62,6 +65,32 @@ def place(
         timeline, positions = _counted(labels, freq)
     check_length(int(positions[-1]) + 1, timeline)
     return timeline, positions if inverse is None else positions[inverse]
+
+
+def place_usual(
+    index: pd.Index, freq: Any = None, missing: str | None = None, values: Floats | None = None
+) -> tuple[Timeline, Ints, Bools]:
+    """As :func:`place`, with the times that are seldom open closed; it marks the rows at the usual times.
+
+    Kept open for the sake of one Sunday, every Sunday would be unknown, and forecast as a full day.
+    """
+    timeline, positions = place(index, freq, missing, values)
+    n, every = int(positions.max()) + 1, np.ones(len(positions), bool)
+    if freq is not None or missing == "zero" or (timeline.step_seconds or np.inf) > DAY_SECONDS:
+        return timeline, positions, every
+    present = np.bincount(positions, minlength=n) > 0
+    if present.all():
+        return timeline, positions, every
+    usual = ~seldom_open(np.asarray(timeline.clock(0, n)).view(np.int64), present)[positions]
+    # Small counts may lack rows for being 0, at times that are open.
+    if usual.all() or (values is not None and may_be_thinned(values[~usual])):
+        return timeline, positions, every
+    with suppress(DataError):
+        narrower, kept = place(index[usual], None, missing, None if values is None else values[usual])
+        if narrower.locate(index[~usual]).closed.all():
+            positions[usual] = kept
+            return narrower, positions, usual
+    return timeline, positions, every
 
 
 def check_length(periods: int, timeline: Timeline) -> None:

@@ -42,6 +42,12 @@ def may_hide_zeros(values: Floats) -> bool:
     return not (not_counts(values) | (values == 0)).any() and not np.isnan(values).all()
 
 
+def may_be_thinned(values: Floats) -> bool:
+    """Whether these are several counts, and so small that more of them could be absent for being 0."""
+    counts = values[~np.isnan(values)]
+    return len(counts) > _NEIGHBOURS and may_hide_zeros(counts) and bool(np.median(counts) <= 2)
+
+
 def zero_chances(level: Floats, counts: Floats) -> Floats:
     """The chance of a zero where the counts above zero average ``level``, at the dispersion of ``counts``."""
     middle = (counts[1:] + counts[:-1]) / 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ class History:
     ``known``, ``factors`` and ``exposure`` are at least as long as ``y`` and may run on into the
     future; ``past`` is exactly as long. ``factors`` holds the categorical known covariates as text,
     with ``""`` for none. Arrays are contiguous, writable copies, so that each kernel compiles once.
-    ``constant_exposure`` and ``absent_is_zero`` remember how the series was read, for periods to come.
+    ``constant_exposure`` and ``absent_is_zero`` remember how the series was read, for periods to come. So
+    does ``events``, which names the known covariates that were given only for the periods with an event.
     """
 
     name: str
@@ -31,6 +33,7 @@ class History:
     exposure: Floats | None = None
     constant_exposure: float | None = None
     absent_is_zero: bool = False
+    events: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -47,7 +50,23 @@ class History:
             None if self.exposure is None else self.exposure[start:],
             self.constant_exposure,
             self.absent_is_zero,
+            self.events,
         )
+
+    def with_no_more_events(self, stop: int) -> "History":
+        """The lists of events, which need no row where nothing happens, carried on to ``stop``."""
+        if not self.events:
+            return self
+
+        def padded(columns: Mapping[str, NDArray[Any]], none: Any) -> dict[str, NDArray[Any]]:
+            return {
+                name: np.append(x, np.full(max(stop - len(x), 0), none, x.dtype))
+                if name in self.events
+                else x
+                for name, x in columns.items()
+            }
+
+        return replace(self, known=padded(self.known, 0), factors=padded(self.factors, ""))
 
     def without_last(self, periods: int) -> "History":
         """The same periods, with the last few values of ``y`` unknown."""

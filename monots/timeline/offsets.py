@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from pandas import offsets
 
@@ -41,6 +42,7 @@ class Frequency(NamedTuple):
     open_days: tuple[int, ...] = ()
     stride: int = 1
     elapsed: bool = False
+    holidays: tuple[int, ...] = ()  # in days since 1970
 
 
 def parse_frequency(freq: Any) -> offsets.BaseOffset:
@@ -71,8 +73,9 @@ def frequency_of(offset: offsets.BaseOffset | None) -> Frequency | None:
     if isinstance(offset, offsets.Week):
         return Frequency(7 * count * _DAY)
     if isinstance(offset, offsets.BusinessDay):
-        mask = offset.calendar.weekmask if isinstance(offset, offsets.CustomBusinessDay) else [True] * 5
-        return Frequency(_DAY, open_days=tuple(day for day, on in enumerate(mask) if on), stride=count)
+        days = offset.calendar if isinstance(offset, offsets.CustomBusinessDay) else np.busdaycalendar()
+        open_days, holidays = np.flatnonzero(days.weekmask).tolist(), days.holidays.view(np.int64).tolist()
+        return Frequency(_DAY, open_days=tuple(open_days), stride=count, holidays=tuple(holidays))
     if parts := re.fullmatch(r"(B|Business)?(Month|Quarter|HalfYear|Year)(Begin|End)", type(offset).__name__):
         business, length, side = parts.groups()
         rule = MonthDay(1 if side == "Begin" else -1, BUSINESS_DAYS if business else ())

@@ -1,8 +1,9 @@
 """Tell the days and hours when a place is closed from those that lack a row by chance."""
 
 import numpy as np
+from scipy.special import bdtr
 
-from monots.arrays import Bools, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.timeline.scales import DAY_SECONDS, Opening, Steps, weekdays
 
 # For some closed weekdays: how often each must have passed, and how unlikely chance must be as the cause.
@@ -10,6 +11,10 @@ from monots.timeline.scales import DAY_SECONDS, Opening, Steps, weekdays
 _EVIDENCE = {(5, 6): (1, 0.05), (6,): (2, 0.01)}
 _OTHER_EVIDENCE = (2, 0.001)
 _OFTEN_ABSENT = 0.25
+# A time that has a row in at most this share of all weeks or days, or of the recent ones, is seldom open.
+_SELDOM = 1 / 3
+_RECENT_CYCLES = 13
+_OPEN_FOR_GOOD = 5
 
 
 def find_opening(ticks: Ints, scale: Steps, day: int, zero_chance: float) -> Opening | None:
@@ -43,7 +48,7 @@ def _tally(ticks: Ints, cycle: int) -> tuple[Ints, Ints]:
     return np.bincount(ticks % cycle, minlength=cycle), chances
 
 
-def _absence_rate(seen: Ints, chances: Ints) -> float:
+def _absence_rate(seen: Ints | Floats, chances: Ints) -> float:
     return float((chances.sum() - seen.sum() + 1) / (chances.sum() + 2))
 
 
@@ -73,3 +78,23 @@ def _open_times(seen: Ints, chances: Ints, per_day: int, zero_chance: float) -> 
     nights = int(np.median(chances[closed]))
     alpha = 0.05 if 4 * closed.sum() >= per_day else 0.001
     return ~(closed & (nights >= 2 and rate < 0.4 and rate**nights < alpha))
+
+
+def seldom_open(clock: Ints, present: Bools) -> Bools:
+    """Marks the periods whose time of the week or day seldom has a row, where the other times have one.
+
+    ``clock`` holds the periods' local times in seconds. Seldom is over the whole series or of late, and
+    a time that had a row at each of its last few chances has opened for good.
+    """
+    seldom = np.zeros(len(clock), bool)
+    for cycle in (7 * DAY_SECONDS, DAY_SECONDS):
+        slots = np.unique(clock % cycle, return_inverse=True)[1]
+        age = (clock[-1] - clock) // cycle
+        seen, chances = np.bincount(slots, present), np.bincount(slots)
+        lately = np.bincount(slots, present & (age < _RECENT_CYCLES))
+        is_open = np.bincount(slots, present & (age < _OPEN_FOR_GOOD)) == _OPEN_FOR_GOOD
+        for rows, periods in ((seen, chances), (lately, np.minimum(chances, _RECENT_CYCLES))):
+            few = (rows <= _SELDOM * periods) & ~is_open
+            if few.any() and (rate := _absence_rate(rows[~few], periods[~few])) < _OFTEN_ABSENT:
+                seldom |= (few & (bdtr(rows, periods, 1 - rate) < _OTHER_EVIDENCE[1]))[slots]
+    return seldom

@@ -1,14 +1,19 @@
 """The series that a forecast or a backtest works on. A single series is a panel of one."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from monots.timeline.columns import as_pandas
+from monots.timeline.cutoffs import cutoff_of, is_settled, read_until
 from monots.timeline.history import History, is_counts
-from monots.timeline.reader import Reader, ReadOptions, read_one
+from monots.timeline.indexes import clean_index
+from monots.timeline.prepare import read_values
+from monots.timeline.reader import Reader, ReadOptions, one_series
 from monots.timeline.roles import Roles, as_long_table
 from monots.timeline.rows import Rows
 from monots.timeline.survey import Survey
@@ -22,6 +27,7 @@ class Panel(ABC):
     @staticmethod
     def of(data: Any, roles: Roles, options: ReadOptions) -> "Panel":
         """Read a series, a long table or a wide one."""
+        data = as_pandas(data)
         if isinstance(data, pd.Series) and data.index.nlevels > 1:
             data = data.to_frame("y")
         if isinstance(data, pd.DataFrame):
@@ -29,7 +35,8 @@ class Panel(ABC):
             if roles.id is not None:
                 rows = Rows.of(data, roles)
                 return Panel.of_rows(rows, Survey.of(rows), options)
-        return _OneSeries(read_one(data, roles, options))
+        y, covariates = one_series(data, roles)
+        return _OneSeries(options.read(y, covariates), y, options)
 
     @staticmethod
     def of_rows(rows: Rows, survey: Survey, options: ReadOptions) -> "Panel":
@@ -72,14 +79,24 @@ class Panel(ABC):
     def scored_periods(self) -> pd.Index:
         """The periods from the first value to the last that is scored, which hold a backtest's cutoffs."""
 
+    @property
+    @abstractmethod
+    def last_observed(self) -> Any:
+        """The latest date at which any series of the whole table has a value; None if there is none."""
+
+    @abstractmethod
     def until(self, position: int, whole: History, stop: int) -> History:
-        """What a forecaster had of ``whole``, the series at ``position``, after its period ``stop - 1``."""
-        return whole.window(0, stop)
+        """What a forecaster had of ``whole``, the series at ``position``, after its period ``stop - 1``.
+
+        It has the timeline of ``whole``, unless the rows up to then showed another calendar.
+        """
 
 
 @dataclass(frozen=True, eq=False)
 class _OneSeries(Panel):
     whole: History
+    source: Any
+    options: ReadOptions
     single = True
 
     @property
@@ -103,12 +120,35 @@ class _OneSeries(Panel):
     def scored_periods(self) -> pd.Index:
         return _observed_span(self.whole)
 
+    @property
+    def last_observed(self) -> Any:
+        return next(iter(self.scored_periods()[-1:]), None)
+
+    def until(self, position: int, whole: History, stop: int) -> History:
+        if self._rows is None:
+            return whole.window(0, stop)
+        rows, distinct = self._rows
+        cutoff = cutoff_of(whole, stop)[0]
+        if is_settled(whole, stop, distinct.searchsorted(cutoff, "right")):
+            return whole.window(0, stop)
+        return read_until(whole, stop, rows.iloc[: rows.index.searchsorted(cutoff, "right")], self.options)
+
+    @cached_property
+    def _rows(self) -> tuple[pd.Series, pd.Index] | None:
+        """The rows in order of date, and their distinct dates; None for values that came without any."""
+        index, values, _ = (None, None, "") if self.source is self.whole else read_values(self.source, None)
+        if index is None:
+            return None
+        rows = pd.Series(values, clean_index(index)).sort_index(kind="stable")
+        return rows, rows.index.unique()
+
 
 @dataclass(frozen=True, eq=False)
 class _ManySeries(Panel):
     rows: Rows
     reader: Reader
     survey: Survey
+    _earlier: dict[Any, Reader] = field(default_factory=dict)
     single = False
 
     @property
@@ -133,6 +173,23 @@ class _ManySeries(Panel):
         if self.series == len(self) == 1:
             return _observed_span(self.history(0))
         return self.reader.scored_periods(self.survey)
+
+    @property
+    def last_observed(self) -> Any:
+        return next(iter(self.survey.dates.index[self.survey.dates["values"] > 0][-1:]), None)
+
+    def until(self, position: int, whole: History, stop: int) -> History:
+        cutoff, (first, last) = cutoff_of(whole, stop)[0], self.rows.bounds[position : position + 2]
+        codes = self.rows.codes[first:last]
+        codes = codes[: codes.searchsorted(self.rows.dates.searchsorted(cutoff, "right"))]
+        if is_settled(whole, stop, np.count_nonzero(np.diff(codes)) + 1):
+            return whole.window(0, stop)
+        if cutoff not in self._earlier:
+            self._earlier[cutoff] = Reader.of(self.survey.until(cutoff), self.reader.options)
+        reader, dates = self._earlier[cutoff], self.rows.dates.take(codes)
+        rows = pd.Series(read_values(self.rows.y[first : first + len(codes)], None)[1], dates)
+        shared = None if reader.positions(dates) is None else reader.timeline
+        return read_until(whole, stop, rows, reader.options, shared)
 
 
 def _observed_span(history: History) -> pd.Index:

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Floats, Ints
-from monots.errors import DataError, Message, notice
+from monots.errors import DataError, Message, Option, notice
 from monots.timeline.base import Timeline
-from monots.timeline.columns import as_array, numbers
+from monots.timeline.columns import as_array, as_pandas, numbers
 from monots.timeline.covariates import Aligner, Column, constant_exposure, weigh
 from monots.timeline.duplicates import REPEAT_ADVICE, combine, require_copies
-from monots.timeline.frequency import place
+from monots.timeline.frequency import place_usual
 from monots.timeline.gaps import carry_over_zeros, settle_absent
 from monots.timeline.history import History
 from monots.timeline.indexes import is_partial, is_row_numbers, label_text
@@ -68,8 +68,18 @@ def prepare(
     check_option("missing", missing, MISSING)
     check_option("aggregate", aggregate, (*AGGREGATES, "count"))
     index, values, name = read_values(y, name)
-    timeline, rows = place(pd.RangeIndex(len(values)) if index is None else index, freq, missing, values)
-    positions, values = one_row_a_period(rows, values, aggregate, name, timeline)
+    labels = pd.RangeIndex(len(values)) if index is None else index
+    timeline, rows, usual = place_usual(labels, freq, missing, values)
+    if not usual.all():
+        notice(
+            f"{name!r} is read as {timeline.description}. Its rows at times when it is seldom open "
+            f"({np.sum(~usual):,}, first {label_text(labels, int(usual.argmin()))}) are not fitted. To "
+            "forecast such times too, set ",
+            Option("missing", "zero"),
+            ".",
+        )
+        rows[~usual], values = -1, values[usual]
+    positions, values = one_row_a_period(rows[usual], values, aggregate, name, timeline)
     if np.isnan(values).all():
         raise DataError(f"{name!r} has no values: every one is NaN.")
     n = int(positions[-1]) + 1
@@ -100,15 +110,16 @@ def read_values(y: Any, name: str | None) -> tuple[pd.Index | None, Floats, str]
             f"Give the data, not their name, {str(y)!r:.60}. monots.read_series reads a file, and "
             "monots.load_dataset a bundled data set."
         )
-    if isinstance(y, Mapping):
+    if isinstance(y := as_pandas(y), Mapping):
         y = pd.Series(y)
     elif not isinstance(y, pd.Series | pd.DataFrame):
         y = as_array(y, "the series")
     if y.ndim == 2:
         if y.shape[1] != 1:
             raise DataError(
-                f"A series is one column, and this has {y.shape[1]:,}. Pick one and index it by date, as in "
-                'table.set_index("date")["cases"], or give a long table with the columns unique_id, ds and y.'
+                f"A series is one column, and this has {y.shape[1]:,}. For a whole table, call "
+                "monots.forecast(table, h, model=model). To fit one series, pick its rows and index its "
+                'values by date, as in table[table["unique_id"] == "A"].set_index("ds")["y"].'
             )
         y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
     index = y.index if isinstance(y, pd.Series) else None
@@ -164,12 +175,12 @@ def _with_covariates(history: History, aligner: Aligner, known: Any, past: Any, 
             values[:n] = carry_over_zeros(values[:n], np.bincount(aligner.rows, minlength=n) == 0, what)
         return values
 
+    given = aligner.columns(known, "known")
+    events = frozenset(name for name, column in given.items() if column.lists_events(aligner.rows))
+    given |= {name: given[name].with_quiet_periods(n) for name in events}
     ahead, behind = (
-        {
-            name: covariate(column, f"The {role} covariate {name!r}")
-            for name, column in aligner.columns(data, role).items()
-        }
-        for role, data in (("known", known), ("past", past))
+        {name: covariate(column, f"The {role} covariate {name!r}") for name, column in columns.items()}
+        for role, columns in (("known", given), ("past", aligner.columns(past, "past")))
     )
     if both := sorted(set(ahead) & set(behind)):
         raise DataError(f"{both[0]!r} is in both known= and past=. It is known only if its future is.")
@@ -186,4 +197,5 @@ def _with_covariates(history: History, aligner: Aligner, known: Any, past: Any, 
         past={name: values[:n].copy() for name, values in behind.items()},
         exposure=sizes,
         constant_exposure=constant,
+        events=events,
     )

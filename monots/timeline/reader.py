@@ -55,18 +55,22 @@ class ReadOptions:
         return history.without_last(self.incomplete)
 
 
-def read_one(y: Any, roles: Roles, options: ReadOptions) -> History:
-    """A series by itself, or the only one of a table that ``roles`` describes."""
+def one_series(y: Any, roles: Roles) -> tuple[Any, dict[str, Any]]:
+    """A series by itself, or the only one of a table that ``roles`` describes, with its covariates."""
     if not isinstance(y, pd.DataFrame):
         if (roles.id, roles.time, roles.value) != (None, None, None):
             raise DataError("id=, time= and value= name the columns of a table, and this is a single series.")
-        return options.read(y, roles.covariates)
+        return y, roles.covariates
     dates, given = clean_index(pd.Index(y[roles.time])), y[roles.value].notna().to_numpy()
     table = without_partial_periods(y, roles).set_axis(dates)
     series = table[roles.value]
     if roles.has_future_rows and given.any():
         series = series[dates <= dates[given].max()]
-    return options.read(series, _covariates(roles, table))
+    return series, _covariates(roles, table)
+
+
+def read_one(y: Any, roles: Roles, options: ReadOptions) -> History:
+    return options.read(*one_series(y, roles))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +109,7 @@ class Reader:
         if self.options.aggregate in ("sum", "mean") and values.dtype.kind == "f":
             values = values[np.lexsort((values, table.codes[rows][: len(values)]))]  # rounding follows order
 
-        positions = self._positions(dates)
+        positions = self.positions(dates)
         if positions is None:
             history = self.options.read(pd.Series(values, dates, name=name), covariates)
             if self.timeline and history.timeline.description != self.timeline.description:
@@ -126,7 +130,7 @@ class Reader:
                 )
         return self._on_calendar(name, positions, values, last, covariates)
 
-    def _positions(self, dates: pd.Index) -> Ints | None:
+    def positions(self, dates: pd.Index) -> Ints | None:
         """Where the rows are on the shared calendar; None if the series has another."""
         if self.timeline is None:
             return None

@@ -10,6 +10,7 @@ from monots.arrays import Bools, Ints
 from monots.errors import DataError
 from monots.timeline.indexes import clean_index, is_partial
 from monots.timeline.roles import Roles
+from monots.timeline.spellings import merge_spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,9 @@ class Rows:
         series, ids = _codes(table[roles.id])
         codes, dates = _codes(table[roles.time], as_dates=True)
         _check_shared(roles, table.index, dates)
+        if ids.dtype.kind == "O":
+            series, kept = merge_spellings(series, ids.tolist(), codes)
+            ids = ids.take(kept)
         bounds = np.append(0, np.bincount(series, minlength=len(ids)).cumsum())
         order = np.argsort(series * len(dates) + codes, kind="stable")
         values = table[roles.value]

@@ -89,20 +89,31 @@ class Months:
 
 @dataclass(frozen=True)
 class Opening:
-    """Of every ``cycle`` ticks, which make a week, only ``slots`` are open. A rank counts open ticks."""
+    """Of every ``cycle`` ticks, which make a week, only ``slots`` are open. A rank counts open ticks.
+
+    ``holidays`` are the sorted ticks that are closed although their slots are open.
+    """
 
     cycle: int
     slots: tuple[int, ...]
+    holidays: tuple[int, ...] = ()
 
     @cached_property
     def _slots(self) -> Ints:
         return np.array(self.slots, np.int64)
 
+    @cached_property
+    def _holidays(self) -> Ints:
+        return np.array(self.holidays, np.int64)
+
     def ticks(self, ranks: Ints) -> Ints:
-        weeks, slot = np.divmod(ranks, len(self.slots))
+        weeks, slot = np.divmod(ranks + self.holidays_before(ranks), len(self.slots))
         return weeks * self.cycle + self._slots[slot]
 
     def ranks(self, ticks: Ints) -> Ints:
         """A closed tick has the rank of the next open one."""
         weeks, slot = np.divmod(ticks, self.cycle)
-        return weeks * len(self.slots) + np.searchsorted(self._slots, slot)
+        return weeks * len(self.slots) + self._slots.searchsorted(slot) - self._holidays.searchsorted(ticks)
+
+    def holidays_before(self, ranks: Ints) -> Ints:
+        return self.ranks(self._holidays).searchsorted(ranks, side="right")

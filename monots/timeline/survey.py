@@ -1,7 +1,7 @@
 """What the series of a panel have in common, from tallies that add up over any split of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from monots.errors import DataError
 from monots.timeline.base import Timeline
-from monots.timeline.frequency import place
+from monots.timeline.frequency import place_usual
 from monots.timeline.history import not_counts
 from monots.timeline.rows import Rows
 
@@ -43,6 +43,9 @@ class Survey:
         dates = pd.concat([part.dates for part in parts]).groupby(level=0).sum()
         return cls(dates, sum(part.series for part in parts), all(part.counts for part in parts))
 
+    def until(self, cutoff: Any) -> "Survey":
+        return replace(self, dates=self.dates.loc[:cutoff])
+
     def calendar(self, freq: Any, missing: str | None) -> tuple[Timeline | None, pd.Index]:
         """The calendar of all the dates, or of the usual ones if strays distort it, with its periods."""
         rows = self.dates["rows"]
@@ -50,10 +53,10 @@ class Survey:
         best_fill = 0.0
         for dates in (rows.index, rows.index[2 * rows > rows.max()]):
             try:
-                timeline, positions = place(dates, freq, missing)
+                timeline, positions, usual = place_usual(dates, freq, missing)
             except DataError:
                 continue
-            span = int(positions[-1]) + 1
+            dates, span = dates[usual], int(positions[usual][-1]) + 1
             if len(dates) / span > 2 * best_fill and 2 * rows[dates].sum() > rows.sum():
                 best, best_fill = (timeline, timeline.labels(0, span)), len(dates) / span
             if best_fill > 0.5:

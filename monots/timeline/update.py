@@ -52,6 +52,7 @@ def extend(history: History, y: Any, *, known: Any = None, past: Any = None, exp
 
     aligner = Aligner(timeline, rows, stop, index)
     ahead = aligner.columns(known, "known", _known_kinds(history))
+    history = _up_to_last_event(history, ahead, stop)
     behind = aligner.columns(past, "past", dict.fromkeys(history.past, False))
     sizes = _later_exposure(history, aligner, exposure, n, stop)
     wanted = np.flatnonzero(~np.isnan(merged[n:])) + n
@@ -96,10 +97,12 @@ def with_future(history: History, h: int, *, known: Any = None, exposure: Any = 
     """
     check_horizon(h)
     n = len(history)
+    history = history.with_no_more_events(n + h)
     if known is not None or exposure is not None or history.constant_exposure is not None:
         aligner = Aligner(history.timeline, n + np.arange(h), n + h, exact=True)
         columns = aligner.columns(known, "known", _known_kinds(history))
         ahead = {name: column.since(n) for name, column in columns.items()}
+        history = _up_to_last_event(history, ahead, n + h)
         history = replace(
             history,
             known=_merged(history.known, ahead, n),
@@ -112,6 +115,11 @@ def with_future(history: History, h: int, *, known: Any = None, exposure: Any = 
 
 def _known_kinds(history: History) -> dict[str, bool]:
     return dict.fromkeys(history.known, False) | dict.fromkeys(history.factors, True)
+
+
+def _up_to_last_event(history: History, given: Mapping[str, Column], stop: int) -> History:
+    ends = [int(column.positions.max(initial=0)) + 1 for column in given.values()]
+    return history.with_no_more_events(max([stop, *ends]))
 
 
 def _merged(olds: Mapping[str, NDArray[Any]], given: Mapping[str, Column], n: int) -> dict[str, NDArray[Any]]:
