@@ -76,7 +76,7 @@ def backtest(
     scoring: options.Scoring,
     output: options.RunOutput,
     modelling: options.Modelling,
-    reading: options.Reading,
+    reading: options.FileOptions,
 ) -> None:
     """Find out which model would have forecast best.
 
@@ -102,7 +102,7 @@ def forecast(
     output: options.RunOutput,
     hub: options.Hub,
     modelling: options.Modelling,
-    reading: options.Reading,
+    reading: options.FileOptions,
 ) -> None:
     """Forecast each series, with quantiles.
 
@@ -124,7 +124,7 @@ def test(
     testing: options.Testing,
     output: options.RunOutput,
     modelling: options.Modelling,
-    reading: options.Reading,
+    reading: options.FileOptions,
 ) -> None:
     """Test if a series is monotone in its lag, time or a covariate.
 
@@ -141,7 +141,7 @@ def test(
     "monots read orders.csv --freq D --tz Europe/Berlin --output daily.csv",
     "monots read ILINet.csv --id REGION --value ILITOTAL --weeks mmwr",
 )
-def read(file: options.Source, reading: options.Reading, output: options.Output) -> None:
+def read(file: options.Source, reading: options.FileOptions, output: options.Output) -> None:
     """Print a file as the tidy table that was understood."""
     from monots.cli.source import run
 

@@ -7,7 +7,7 @@ import pandas as pd
 from monots import api
 from monots.cli.messages import compiling_notice, say
 from monots.cli.models import full_name, numbers, parse_models, run_settings, with_settings
-from monots.cli.options import Forecasting, Modelling, Reading, RunOutput, Scoring, Windows
+from monots.cli.options import FileOptions, Forecasting, Modelling, RunOutput, Scoring, Windows
 from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.errors import DataError, FitError
@@ -28,7 +28,7 @@ def run(
     scoring: Scoring,
     output: RunOutput,
     modelling: Modelling,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     delivery = Delivery(output, file, modelling.known_file, report=scoring.report)
     if scoring.table not in TABLES:

@@ -7,7 +7,7 @@ import pandas as pd
 import monots
 from monots.cli.messages import compiling_notice
 from monots.cli.models import parse_models, run_settings, with_settings
-from monots.cli.options import Extras, Forecasting, Hub, Modelling, Reading, RunOutput
+from monots.cli.options import Extras, FileOptions, Forecasting, Hub, Modelling, RunOutput
 from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.distributions.forecast import Forecast
@@ -26,7 +26,7 @@ def run(
     output: RunOutput,
     hub: Hub,
     modelling: Modelling,
-    reading: Reading,
+    reading: FileOptions,
 ) -> None:
     delivery = Delivery(output, file, modelling.known_file)
     _check_choices(forecasting, extras, hub)

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 import monots
-from monots.cli.options import Forecasting, Modelling, Reading, Texts
+from monots.cli.options import FileOptions, Forecasting, Modelling, Texts
 from monots.distributions.levels import DEFAULT_LEVELS, check_levels
 from monots.errors import DataError, notice
 from monots.evaluation.run import name_models
@@ -65,7 +65,7 @@ def with_settings(
     return changed
 
 
-def run_settings(forecasting: Forecasting, modelling: Modelling, reading: Reading) -> dict[str, Any]:
+def run_settings(forecasting: Forecasting, modelling: Modelling, reading: FileOptions) -> dict[str, Any]:
     """The keywords that ``forecast`` and ``backtest`` share."""
     check_horizon(forecasting.horizon)
     levels = numbers(forecasting.levels, "--levels", float) or DEFAULT_LEVELS

@@ -8,7 +8,7 @@ import pandas as pd
 
 from monots.cli.messages import compiling_notice, with_flags
 from monots.cli.models import parse_season
-from monots.cli.options import Modelling, Reading, RunOutput, Testing, listed
+from monots.cli.options import FileOptions, Modelling, RunOutput, Testing, listed
 from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.diagnostics import ShapeTest, shape_tests
@@ -17,8 +17,8 @@ from monots.estimators.monotonicity_result import MonotonicityResult
 from monots.execution.notices import announce
 from monots.panel.pool import check_jobs
 from monots.panel.run import Runner, require_results
-from monots.timeline.records import written
 from monots.timeline.reader import Reader, ReadOptions
+from monots.timeline.records import written
 from monots.timeline.roles import Roles
 from monots.timeline.rows import Rows
 from monots.timeline.survey import Survey
@@ -36,7 +36,7 @@ class ShapeJob:
         return list(shape_tests(self.reader.history(panel, position), **self.settings).values())
 
 
-def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, reading: Reading) -> None:
+def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, reading: FileOptions) -> None:
     delivery = Delivery(output, file, modelling.known_file)
     check_jobs(modelling.jobs)
     settings = {
@@ -69,7 +69,7 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
     delivery.send(_for_people(rows) if delivery.for_people else rows, remarks=remarks)
 
 
-def _with_columns(modelling: Modelling, testing: Testing, reading: Reading) -> Modelling:
+def _with_columns(modelling: Modelling, testing: Testing, reading: FileOptions) -> Modelling:
     """Have every column that is to be tested read, without its being named twice."""
     known, past = listed(modelling.known), listed(modelling.past)
     for name in (*listed(testing.against), *listed(reading.covariates)):

@@ -26,7 +26,7 @@ Source = Annotated[
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileOptions:
     """Reading the file (columns are found if there is one sensible reading)"""
 
     time: Annotated[Texts, _option("COLUMNS", "The dates, or parts such as YEAR,WEEK.", "--time")] = None

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from monots.cli.messages import say
-from monots.cli.options import Modelling, Output, Reading, listed
+from monots.cli.options import FileOptions, Modelling, Output, listed
 from monots.cli.output import Delivery
 from monots.datasets import CATALOGUE, load_dataset
 from monots.errors import DataError, notice
@@ -18,7 +18,7 @@ from monots.reading.options import Options
 from monots.reading.pipeline import read_covariates
 
 
-def run(file: str, reading: Reading, output: Output) -> None:
+def run(file: str, reading: FileOptions, output: Output) -> None:
     delivery = Delivery(output, file)
     table = load(file, reading)
     if table.attrs.get("partial") and delivery.format in ("csv", "json"):
@@ -28,7 +28,7 @@ def run(file: str, reading: Reading, output: Output) -> None:
     delivery.send(table, exact=True)
 
 
-def load(file: str, reading: Reading, covariates: Sequence[str] = ()) -> pd.DataFrame:
+def load(file: str, reading: FileOptions, covariates: Sequence[str] = ()) -> pd.DataFrame:
     """Read a file or a data set, and say what was understood."""
     given = asdict(reading)
     series = given.pop("series")
@@ -40,7 +40,9 @@ def load(file: str, reading: Reading, covariates: Sequence[str] = ()) -> pd.Data
     return _only(found.table, series) if series else found.table
 
 
-def load_with_roles(file: str, reading: Reading, modelling: Modelling) -> tuple[pd.DataFrame, dict[str, Any]]:
+def load_with_roles(
+    file: str, reading: FileOptions, modelling: Modelling
+) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and the keywords that tell ``forecast`` and ``backtest`` what its columns are."""
     known, past, exposure = listed(modelling.known), listed(modelling.past), modelling.exposure
     columns = [*known, *past, *filter(None, [exposure])]
@@ -56,7 +58,7 @@ def load_with_roles(file: str, reading: Reading, modelling: Modelling) -> tuple[
     return load(file, reading, columns), roles
 
 
-def _known_table(file: str, columns: list[str], reading: Reading) -> pd.DataFrame:
+def _known_table(file: str, columns: list[str], reading: FileOptions) -> pd.DataFrame:
     """Covariates by date, from a file that is taken to be written as the main one is."""
     spelling = ("encoding", "date_order", "decimal", "weeks", "tz")
     options: dict[str, Any] = {name: getattr(reading, name) for name in spelling}

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.errors import DataError
+from monots.errors import DataError, Message, Option
 from monots.reading.cell_types import DateFields, date_fields
 from monots.reading.options import Options
 from monots.reading.words import PART_NAMES, mentions, plain
@@ -81,7 +81,14 @@ def _one_form(texts: Sequence[str], refuse: Refuse) -> list[DateFields]:
     fields = []
     for i, text in enumerate(texts):
         if (field := date_fields(text)) is None:
-            raise refuse(i, "is not a date in a known form. Mend it, or give the form with date_format=.")
+            raise refuse(
+                i,
+                Message(
+                    "is not a date in a known form. Mend it, or give the form with ",
+                    Option("date_format"),
+                    ".",
+                ),
+            )
         fields.append(field)
     forms = [field[1:] for field in fields]
     usual = forms.index(Counter(forms).most_common(1)[0][0])
@@ -111,7 +118,14 @@ def _years_after_months(numbers: NDArray, refuse: Refuse) -> NDArray:
     """In Jan-20, Feb-20 the number is a year. In Jan 20, Jan 21 it is a day."""
     new_months = sum(a != b for a, b in pairwise(numbers[:, 0]))
     if 2 * new_months < len(numbers):
-        raise refuse(0, "has no year, or has one that could be a day. Add the year, or set date_format=.")
+        raise refuse(
+            0,
+            Message(
+                "has no year, or has one that could be a day. Add the year, or set ",
+                Option("date_format"),
+                ".",
+            ),
+        )
     return _full_years(numbers[:, 1])
 
 
@@ -150,8 +164,14 @@ def _likeliest(valid: dict[str, Days], timed: bool, refuse: Refuse) -> Days:
     rivals = {order: valid[order] for order in regular or valid}
     a, b, *_ = rivals.values()
     i = int((a != b).argmax())
-    choices = " or ".join(f"{days[i]} (date_order={order!r})" for order, days in rivals.items())
-    raise refuse(i, f"could be {choices}, and the other dates do not settle it. Set date_order=.")
+    choices = [Message(f"{days[i]} (", Option("date_order", order), ")") for order, days in rivals.items()]
+    either = [part for choice in choices for part in (" or ", choice)][1:]
+    raise refuse(
+        i,
+        Message(
+            "could be ", *either, ", and the other dates do not settle it. Set ", Option("date_order"), "."
+        ),
+    )
 
 
 def _is_regular(days: Days) -> bool:
@@ -180,14 +200,23 @@ def _weeks(numbers: NDArray, name: str, is_iso: bool, options: Options, refuse: 
     if system is None:
         raise refuse(
             0,
-            "is a week number, which can count ISO weeks (Monday to Sunday) or the US CDC's MMWR weeks "
-            "(Sunday to Saturday). Set weeks='iso' or weeks='mmwr'.",
+            Message(
+                "is a week number, which can count ISO weeks (Monday to Sunday) or the US CDC's MMWR weeks "
+                "(Sunday to Saturday). Set ",
+                Option("weeks", "iso"),
+                " or ",
+                Option("weeks", "mmwr"),
+                ".",
+            ),
         )
     days = [_day_of_week(system, *week) for week in numbers.tolist()]
     if None in days:
         year, number = numbers[days.index(None), :2]
         raise refuse(
-            days.index(None), f"is no {system.upper()} week: {year} has no week {number}. Check weeks=."
+            days.index(None),
+            Message(
+                f"is no {system.upper()} week: {year} has no week {number}. Check ", Option("weeks"), "."
+            ),
         )
     return np.array(days, dtype="datetime64[D]")
 

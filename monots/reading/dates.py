@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Floats, Ints
-from monots.errors import DataError
+from monots.errors import DataError, Message, Option
 from monots.reading.cell_types import SHAPE, CellType, clock_span, is_missing, normal, unpacked
 from monots.reading.date_formats import Refuse, parse_days
 from monots.reading.numbers import NumberReader
@@ -19,7 +19,9 @@ from monots.reading.words import COUNTER_NAMES, DATE_NAMES, PART_NAMES, is_named
 from monots.timeline.scales import DAY_SECONDS
 
 _SHEET_EPOCH = np.datetime64("1899-12-30", "us")
-_NO_TIME = "holds no time. Fill it in, or set missing='unknown' to leave out such rows."
+_NO_TIME = Message(
+    "holds no time. Fill it in, or set ", Option("missing", "unknown"), " to leave out such rows."
+)
 
 
 def parse_times(table: CellTable, when: TimeColumns) -> pd.Index:
@@ -66,7 +68,7 @@ def _single(table: CellTable, column: CellColumn, *, timed: bool) -> pd.Index:
         stamps = CellColumn(column.name, np.array(texts, dtype=object), options).stamps
         assert stamps is not None
         if stamps.hasnans:
-            fault = f"does not fit date_format={options.date_format!r}."
+            fault = Message("does not fit ", Option("date_format", options.date_format), ".")
             raise _by_text(codes, refuse)(int(stamps.isna().argmax()), fault)
         return stamps[codes]
     if column.kind is CellType.NUMBER:
@@ -250,4 +252,7 @@ def _fractional_years(values: Floats, refuse: Callable[[int, str], DataError]) -
         months = values * 12 - shift
         if values.min() >= 1000 and values.max() <= 2200 and (np.abs(months - months.round()) < 0.1).all():
             return _index((months.round() - 1970 * 12).astype(np.int64).astype("datetime64[M]"))
-    raise refuse(int((values % 1 != 0).argmax()), "is not a date or a whole number of periods. Check time=.")
+    raise refuse(
+        int((values % 1 != 0).argmax()),
+        Message("is not a date or a whole number of periods. Check ", Option("time"), "."),
+    )

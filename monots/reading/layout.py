@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Ints
-from monots.errors import DataError, notice
+from monots.errors import DataError, Option, notice
 from monots.reading.cell_types import CellType, cell_type
 from monots.reading.dates import parse_times
 from monots.reading.ids import candidates_among, ids_of_rows, is_id_by_name, separating_ids
@@ -64,7 +64,9 @@ def understand(table: CellTable) -> Sense:
     table, when, times = dated_rows(table)
     if table.options.freq and not isinstance(times, pd.DatetimeIndex):
         if times.min() < 1000 or times.max() > 9999:
-            raise DataError(f"freq= needs dates, and the periods ({when.description}) are only numbered.")
+            raise DataError(
+                Option("freq"), f" needs dates, and the periods ({when.description}) are only numbered."
+            )
         times = pd.DatetimeIndex((times.to_numpy() - 1970).astype("datetime64[Y]").astype("datetime64[s]"))
     return Sense(table, when, times, _find_layout(table, when, times))
 
@@ -151,7 +153,13 @@ def _across(table: CellTable, when: TimeColumns, ids: list[CellColumn], free: li
 
 def _log(table: CellTable, ids: list[CellColumn], values: list[CellColumn]) -> Layout:
     if table.options.freq is None:
-        raise DataError("Events are counted by period. Give one with freq=, such as freq='D'.")
+        raise DataError(
+            "Events are counted by period. Give one with ",
+            Option("freq"),
+            ", such as ",
+            Option("freq", "D"),
+            ".",
+        )
     return Layout(ids, values, is_log=True)
 
 
@@ -193,8 +201,11 @@ def _require_no_counts(values: list[CellColumn], measures: list[CellColumn], tim
         and (not isinstance(times, pd.DatetimeIndex) or (times == times.normalize()).all())
     ):
         raise DataError(
-            f"The rows look like events, yet column {counts[0].name!r} looks like counts. "
-            f"Set value={counts[0].name!r} to add it up, or layout='events' to count the rows."
+            f"The rows look like events, yet column {counts[0].name!r} looks like counts. Set ",
+            Option("value", counts[0].name),
+            " to add it up, or ",
+            Option("layout", "events"),
+            " to count the rows.",
         )
 
 
@@ -220,10 +231,14 @@ def _require_calendar(times: pd.Index, missing: str | None, *, several_series: b
         if _is_mostly_even(times) or (times == times.normalize()).all():
             raise
         raise DataError(
-            f"The times are not evenly spaced: they begin {', '.join(map(written, times[:3]))}. "
-            "If each row is "
-            "an event, count the rows by period with freq=, such as freq='D', "
-            "or add up a column with value= too."
+            f"The times are not evenly spaced: they begin {', '.join(map(written, times[:3]))}. If each "
+            "row is an event, count the rows by period with ",
+            Option("freq"),
+            ", such as ",
+            Option("freq", "D"),
+            ", or add up a column with ",
+            Option("value"),
+            " too.",
         ) from None
 
 
@@ -241,8 +256,11 @@ def _choose_values(
         likely = _counts_or_totals(table, *likely)
     if len(likely) > 1:
         raise DataError(
-            f"Several columns hold numbers: {listed(measures)}. Choose with value=, "
-            "or set layout='wide' to make a series of each."
+            f"Several columns hold numbers: {listed(measures)}. Choose with ",
+            Option("value"),
+            ", or set ",
+            Option("layout", "wide"),
+            " to make a series of each.",
         )
     return likely
 
@@ -280,7 +298,11 @@ def _nothing_to_read(table: CellTable, free: list[CellColumn]) -> DataError:
         f" Column {c.name!r} has cells like {c.sample[0][:40]!r}." for c in free[-2:] if c.sample
     )
     return DataError(
-        f"No column holds values; the columns are {listed(table.columns, 20)}.{examples} Name one with "
-        "value= "
-        "or, if each row is an event, count the rows with freq=, such as freq='D'."
+        f"No column holds values; the columns are {listed(table.columns, 20)}.{examples} Name one with ",
+        Option("value"),
+        " or, if each row is an event, count the rows with ",
+        Option("freq"),
+        ", such as ",
+        Option("freq", "D"),
+        ".",
     )

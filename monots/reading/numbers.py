@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from monots.arrays import Floats
-from monots.errors import DataError, notice
+from monots.errors import DataError, Message, Option, notice
 from monots.reading.cell_types import FLAG, NUMBER, TYPED, CellType, cell_type, is_missing, normal
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.words import SHEET_ERRORS
@@ -18,12 +18,11 @@ _OTHER = {".": ",", ",": "."}
 _PLAIN = re.compile(r"[-+0-9.eE\n]*")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPELLING = {
-    mark: re.compile(
-        rf"(?:\d*|[1-9]\d{{0,2}}([ '{other}])(?:\d{{2,3}}\1)*\d{{3}})(?:[{mark}]\d*)?",
-    )
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}([ '{other}])(?:\d{{2,3}}\1)*\d{{3}})(?:[{mark}]\d*)?")
     for mark, other in _OTHER.items()
 }
 _SENTINELS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
+_IF_MISSING = Message(" If it marks a missing value, name it in ", Option("na_values"), ".")
 Refuse = Callable[[int, str], DataError]
 
 
@@ -48,7 +47,7 @@ class NumberReader:
             if re.fullmatch(r"-?\d+([.,]\d+)?", mark):
                 values[values == float(mark.replace(",", "."))] = np.nan
         if np.isinf(values).any():
-            fault = "is not a finite number. If it marks a missing value, name it in na_values=."
+            fault = Message("is not a finite number.", _IF_MISSING)
             raise self.table.refusal(column, int(np.isinf(values).argmax()), fault, self.when)
         _point_out_sentinel(values, column)
         return values
@@ -75,7 +74,7 @@ class NumberReader:
         for i, text in enumerate(_without_flags(texts, column)):
             cell = NUMBER.fullmatch(text)
             if not cell or not _is_well_signed(cell):
-                raise refuse(i, "is not a number. If it marks a missing value, name it in na_values=.")
+                raise refuse(i, Message("is not a number.", _IF_MISSING))
             cells.append(cell)
         _require_one_unit(cells, column, refuse)
         digits = [cell["digits"] for cell in cells]
@@ -85,7 +84,12 @@ class NumberReader:
         for i, cell in enumerate(cells):
             if not _SPELLING[mark].fullmatch(cell["digits"]):
                 raise refuse(
-                    i, f"is not a number where {mark!r} is the decimal mark. Mend it, or set decimal=."
+                    i,
+                    Message(
+                        f"is not a number where {mark!r} is the decimal mark. Mend it, or set ",
+                        Option("decimal"),
+                        ".",
+                    ),
                 )
             size = float(cell["digits"].translate(strip) + (cell["exponent"] or ""))
             values.append(
@@ -113,14 +117,20 @@ class NumberReader:
             if mark != self.table.decimal:
                 notice(
                     f"{digits[unclear[0]]!r} in column {column.name!r} is read with a comma between "
-                    "thousands. "
-                    "If that is a decimal comma, set decimal=','."
+                    "thousands. If that is a decimal comma, set ",
+                    Option("decimal", ","),
+                    ".",
                 )
             return self.table.decimal
         raise refuse(
             unclear[0],
-            f"could have a decimal mark or a mark between thousands. Set decimal={mark!r} for the first, "
-            f"or decimal={_OTHER[mark]!r} for the second.",
+            Message(
+                "could have a decimal mark or a mark between thousands. Set ",
+                Option("decimal", mark),
+                " for the first, or ",
+                Option("decimal", _OTHER[mark]),
+                " for the second.",
+            ),
         )
 
     def _survey(self) -> set[str]:
@@ -182,9 +192,11 @@ def _require_one_unit(cells: list[re.Match[str]], column: CellColumn, refuse: Re
         if unit != usual and not one_currency and (unit or cells[i]["digits"].strip("0.,")):
             raise refuse(
                 i,
-                "is not a number like the others, which have "
-                f"{f'the unit {usual!r}' if usual else 'no unit'}. "
-                "If it marks a missing value, name it in na_values=.",
+                Message(
+                    "is not a number like the others, which have "
+                    f"{f'the unit {usual!r}' if usual else 'no unit'}.",
+                    _IF_MISSING,
+                ),
             )
     if usual.isalpha():
         notice(f"The numbers in column {column.name!r} are read without their unit, {usual!r}.")
@@ -194,6 +206,8 @@ def _point_out_sentinel(values: Floats, column: CellColumn) -> None:
     lowest = np.fmin.reduce(values, initial=0)
     if lowest in _SENTINELS and np.min(values, where=values > lowest, initial=0) > lowest / 2:
         notice(
-            f"Column {column.name!r} holds {lowest:g}, far below its other values. "
-            f"If that marks a missing value, set na_values='{lowest:g}'."
+            f"Column {column.name!r} holds {lowest:g}, far below its other values. If that marks a "
+            "missing value, set ",
+            Option("na_values", f"{lowest:g}"),
+            ".",
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.timeline.bins import Bins, parse_bins
 from monots.timeline.prepare import AGGREGATES, MISSING, check_option
 
@@ -70,5 +70,7 @@ def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise DataError(f"tz={name!r} is not a time zone. Give a name such as 'Europe/Berlin'.") from None
+        raise DataError(
+            Option("tz", name), " is not a time zone. Give a name such as 'Europe/Berlin'."
+        ) from None
     return name

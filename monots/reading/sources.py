@@ -14,7 +14,7 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from monots import limits
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.reading.delimited import DelimitedText
 from monots.reading.frames import read_frame, read_parquet
 from monots.reading.options import Options
@@ -92,15 +92,18 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         try:
             return data.decode(encoding)
         except (UnicodeError, LookupError) as error:
-            raise DataError(f"The file cannot be read with encoding={encoding!r}: {error}.") from None
+            raise DataError(
+                "The file cannot be read with ", Option("encoding", encoding), f": {error}."
+            ) from None
     # A table is not prose, so however untidy it looks is no reason to reject an encoding.
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best()
     if match is None or match.encoding == "cp1252":
         _require_no_damaged_utf8(data)
     if match is None:
         raise DataError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with encoding=, "
-            "or save it as UTF-8."
+            "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with ",
+            Option("encoding"),
+            ", or save it as UTF-8.",
         )
     return str(match)
 
@@ -115,6 +118,8 @@ def _require_no_damaged_utf8(data: bytes) -> None:
         at = text.index("\ufffd")
         line, near = text.count("\n", 0, at) + 1, text[max(at - 20, 0) : at + 20]
         raise DataError(
-            f"The file is UTF-8 except for a stray byte in line {line:,}, near {near!r} ({stray:,} in all). "
-            "Mend it or, if the file is in another encoding, name that with encoding=."
+            f"The file is UTF-8 except for a stray byte in line {line:,}, near {near!r} ({stray:,} in "
+            "all). Mend it or, if the file is in another encoding, name that with ",
+            Option("encoding"),
+            ".",
         )

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools, Ints
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.reading.cell_types import SHAPE, CellType, cell_type, cell_type_of_shape, is_missing
 from monots.reading.options import Options
 from monots.reading.timestamps import parse_timestamps
@@ -169,7 +169,7 @@ class CellTable:
         """An error about one cell, to raise; ``beside`` holds the columns that say when the row is."""
         when = f" ({' '.join(other.text(row) for other in beside)})" if beside else ""
         cell = repr(column.text(row)[:80]) if column.text(row) else "the empty cell"
-        return DataError(f"Row {self.rows[row]}{when}, column {column.name!r}: {cell} {fault}")
+        return DataError(f"Row {self.rows[row]}{when}, column {column.name!r}: {cell} ", fault)
 
     def _find(self, name: str, option: str) -> CellColumn:
         for spell in (str, plain):
@@ -179,7 +179,7 @@ class CellTable:
         if name.isdecimal() and 1 <= int(name) <= len(self.columns):
             return self.columns[int(name) - 1]
         raise DataError(
-            f"{option}={name!r} names no single column. The columns are {listed(self.columns, 20)}."
+            Option(option, name), f" names no single column. The columns are {listed(self.columns, 20)}."
         )
 
 

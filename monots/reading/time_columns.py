@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from monots.arrays import Floats
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.reading.cell_types import CellType, cell_type
 from monots.reading.header import is_year
 from monots.reading.table import CellColumn, CellTable, listed
@@ -60,7 +60,8 @@ def find_time_columns(table: CellTable) -> TimeColumns:
             return when
         if options.layout == "dates":
             raise DataError(
-                f"layout='dates' needs dates as column names, and the names are {listed(table.columns)}."
+                Option("layout", "dates"),
+                f" needs dates as column names, and the names are {listed(table.columns)}.",
             )
     parts = _named_parts(_with_year(table.named("time"), free)) if options.time else _found_parts(table, free)
     names = {part: column.name for part, column in parts.items()}
@@ -197,8 +198,9 @@ def _named_parts(columns: list[CellColumn]) -> dict[str, CellColumn]:
     known = ({"date"}, {"year", "quarter"}, {"year", "week"}, {"year", "month"}, {"year", "month", "day"})
     if len(parts) < len(columns) or days not in known:
         raise DataError(
-            f"time= names {listed(columns)}, which do not make up a time. Name a date and a time of day, "
-            "or a year with a quarter, a week, or a month and perhaps a day."
+            Option("time"),
+            f" names {listed(columns)}, which do not make up a time. Name a date and a time of day, or "
+            "a year with a quarter, a week, or a month and perhaps a day.",
         )
     return parts
 
@@ -294,7 +296,7 @@ def _one_date(dates: list[CellColumn]) -> CellColumn:
     ]
     if len(starts) == 1 and len(dates) == 2:
         return starts[0]
-    raise DataError(f"Several columns hold dates: {listed(dates)}. Choose one with time=.")
+    raise DataError(f"Several columns hold dates: {listed(dates)}. Choose one with ", Option("time"), ".")
 
 
 def _numeric_parts(columns: list[CellColumn], named: dict[str, CellColumn]) -> dict[str, CellColumn]:
@@ -346,10 +348,14 @@ def _require_no_stamps(numbers: list[CellColumn], counters: list[CellColumn]) ->
             raise DataError(
                 f"No column is plainly the time. If {column.name!r} holds "
                 f"{'spreadsheet serials' if are_serials else 'Unix times'}, as {column.sample[0]!r} may be, "
-                f"set time={column.name!r}. Otherwise name another column."
+                "set ",
+                Option("time", column.name),
+                ". Otherwise name another column.",
             )
     if options.freq and counters and are_ids:
-        raise DataError(f"No column holds dates, and {counters[0].name!r} numbers the rows. Set time=.")
+        raise DataError(
+            f"No column holds dates, and {counters[0].name!r} numbers the rows. Set ", Option("time"), "."
+        )
 
 
 def _is_long_number(column: CellColumn) -> bool:
@@ -378,8 +384,13 @@ def _no_time(table: CellTable) -> dict[str, CellColumn]:
         if is_named(column.name, DATE_NAMES.union(*PART_NAMES.values())):
             return {"date": column}  # reading it says what is wrong with it
     raise DataError(
-        f"No column holds dates or periods; the columns are {listed(table.columns, 20)}. Name one with time= "
-        "(and its form with date_format=), or name value= alone to take the rows in order."
+        f"No column holds dates or periods; the columns are {listed(table.columns, 20)}. Name one with ",
+        Option("time"),
+        " (and its form with ",
+        Option("date_format"),
+        "), or name ",
+        Option("value"),
+        " alone to take the rows in order.",
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Floats, Ints
-from monots.errors import DataError, notice
+from monots.errors import DataError, Message, Option, notice
 from monots.reading.cell_types import CLOCK
 from monots.reading.date_formats import Refuse
 from monots.reading.options import Options
@@ -74,12 +74,16 @@ def with_offsets(wall: pd.DatetimeIndex, ahead: Floats, options: Options, refuse
         return wall
     if options.freq is None or options.freq.within_day:
         notice(
-            "The times have several offsets from UTC, and are given in UTC. Set tz= to keep the local clock."
+            "The times have several offsets from UTC, and are given in UTC. Set ",
+            Option("tz"),
+            " to keep the local clock.",
         )
         return instants
     zone = _SUMMER_TIME_ZONES.get(ahead.min() / 3600)
     if zone is None or (instants.tz_convert(zone).tz_localize(None) != wall).any():
-        fault = "has another offset from UTC than the first row. Set tz= to say whose days count."
+        fault = Message(
+            "has another offset from UTC than the first row. Set ", Option("tz"), " to say whose days count."
+        )
         raise refuse(int((ahead != ahead[0]).argmax()), fault)
     return instants.tz_convert(zone)
 
@@ -91,7 +95,9 @@ def localized(wall: pd.DatetimeIndex, series: Ints, zone: Any, *, one_each: bool
     """
     early = wall.tz_localize(zone, ambiguous=np.ones(len(wall), bool), nonexistent="NaT")
     if early.hasnans:
-        raise DataError(f"{wall[early.isna()][0]} never showed on a clock in {zone}. Check tz=.")
+        raise DataError(
+            f"{wall[early.isna()][0]} never showed on a clock in {zone}. Check ", Option("tz"), "."
+        )
     late = wall.tz_localize(zone, ambiguous=np.zeros(len(wall), bool))
     twice = np.flatnonzero(early != late)[:: 1 if wall[0] <= wall[-1] else -1]
     rows = pd.DataFrame(

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from monots.errors import DataError
+from monots.errors import DataError, Option
 
 _ISO_STAMP = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z| UTC|\+00:?00)?")
 
@@ -18,7 +18,7 @@ def parse_timestamps(cells: Any, sample: Sequence[str], date_format: str | None)
         try:
             return pd.to_datetime(cells, format=date_format, errors="coerce", utc="%z" in date_format)
         except (ValueError, re.error) as error:
-            raise DataError(f"date_format={date_format!r} cannot be used: {error}") from None
+            raise DataError(Option("date_format", date_format), f" cannot be used: {error}") from None
     forms = Counter(map(_iso_form, sample))
     form = max(forms, key=forms.__getitem__, default=None)
     if form is None:

@@ -10,7 +10,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from monots import limits
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.reading.cell_types import TYPED, CellType, cell_type
 from monots.reading.header import HEAD_ROWS, find_header, is_year
 from monots.reading.options import Options
@@ -67,7 +67,9 @@ def _sheet_names(book: CalamineWorkbook, options: Options) -> list[str]:
     found = [name for name in names if name.casefold() == asked.casefold()]
     found += [name for number, name in enumerate(names, 1) if str(number) == asked]
     if not found:
-        raise DataError(f"sheet={options.sheet!r} is none of the sheets {names}, which count from 1.")
+        raise DataError(
+            Option("sheet", options.sheet), f" is none of the sheets {names}, which count from 1."
+        )
     return found[:1]
 
 
@@ -103,8 +105,10 @@ def _sheet_with_table(sheets: dict[str, list[list[str]]], options: Options) -> s
     tables = [name for name, size in sizes.items() if size > 3]
     if len(tables) > 1:
         raise DataError(
-            f"Several sheets hold a table: {', '.join(map(repr, tables))}. Choose one with sheet=."
+            f"Several sheets hold a table: {', '.join(map(repr, tables))}. Choose one with ",
+            Option("sheet"),
+            ".",
         )
     if not sizes:
-        raise DataError("The spreadsheet has no visible sheet. Name one with sheet=.")
+        raise DataError("The spreadsheet has no visible sheet. Name one with ", Option("sheet"), ".")
     return max(sizes, key=sizes.__getitem__)
