@@ -28,7 +28,7 @@ _HOMES = {
     "INGARCH": "models.baselines",
     "Naive": "models.baselines",
     "Backtest": "evaluation",
-    "PanelForecast": "panel",
+    "PanelForecast": "evaluation",
     "forecast": "api",
     "backtest": "api",
 }
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from monots.estimators.monotonicity import monotonicity_test as monotonicity_test
     from monots.estimators.posterior import ProjectionPosterior as ProjectionPosterior
     from monots.evaluation import Backtest as Backtest
+    from monots.evaluation import PanelForecast as PanelForecast
     from monots.models.auto import AutoMonotone as AutoMonotone
     from monots.models.baselines import INGARCH as INGARCH
     from monots.models.baselines import GaussianAR as GaussianAR
@@ -58,7 +59,6 @@ if TYPE_CHECKING:
     from monots.models.baselines import PoissonAR as PoissonAR
     from monots.models.bayes import BayesIsotonicAR as BayesIsotonicAR
     from monots.models.isotonic import IsotonicAR as IsotonicAR
-    from monots.panel import PanelForecast as PanelForecast
     from monots.reading import count_events as count_events
     from monots.reading import read_series as read_series
     from monots.simulation import simulate as simulate

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Hashable
 from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,15 @@ from numpy.typing import ArrayLike
 import monots
 from monots.distributions.levels import DEFAULT_LEVELS, HUB_LEVELS, check_levels
 from monots.errors import DataError, notice
+from monots.evaluation import PanelForecast
+from monots.evaluation.backtesting import BacktestJob, name_models
+from monots.evaluation.driver import history_of, pooling_rounds, run
+from monots.evaluation.forecasting import ForecastJob
 from monots.evaluation.plan import Plan
-from monots.evaluation.run import Trial, backtest_history, name_models
+from monots.execution.local import LocalExecutor, check_jobs
 from monots.limits import check_horizon, check_whole
-from monots.panel.jobs import BacktestJob, ForecastJob
-from monots.panel.pool import check_jobs
-from monots.panel.run import backtest_panel, forecast_panel
-from monots.protocol import Model, as_array_model, name_of
-from monots.timeline import History, is_counts
-from monots.timeline.reader import Reader, ReadOptions, read_one
-from monots.timeline.roles import Roles, as_long_table
-from monots.timeline.rows import Rows
-from monots.timeline.survey import Survey
+from monots.protocol import Model, name_of
+from monots.timeline import Panel, ReadOptions, Roles
 
 
 def forecast(
@@ -102,22 +100,23 @@ def forecast(
     checked = _check(h, seed, n_jobs, levels)
     chosen = monots.AutoMonotone() if model is None else model
     (chosen,) = _with_holidays({name_of(chosen): chosen}, holidays).values()
-    fitter = as_array_model(chosen)
-    layout = Roles(id, time, value, known, past, exposure)
+    rounds = pooling_rounds([chosen])
+    roles = Roles(id, time, value, known, past, exposure)
     options = ReadOptions(missing, aggregate, freq, incomplete, ahead=h)
 
-    def job_for(survey: Survey) -> ForecastJob:
-        return ForecastJob(Reader.of(survey, options), fitter, h, seed, np.union1d(HUB_LEVELS, checked))
+    def job_for(panel: Panel) -> ForecastJob:
+        return ForecastJob.of(panel, chosen, h, seed, np.union1d(HUB_LEVELS, checked))
 
     if _is_dask(y, options):
-        from monots.panel.lazy import forecast_lazily
+        from monots.evaluation.dask_frames import forecast_lazily
 
-        return forecast_lazily(y, layout, job_for, checked)
-    data = _read(y, layout, options)
-    if isinstance(data, History):
-        return fitter.fit_and_forecast(data, h, seed)
-    job = job_for(Survey.of(data))
-    return forecast_panel(data, job, name_of(chosen), tuple(checked.tolist()), n_jobs, progress)
+        return forecast_lazily(y, roles, options, job_for, rounds, checked)
+    panel = Panel.of(y, roles, options)
+    if panel.single:
+        return job_for(panel).forecast(panel, 0)
+    executor = LocalExecutor(panel, n_jobs, progress, "Forecasting")
+    job, outcome = run(executor, job_for(panel), rounds)
+    return PanelForecast(job.name, tuple(checked.tolist()), executor, job, outcome)
 
 
 def backtest(
@@ -193,33 +192,24 @@ def backtest(
     if isinstance(models, int):
         raise DataError(f"The second argument is the models. For the horizon, write h={models}.")
     checked = _check(h, seed, n_jobs, levels)
-    layout = Roles(id, time, value, known, past, exposure)
+    roles = Roles(id, time, value, known, past, exposure)
     options = ReadOptions(missing, aggregate, freq, incomplete)
     plan = Plan(h, window, refit, max(check_whole("gap", gap, 0), incomplete), checked, seed)
     check_horizon(plan.reach)
     given = None if models is None else _with_holidays(name_models(models), holidays)
+    rounds = pooling_rounds((given or default_models(counts=True)).values())
 
-    def line_up(counts: bool) -> dict[str, Model]:
-        return given or _with_holidays(default_models(counts), holidays)
-
-    def job_for(survey: Survey) -> BacktestJob:
-        reader = Reader.of(survey, options)
-        periods = reader.scored_periods(survey)
-        stops = plan.stops(periods, origins, step, survey.series)
-        return BacktestJob(reader, Trial(line_up(survey.counts), plan, periods.take(stops - 1), stops))
+    def job_for(panel: Panel) -> BacktestJob:
+        line_up = given or _with_holidays(default_models(panel.counts), holidays)
+        return BacktestJob.of(panel, line_up, plan, origins, step)
 
     if _is_dask(y, options):
-        from monots.panel.lazy import backtest_lazily
+        from monots.evaluation.dask_frames import backtest_lazily
 
-        return backtest_lazily(y, layout, job_for, checked)
-    data = _read(y, layout, options)
-    if isinstance(data, Rows) and len(data) > 1:
-        return backtest_panel(data, job_for(Survey.of(data)), n_jobs, progress)
-    if isinstance(data, Rows):
-        ids, data = data.ids, Reader.of(Survey.of(data), options).history(data, 0)
-    else:
-        ids = pd.Index([data.name])
-    return backtest_history(data, ids, line_up(is_counts(data, "auto")), plan, origins, step, progress)
+        return backtest_lazily(y, roles, options, job_for, rounds, checked)
+    panel = Panel.of(y, roles, options)
+    job, outcome = run(LocalExecutor(panel, n_jobs, progress, "Backtesting"), job_for(panel), rounds)
+    return job.result(outcome, partial(history_of, panel))
 
 
 def default_models(counts: bool) -> dict[str, Model]:
@@ -269,12 +259,3 @@ def _is_dask(y: Any, options: ReadOptions) -> bool:
     if is_dask and options.aggregate in ("first", "last"):
         raise DataError(f"aggregate={options.aggregate!r} needs an order of rows, which Dask does not keep.")
     return is_dask
-
-
-def _read(y: Any, layout: Roles, options: ReadOptions) -> History | Rows:
-    if isinstance(y, pd.Series) and y.index.nlevels > 1:
-        y = y.to_frame("y")
-    if not isinstance(y, pd.DataFrame):
-        return read_one(y, layout, options)
-    table, layout = as_long_table(y, layout, options.aggregate)
-    return read_one(table, layout, options) if layout.id is None else Rows.of(table, layout)

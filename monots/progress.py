@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[[int], None]]:
-    """Yield a function that counts finished work. Unless told, the bar shows on a terminal only."""
+def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes how much of the total is done. Unless told, the bar shows on a terminal only."""
     if not (sys.stderr is not None and sys.stderr.isatty() if show is None else show):
         yield lambda done: None
         return
@@ -17,4 +17,4 @@ def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda done: bar.advance(task, done)
+        yield lambda done: bar.update(task, completed=done)

@@ -1,13 +1,16 @@
-"""What a model is. Evaluation and panels know this file, and no model."""
+"""What a model is. The driver knows this file, and no model."""
 
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, Self, runtime_checkable
 
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
+from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError
 from monots.timeline import History, extend, prepare, with_future
@@ -119,11 +122,41 @@ class ArrayFitted(ABC):
 
 
 class ArrayModel(ABC):
-    """A model that works on a :class:`History`, behind the pandas method of :class:`Model`."""
+    """A model that works on a :class:`History`, behind the pandas method of :class:`Model`.
+
+    It fits a whole panel at one origin in ``pooling_rounds`` rounds and a last map, and by default in that
+    map alone::
+
+        for _ in range(model.pooling_rounds):
+            model = model.pooled(sum(model.statistics(history) for history in panel))
+        fitted = [model.fit_history(history) for history in panel]
+
+    A round in which fewer than two series give statistics ends the pooling, so a lone series is never
+    pooled.
+    """
 
     @abstractmethod
     def fit_history(self, history: History) -> ArrayFitted:
-        """Learn everything from the first ``len(history)`` periods alone."""
+        """Learn everything from the first ``len(history)`` periods, and from what has been pooled."""
+
+    @property
+    def pooling_rounds(self) -> int:
+        """How many sums over the panel come before the fit. Dask needs to know before it sees any data."""
+        return 0
+
+    def statistics(self, history: History) -> Mapping[Hashable, ArrayLike]:
+        """What one series adds to the panel's sums, such as a Gram matrix; nothing, if it is empty.
+
+        ``history`` ends at its last known value up to the origin, which may be long before the others'.
+        Keys are text, numbers or tuples of them, and series may give different ones. Arrays under one key
+        are padded with zeros to the longest. A series that raises, or gives a number that is not finite, is
+        left out of the sums with a notice, and is still fitted.
+        """
+        return {}
+
+    def pooled(self, totals: Mapping[Hashable, Floats]) -> "ArrayModel":
+        """The model that has learned from those sums. It is sent to every worker, so keep it small."""
+        return self
 
     def fit(
         self, y: Any, *, known: Any = None, past: Any = None, exposure: Any = None, **reading: Any

@@ -12,8 +12,8 @@ from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError, notice
+from monots.evaluation import PanelForecast
 from monots.integrations.hub import check_submission, to_hub
-from monots.panel import PanelForecast
 from monots.timeline.records import written
 
 SCREEN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)

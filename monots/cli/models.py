@@ -9,7 +9,7 @@ import monots
 from monots.cli.options import FileOptions, Forecasting, Modelling, Texts
 from monots.distributions.levels import DEFAULT_LEVELS, check_levels
 from monots.errors import DataError, notice
-from monots.evaluation.run import name_models
+from monots.evaluation.backtesting import name_models
 from monots.features.periods import check_season
 from monots.limits import check_horizon
 

@@ -14,14 +14,11 @@ from monots.cli.source import load_with_roles
 from monots.diagnostics import ShapeTest, shape_tests
 from monots.errors import DataError
 from monots.estimators.monotonicity_result import MonotonicityResult
+from monots.execution.local import LocalExecutor, check_jobs
 from monots.execution.notices import announce
-from monots.panel.pool import check_jobs
-from monots.panel.run import Runner, require_results
-from monots.timeline.reader import Reader, ReadOptions
+from monots.execution.outcome import Advance, Outcome, each_series
+from monots.timeline import Panel, ReadOptions, Roles
 from monots.timeline.records import written
-from monots.timeline.roles import Roles
-from monots.timeline.rows import Rows
-from monots.timeline.survey import Survey
 
 MOST_PLOTS = 12
 _FEATURE = re.compile(r"time|trend|(?:(?P<column>.+) )?lag[ _]?\d*")
@@ -29,11 +26,13 @@ _FEATURE = re.compile(r"time|trend|(?:(?P<column>.+) )?lag[ _]?\d*")
 
 @dataclass(frozen=True)
 class ShapeJob:
-    reader: Reader
     settings: dict[str, Any]
 
-    def __call__(self, panel: Rows, position: int) -> list[ShapeTest]:
-        return list(shape_tests(self.reader.history(panel, position), **self.settings).values())
+    def __call__(self, part: Panel, advance: Advance) -> Outcome[list[ShapeTest]]:
+        return each_series(self._tests, part)
+
+    def _tests(self, panel: Panel, position: int) -> list[ShapeTest]:
+        return list(shape_tests(panel.history(position), **self.settings).values())
 
 
 def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, reading: FileOptions) -> None:
@@ -46,12 +45,12 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
         "season": parse_season(modelling.season or "auto"),
     }
     table, roles = load_with_roles(file, reading, _with_columns(modelling, testing, reading))
-    panel = Rows.of(table, Roles("unique_id", "ds", "y", **roles))
     options = ReadOptions(reading.missing and reading.missing.lower(), None, None, modelling.incomplete)
-    job = ShapeJob(Reader.of(Survey.of(panel), options), settings)
+    panel = Panel.of(table, Roles("unique_id", "ds", "y", **roles), options)
+    executor = LocalExecutor(panel, modelling.jobs, None if len(panel) > 1 else False, "Testing")
     with compiling_notice():
-        outcome = Runner(panel, modelling.jobs, None if len(panel) > 1 else False, "Testing")(job)
-    require_results(outcome)
+        outcome = executor.map(ShapeJob(settings))
+    outcome.require_results()
     announce(outcome.notices)
     delivery.attach_failures(outcome.failure_frame)
 

@@ -68,9 +68,11 @@ def mean_ratio(losses: Floats, baseline: Floats, overlap: int) -> Inference:
 
 def holm(p_values: Floats) -> Floats:
     """P-values adjusted so that the chance of any false finding among them is the one stated."""
+    if len(p_values) < 2:
+        return p_values
     from statsmodels.stats.multitest import multipletests  # slow to load, and no forecast needs it
 
-    return multipletests(p_values, method="holm")[1] if len(p_values) else p_values
+    return multipletests(p_values, method="holm")[1]
 
 
 def share_interval(share: Floats, trials: int) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from monots.errors import DataError, FitError
+from monots.errors import DataError, FitError, Message, PythonOnly
 
 MOST_KINDS_TOLD = 10
 _PARTICULARS = re.compile(r"'[^']*'|\d[\d.,:/ -]*")
@@ -35,16 +35,23 @@ def recording(unique_id: Any, notices: list[Notice]) -> Iterator[None]:
             yield
         finally:
             heard = (Notice(unique_id, str(warning.message), warning.category) for warning in caught)
-            notices.extend(alike[0] for alike in _by_kind(heard))
+            notices.extend(one_of_each(heard))
+
+
+def one_of_each(notices: Iterable[Notice]) -> list[Notice]:
+    """The first notice of each kind, where a kind differs only in names and numbers."""
+    return [alike[0] for alike in _by_kind(notices)]
 
 
 def announce(notices: Iterable[Notice], warn: Callable[..., None] = warnings.warn) -> None:
     """Give one warning for each kind of notice, with the number of other series that it concerns."""
     for alike in _by_kind(notices)[:MOST_KINDS_TOLD]:
         first, others = alike[0], len({notice.unique_id for notice in alike}) - 1
-        more = f" The same goes for {others:,} more series; see .notices." if others else ""
+        more = [f" The same goes for {others:,} more series", PythonOnly("; see .notices"), "."] * bool(
+            others
+        )
         with _RECORDING:
-            warn(first.message + more, first.category, stacklevel=_callers_level())
+            warn(Message(first.message, *more), first.category, stacklevel=_callers_level())
 
 
 def notice_frame(notices: Iterable[Notice]) -> pd.DataFrame:

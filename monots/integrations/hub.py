@@ -9,8 +9,8 @@ import pandas as pd
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import HUB_LEVELS, quantile_column
 from monots.errors import DataError
+from monots.evaluation import PanelForecast
 from monots.evaluation.plan import check_whole
-from monots.panel import PanelForecast
 
 WEEK = pd.Timedelta(days=7)
 NEEDS_WEEKS = "Hub output needs weekly dates. Add the data up by week first, as with freq='W-SAT'."

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import central_levels, quantile_column
 from monots.errors import DataError, notice
-from monots.evaluation import Backtest
-from monots.panel import PanelForecast
+from monots.evaluation import Backtest, PanelForecast
 
 
 def to_nixtla(result: Backtest | Forecast | PanelForecast, level: ArrayLike | None = 95) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from monots.plots.marks import cell_edges, draw_band, draw_observed, is_sparse, 
 from monots.plots.style import BLUE, ORANGE, grid_axes, heading, label, legend, one_axes, value_axis
 
 if TYPE_CHECKING:
-    from monots.panel import PanelForecast
+    from monots.evaluation import PanelForecast
 
 INTERVALS = (0.5, 0.9)
 SHOWN_SERIES = 9

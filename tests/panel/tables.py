@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
 
 
 def long_table(means=None, periods=60, freq="D", start="2021-01-04", seed=0):
@@ -25,3 +27,13 @@ def ragged_table():
 
 def series_of(table, key):
     return table[table.unique_id == key].set_index("ds").y.rename(key)
+
+
+def spread(table, partitions=5):
+    return pytest.importorskip("dask.dataframe").from_pandas(table, npartitions=partitions, sort=False)
+
+
+def assert_same_rows(result, expected):
+    keys = [key for key in ("model", "unique_id", "cutoff", "ds") if key in expected]
+    result, expected = (frame.sort_values(keys, ignore_index=True) for frame in (result, expected))
+    assert_frame_equal(result, expected, check_exact=True, check_dtype=False)

@@ -146,3 +146,15 @@ def test_partial_periods_are_not_fitted_whatever_the_columns_are_called():
     assert_frame_equal(forecast(table).to_frame(), expected)
     assert_frame_equal(forecast(table.rename(columns={"y": "cases"})).to_frame(), expected)
     assert table.y.notna().all()
+
+
+def test_series_that_stopped_on_different_dates_are_pointed_out():
+    table = long_table()
+    ends = table.unique_id.map({"06": 20, "6": 30, "NA": 40, "a": 60})
+    stopped = table[table.groupby("unique_id").cumcount() < ends]
+    with pytest.warns(DataNotice, match="'06' ends at 2021-01-23, before other series.*2 more series"):
+        panel = monots.forecast(stopped, 2, model=Naive())
+    assert list(panel.notices.unique_id) == ["06", "6", "NA"]
+    assert monots.forecast(stopped, 2, model=Naive(), missing="unknown").to_frame().ds.nunique() == 2
+    numbered = stopped.assign(ds=stopped.groupby("unique_id").cumcount())
+    assert monots.forecast(numbered, 2, model=Naive()).notices.empty

@@ -15,7 +15,7 @@ from pandas.testing import assert_frame_equal
 import monots
 from monots import DataError, DataNotice, IsotonicAR, Naive
 from tests.evaluation.naive import Spy
-from tests.panel.tables import long_table, ragged_table
+from tests.panel.tables import assert_same_rows, long_table, ragged_table, spread
 
 pytestmark = pytest.mark.filterwarnings("ignore::monots.DataNotice")
 
@@ -26,16 +26,6 @@ BACKTEST = {"models": [IsotonicAR(), Naive()], "h": 2, "origins": 5}
 
 def forecast(table, model=None, **options):
     return monots.forecast(table, 4, model=model or IsotonicAR(), **options)
-
-
-def spread(table, partitions=5):
-    return pytest.importorskip("dask.dataframe").from_pandas(table, npartitions=partitions, sort=False)
-
-
-def assert_same_rows(result, expected):
-    keys = [key for key in ("model", "unique_id", "cutoff", "ds") if key in expected]
-    result, expected = (frame.sort_values(keys, ignore_index=True) for frame in (result, expected))
-    assert_frame_equal(result, expected, check_exact=True, check_dtype=False)
 
 
 def test_two_workers_and_shuffled_rows_change_nothing():
@@ -118,6 +108,20 @@ def test_dask_takes_other_names_text_dates_and_covariates():
     options = {"id": "store", "known": "price", "levels": [0.2]}
     lazy = forecast(spread(table.set_index("store"), 3), **options)
     assert_same_rows(lazy.compute(), forecast(table, **options).to_frame())
+
+
+@pytest.mark.parametrize("backend", [{}, {"dtype_backend": "pyarrow"}], ids=["numpy", "arrow"])
+@pytest.mark.parametrize("dates", ["DATE", "TIMESTAMP", "zoned"])
+def test_dask_reads_the_dates_of_a_parquet_file(dates, backend, tmp_path):
+    table = long_table()
+    if dates == "zoned":
+        table["ds"] = table.ds.dt.tz_localize("Europe/Berlin")
+    table.assign(ds=table.ds.dt.date if dates == "DATE" else table.ds).to_parquet(tmp_path / "in.parquet")
+    lazy = pytest.importorskip("dask.dataframe").read_parquet(tmp_path / "in.parquet", **backend)
+    assert_same_rows(forecast(lazy).compute(), forecast(table).to_frame())
+    assert_same_rows(
+        monots.backtest(lazy, **BACKTEST).compute(), monots.backtest(table, **BACKTEST).to_frame()
+    )
 
 
 def test_dask_does_not_take_numbered_periods_for_dates():

@@ -1,6 +1,6 @@
 """The forecasts of many series."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
@@ -13,10 +13,11 @@ from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import check_levels, quantile_column
 from monots.errors import FitError
+from monots.evaluation.forecasting import ForecastJob, ForecastSummary
 from monots.evaluation.table import join
+from monots.execution.local import LocalExecutor
 from monots.execution.notices import notice_frame, recording
-from monots.panel.jobs import Digest, ForecastJob, Outcome
-from monots.timeline.rows import Rows
+from monots.execution.outcome import Outcome
 
 SHOWN_ROWS = 10
 OF_ONE_SERIES = ("mean", "median", "quantile", "interval", "prob_above", "paths", "total", "nowcast")
@@ -41,10 +42,9 @@ class PanelForecast:
 
     model: str
     levels: tuple[float, ...]
-    _panel: Rows
+    _executor: LocalExecutor
     _job: ForecastJob
-    _outcome: Outcome[Digest]
-    _run: Callable[[ForecastJob], Outcome[Digest]]
+    _outcome: Outcome[ForecastSummary]
 
     @property
     def ids(self) -> pd.Index:
@@ -76,17 +76,17 @@ class PanelForecast:
         return unique_id in self.ids
 
     def __getitem__(self, unique_id: Any) -> Forecast:
-        position = self._panel.position(unique_id)
+        position = self._executor.panel.position(unique_id)
         if unique_id not in self:
             reason = next(failed.reason for failed in self._outcome.failures if failed.unique_id == unique_id)
             raise KeyError(f"The series {unique_id!r} has no forecast. {reason}")
         with recording(unique_id, []):  # its notices have been given once
-            return self._job.forecast(self._panel, position)
+            return self._job.shuffled(self._executor.panel, position)
 
     def __getattr__(self, name: str) -> Any:
         if name not in OF_ONE_SERIES:
             raise AttributeError(f"'PanelForecast' object has no attribute {name!r}")
-        if len(self._panel) > 1:
+        if len(self._executor.panel) > 1:
             raise AttributeError(
                 f"These are forecasts of many series. Pick one, as in [{self.ids[0]!r}].{name}, or use "
                 ".to_frame() for all."
@@ -110,7 +110,7 @@ class PanelForecast:
         checked = check_levels(self.levels if levels is None else levels)
         if np.isin(checked, self._job.levels).all():
             return forecast_frame(self._outcome, self._job.levels, checked)
-        outcome = self._run(replace(self._job, levels=np.unique(checked)))
+        outcome = self._executor.map(replace(self._job, levels=np.unique(checked)))
         if not outcome.ids.equals(self.ids):
             raise FitError(f"{self.model} did not forecast the same series twice. Give forecast the levels=.")
         return forecast_frame(outcome, np.unique(checked), checked)
@@ -144,16 +144,16 @@ class PanelForecast:
         return f"\n... {rows:,} rows in all; see .to_frame()" * (rows > SHOWN_ROWS)
 
 
-def forecast_frame(outcome: Outcome[Digest], kept: Floats, levels: Floats) -> pd.DataFrame:
-    """The tidy table of at least one forecast, whose digests hold the quantiles ``kept``."""
-    digests = outcome.results
+def forecast_frame(outcome: Outcome[ForecastSummary], kept: Floats, levels: Floats) -> pd.DataFrame:
+    """The tidy table of at least one forecast, whose summaries hold the quantiles ``kept``."""
+    summaries = outcome.results
     columns = np.append(0, 1 + np.searchsorted(kept, levels))
-    values = np.concatenate([digest.values[:, columns] for digest in digests])
-    quantiles = values[:, 1:].astype(np.int64 if all(digest.counts for digest in digests) else np.float64)
+    values = np.concatenate([summary.values[:, columns] for summary in summaries])
+    quantiles = values[:, 1:].astype(np.int64 if all(summary.counts for summary in summaries) else np.float64)
     return pd.DataFrame(
         {
-            "unique_id": outcome.ids.repeat(len(digests[0].index)),
-            "ds": join([digest.index for digest in digests]),
+            "unique_id": outcome.ids.repeat(len(summaries[0].index)),
+            "ds": join([summary.index for summary in summaries]),
             "mean": values[:, 0],
             **dict(zip(map(quantile_column, levels), quantiles.T, strict=True)),
         }

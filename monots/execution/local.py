@@ -1,23 +1,22 @@
-"""Running a job on the parts of a panel, here or in worker processes."""
+"""Jobs on a panel that is in memory, run here or in joblib's workers."""
 
 import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from numbers import Integral
-from typing import TypeVar
+from typing import Any
 
 from monots.errors import DataError
+from monots.execution.outcome import LARGEST_PART, Job, Outcome, unwatched
 from monots.progress import progress_bar
-from monots.timeline.rows import Rows
+from monots.timeline import Panel
 
-Result = TypeVar("Result")
-
-LARGEST_PART = 64  # series: enough to hide the cost of sending them, few enough to end together
-PARTS_A_WORKER = 16
+PARTS_A_WORKER = 16  # so that the workers end together
 
 
 def check_jobs(n_jobs: int) -> None:
@@ -25,21 +24,37 @@ def check_jobs(n_jobs: int) -> None:
         raise DataError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}.")
 
 
-def run_parts(
-    job: Callable[[Rows], Result], panel: Rows, n_jobs: int, progress: bool | None, label: str
-) -> list[Result]:
-    """``job`` of each part of the panel, in order."""
-    workers = 1 if n_jobs == 1 else _workers(n_jobs, len(panel))
-    size = min(max(len(panel) // (PARTS_A_WORKER * workers), 1), LARGEST_PART)
-    starts = range(0, len(panel), size)
-    parts = (panel.part(start, start + size) for start in starts)
-    outcomes = map(job, parts) if workers == 1 else _in_workers(job, parts, workers)
-    results = []
-    with progress_bar(label, len(panel), progress) as advance:
+@dataclass(frozen=True, eq=False)
+class LocalExecutor:
+    """A panel, with how to spread its series over processes and what to call its progress bar."""
+
+    panel: Panel
+    n_jobs: int
+    progress: bool | None
+    label: str
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return function(*arguments)
+
+    def map(self, job: Job) -> Outcome[Any]:
+        """The outcome of the whole panel, in the order of its series."""
+        with progress_bar(self.label, len(self.panel), self.progress) as advance:
+            return Outcome.joined(self._outcomes(job, advance))
+
+    def _outcomes(self, job: Job, show: Callable[[float], None]) -> Iterator[Outcome[Any]]:
+        series = len(self.panel)
+        workers = 1 if self.n_jobs == 1 else _workers(self.n_jobs, series)
+        size = min(max(series // (PARTS_A_WORKER * workers), 1), LARGEST_PART)
+        starts = range(0, series, size)
+        parts = (self.panel.part(start, start + size) for start in starts)
+
+        def here(start: int, part: Panel) -> Outcome[Any]:
+            return job(part, lambda share: show(start + share * len(part)))
+
+        outcomes = map(here, starts, parts) if workers == 1 else _in_workers(job, parts, workers)
         for start, outcome in zip(starts, outcomes, strict=True):
-            results.append(outcome)
-            advance(min(size, len(panel) - start))
-    return results
+            show(min(start + size, series))
+            yield outcome
 
 
 def _workers(n_jobs: int, series: int) -> int:
@@ -49,7 +64,7 @@ def _workers(n_jobs: int, series: int) -> int:
     return min(effective_n_jobs(n_jobs), series, max(cpu_count(), 2))
 
 
-def _in_workers(job: Callable[[Rows], Result], parts: Iterator[Rows], workers: int) -> Iterator[Result]:
+def _in_workers(job: Job, parts: Iterator[Panel], workers: int) -> Iterator[Outcome[Any]]:
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
@@ -64,9 +79,9 @@ def _in_workers(job: Callable[[Rows], Result], parts: Iterator[Rows], workers: i
             yield from pool(batch)
 
 
-def _as_worker_of(owner: int, job: Callable[[Rows], Result], part: Rows) -> Result:
+def _as_worker_of(owner: int, job: Job, part: Panel) -> Outcome[Any]:
     _end_with(owner)
-    return job(part)
+    return job(part, unwatched)
 
 
 @cache

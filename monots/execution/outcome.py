@@ -1,0 +1,120 @@
+"""What a job gives for some series: results, failures, notices and sums, all of which join over parts."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from monots.errors import DataError, DataNotice, FitError, Message, PythonOnly
+from monots.execution.notices import Notice, reason_of, recording
+from monots.execution.sums import ExactSums
+from monots.timeline import Panel
+
+Result = TypeVar("Result")
+Advance = Callable[[float], None]
+
+LARGEST_PART = 64  # series: enough to hide the cost of sending them, few enough to hold at once
+
+
+class Failure(NamedTuple):
+    unique_id: Any
+    reason: str
+    bad_input: bool
+
+
+@dataclass
+class Outcome(Generic[Result]):
+    """The results of the series ``ids``, what went wrong with the others, and the ``sums`` over all."""
+
+    ids: pd.Index
+    results: list[Result] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    sums: dict[Any, ExactSums] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, parts: "Iterable[Outcome[Result]]") -> "Outcome[Result]":
+        """Of at least one part. Sums are added as the parts come, so that only one of each is held."""
+        whole, ids = cls(pd.Index([])), []
+        for part in parts:
+            ids.append(part.ids)
+            whole.results += part.results
+            whole.failures += part.failures
+            whole.notices += part.notices
+            for key, sums in part.sums.items():
+                whole.sums.setdefault(key, ExactSums()).add(sums)
+        return replace(whole, ids=ids[0].append(ids[1:]))
+
+    def in_order(self) -> "Outcome[Result]":
+        """Sorted by id, as one run over the whole panel would have it."""
+
+        def order(ids: Any) -> np.ndarray:
+            return np.argsort(pd.factorize(pd.Index(ids), sort=True)[0], kind="stable")
+
+        return Outcome(
+            self.ids.take(order(self.ids)),
+            [self.results[i] for i in order(self.ids)],
+            [self.failures[i] for i in order([failure.unique_id for failure in self.failures])],
+            [self.notices[i] for i in order([notice.unique_id for notice in self.notices])],
+            self.sums,
+        )
+
+    def require_results(self) -> None:
+        """Where every series failed, there are no others to carry on for."""
+        if not self.results:
+            first, total = self.failures[0], len(self.failures)
+            parts = [first.reason] if total == 1 else [f"All {total:,} series failed. ", self._example]
+            raise (DataError if first.bad_input else FitError)(*parts)
+
+    @property
+    def all_notices(self) -> list[Notice]:
+        """A notice about the series that failed, and then the gathered ones."""
+        if not self.failures:
+            return self.notices
+        failed = f"{len(self.failures):,} series failed"
+        message = Message(failed, PythonOnly("; see .failures"), ". ", self._example)
+        return [Notice(None, message, DataNotice), *self.notices]
+
+    @property
+    def failure_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([failure[:2] for failure in self.failures], columns=["unique_id", "reason"])
+
+    @property
+    def _example(self) -> Message:
+        return Message(f"The reason for {str(self.failures[0].unique_id)!r}: ", self.failures[0].reason)
+
+
+class Job(Protocol):
+    """Work on any part of a panel. It may tell ``advance`` what share of the part is done."""
+
+    def __call__(self, part: Panel, advance: Advance) -> Outcome[Any]: ...
+
+
+class Executor(Protocol):
+    """Runs jobs on the parts of one panel. Under Dask, arguments and results are delayed."""
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """One call, on what earlier steps gave."""
+
+    def map(self, job: Any) -> Any:
+        """The :class:`Outcome` of a :class:`Job` over the whole panel."""
+
+
+def each_series(work: Callable[[Panel, int], Result], panel: Panel) -> Outcome[Result]:
+    """``work`` on the series at each position; one that fails is noted and does not stop the rest."""
+    outcome: Outcome[Result] = Outcome(panel.ids)
+    done = np.zeros(len(panel), dtype=bool)
+    for position, unique_id in enumerate(panel.ids):
+        with recording(unique_id, outcome.notices):
+            try:
+                outcome.results.append(work(panel, position))
+                done[position] = True
+            except Exception as error:  # the model may be a user's
+                outcome.failures.append(Failure(unique_id, reason_of(error), isinstance(error, DataError)))
+    return replace(outcome, ids=panel.ids[done])
+
+
+def unwatched(share: float) -> None:
+    """The ``advance`` of a job that no progress bar follows."""
