@@ -3,21 +3,12 @@
 import re
 import unicodedata
 from datetime import datetime
-from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 from monots.reading.options import Options
-from monots.reading.words import MISSING, SHEET_ERRORS, month_of, plain
-
-
-class CellType(StrEnum):
-    EMPTY = "empty"
-    NUMBER = "number"
-    DATE = "date"
-    CLOCK = "clock"
-    TEXT = "text"
-
+from monots.timeline.fields import CellType
+from monots.timeline.words import MISSING, SHEET_ERRORS, month_of, plain
 
 TYPED = (CellType.NUMBER, CellType.DATE, CellType.CLOCK)
 # Cells that differ only in their digits are of one kind, so each such shape is looked at once.

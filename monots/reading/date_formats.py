@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from monots.errors import DataError, Message, Option
 from monots.reading.cell_types import DateFields, date_fields
 from monots.reading.options import Options
-from monots.reading.words import PART_NAMES, mentions, plain
 from monots.timeline.frequency import coverage
+from monots.timeline.words import PART_NAMES, mentions, plain
 
 Days = NDArray[np.datetime64]
 Refuse = Callable[[int, str], DataError]

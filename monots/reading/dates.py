@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError, Message, Option
-from monots.reading.cell_types import SHAPE, CellType, clock_span, is_missing, normal, unpacked
+from monots.reading.cell_types import SHAPE, clock_span, is_missing, normal, unpacked
 from monots.reading.date_formats import Refuse, parse_days
 from monots.reading.numbers import NumberReader
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import TimeColumns, heading_of, part_number
 from monots.reading.times_of_day import parse_times_of_day, with_offsets
-from monots.reading.words import COUNTER_NAMES, DATE_NAMES, PART_NAMES, is_named, mentions
+from monots.timeline.fields import CellType
 from monots.timeline.scales import DAY_SECONDS
+from monots.timeline.words import COUNTER_NAMES, DATE_NAMES, PART_NAMES, is_named, mentions
 
 _SHEET_EPOCH = np.datetime64("1899-12-30", "us")
 _NO_TIME = Message(

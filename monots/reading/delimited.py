@@ -11,12 +11,13 @@ from pandas.api.types import union_categoricals
 
 from monots import limits
 from monots.errors import DataError
-from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.cell_types import TYPED, cell_type
 from monots.reading.header import HEAD_ROWS, find_header
 from monots.reading.options import Options
 from monots.reading.separator import find_separator, split_records
 from monots.reading.several_tables import several_tables
-from monots.reading.table import PADDING, CellColumn, CellTable
+from monots.reading.table import CellColumn, CellTable
+from monots.timeline.fields import PADDING, CellType
 
 _HEAD_CHARACTERS = 200_000
 _CHUNK_CELLS = 600_000

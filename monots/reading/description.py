@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from monots.reading.layout import Layout
 from monots.reading.options import Options
 from monots.reading.table import CellColumn
 from monots.reading.time_columns import TimeColumns
 from monots.timeline import Timeline
 from monots.timeline.frequency import calendar_of
+from monots.timeline.layout import Layout
 from monots.timeline.records import Records, written
 
 
@@ -39,7 +39,7 @@ def _frequency(timeline: Timeline, times: pd.Index) -> str:
     return "yearly" if are_years else timeline.description
 
 
-def describe_columns(when: TimeColumns, layout: Layout, options: Options) -> list[str]:
+def describe_columns(when: TimeColumns, layout: Layout[CellColumn], options: Options) -> list[str]:
     """What each column was used for."""
     roles = [f"time: {when.description}"]
     if not layout.values:

@@ -9,7 +9,8 @@ import pandas as pd
 from monots import limits
 from monots.errors import DataError
 from monots.reading.options import Options
-from monots.reading.table import CellColumn, CellTable, cell_text, distinct_names
+from monots.reading.table import CellColumn, CellTable, distinct_names
+from monots.timeline.fields import cell_text, cells_of
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> CellTable:
@@ -23,7 +24,7 @@ def read_frame(frame: pd.DataFrame, options: Options) -> CellTable:
     named += frame.items()
     names = distinct_names([_name(name) for name, _ in named])
     columns = tuple(
-        CellColumn(name, _cells(values, options), options)
+        CellColumn(name, cells_of(values, options.decimal), options)
         for name, (_, values) in zip(names, named, strict=True)
     )
     return CellTable(columns, np.arange(len(frame)) + 1, options, decimal=".")
@@ -51,22 +52,3 @@ def read_parquet(data: bytes, options: Options) -> CellTable:
 def _name(label: Any) -> str:
     parts = label if isinstance(label, tuple) else (label,)
     return " ".join(cell_text(p.start_time if isinstance(p, pd.Period) else p) for p in parts)
-
-
-def _cells(values: pd.Series | pd.Index, options: Options) -> Any:
-    dtype = values.dtype
-    if isinstance(dtype, pd.PeriodDtype):
-        return pd.PeriodIndex(values).to_timestamp()
-    if dtype.kind == "M":
-        zone = getattr(getattr(dtype, "pyarrow_dtype", None), "tz", None)
-        return pd.DatetimeIndex(values.astype(pd.DatetimeTZDtype("us", zone)) if zone else values)
-    if dtype.kind in "iu" and not values.hasnans:
-        return pd.Index(values.to_numpy(np.int64))
-    if dtype.kind in "iufb":
-        return pd.Index(values.to_numpy(np.float64, na_value=np.nan))
-    try:
-        codes, found = values.factorize()
-    except (TypeError, NotImplementedError):  # lists and the like, which no reading will use
-        codes, found = values.astype(str).factorize()
-    texts = [*(cell_text(cell, options.decimal) for cell in found), ""]
-    return np.array(texts, dtype=object)[codes]

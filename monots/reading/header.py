@@ -8,11 +8,12 @@ from statistics import median_low
 from typing import NamedTuple
 
 from monots.errors import DataError
-from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.cell_types import TYPED, cell_type
 from monots.reading.options import Options
 from monots.reading.several_tables import several_tables
-from monots.reading.table import PADDING, distinct_names
-from monots.reading.words import names_time, plain
+from monots.reading.table import distinct_names
+from monots.timeline.fields import PADDING, CellType
+from monots.timeline.words import names_time, plain
 
 HEAD_ROWS = 500
 _UNIT = re.compile(r"[(\[].*[)\]]|%|text|string|date/time|count|number|units?|[ymd]{2,4}([-/.][ymd]{2,4})+.*")

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from monots.reading.cell_types import CellType
 from monots.reading.delimited import DelimitedText
 from monots.reading.table import CellColumn, CellTable
+from monots.timeline.fields import CellType
 
 LARGE_CHARACTERS = 2_000_000
 TRIAL_ROWS = 4_000

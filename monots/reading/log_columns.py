@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from monots.reading.cell_types import CellType
 from monots.reading.layout import Sense, as_plain_grid, understand
 from monots.reading.table import CellTable
+from monots.timeline.fields import CellType
 
 
 def log_columns(head: CellTable) -> dict[str, tuple[str, ...]] | None:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Bools, Ints
-from monots.reading.cell_types import CellType
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import calendar_column, part_number
-from monots.reading.words import ID_NAMES, mentions
+from monots.timeline.fields import CellType
+from monots.timeline.words import ID_NAMES, mentions
 
 _MOST_KEYS = 4
 _TRIAL_ROWS = 50

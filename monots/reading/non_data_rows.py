@@ -8,12 +8,13 @@ import numpy as np
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError, notice
-from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.cell_types import TYPED, cell_type
 from monots.reading.numbers import NumberReader
 from monots.reading.several_tables import FOOTER_ROWS
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import TimeColumns, is_unknown_week, part_number
-from monots.reading.words import plain, says_total
+from monots.timeline.fields import CellType
+from monots.timeline.words import plain, says_total
 
 
 class _Action(Enum):

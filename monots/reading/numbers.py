@@ -10,9 +10,10 @@ import numpy as np
 
 from monots.arrays import Floats
 from monots.errors import DataError, Message, Option, notice
-from monots.reading.cell_types import FLAG, NUMBER, TYPED, CellType, cell_type, is_missing, normal
+from monots.reading.cell_types import FLAG, NUMBER, TYPED, cell_type, is_missing, normal
 from monots.reading.table import CellColumn, CellTable
-from monots.reading.words import SHEET_ERRORS
+from monots.timeline.fields import CellType
+from monots.timeline.words import SHEET_ERRORS
 
 _OTHER = {".": ",", ",": "."}
 _PLAIN = re.compile(r"[-+0-9.eE\n]*")

@@ -8,23 +8,26 @@ from numpy.typing import NDArray
 
 from monots.arrays import Bools
 from monots.errors import DataError
-from monots.reading.cell_types import CellType, is_missing
+from monots.reading.cell_types import is_missing
 from monots.reading.delimited import DelimitedText
 from monots.reading.description import describe_columns
 from monots.reading.large_files import load
-from monots.reading.layout import Layout, dated_rows, understand
+from monots.reading.layout import dated_rows, understand
 from monots.reading.log_columns import log_columns
-from monots.reading.names import name_series
 from monots.reading.numbers import NumberReader
 from monots.reading.options import Options
 from monots.reading.sources import open_source
 from monots.reading.table import CellColumn, CellTable
 from monots.reading.time_columns import TimeColumns
 from monots.reading.times_of_day import localized
-from monots.reading.words import VERSION_NAMES, mentions
 from monots.timeline.blanks import with_blanks_as_absent
-from monots.timeline.records import Records, written
+from monots.timeline.fields import CellType
+from monots.timeline.layout import Layout
+from monots.timeline.names import name_series
+from monots.timeline.records import Records, ticks_of, written
 from monots.timeline.resampling import to_periods
+from monots.timeline.spellings import merge_spellings
+from monots.timeline.words import VERSION_NAMES, mentions
 
 
 def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
@@ -64,7 +67,7 @@ def _open(source: Any, options: Options) -> CellTable:
     return load(opened, log_columns) if isinstance(opened, DelimitedText) else opened
 
 
-def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout) -> Records:
+def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout[CellColumn]) -> Records:
     """One record for each cell that holds a value, column by column."""
     options = table.options
     read = NumberReader(table, [table[name] for name in when.parts.values()])
@@ -85,6 +88,9 @@ def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout
         times = localized(times, series, options.tz, one_each=not layout.is_log)
     if np.isnan(y).all():
         raise DataError(f"Column {layout.values[0].name!r} holds no values.")
+    if layout.ids:
+        series, kept = merge_spellings(series, names, None if layout.is_log else ticks_of(times))
+        names = [names[i] for i in kept]
     records = Records(names, series, times, y, covariates)
     if layout.values and not layout.is_log and not options.cumulative and np.isnan(y).any():
         is_blank = np.concatenate([_blanks(column) for column in layout.values])
@@ -128,7 +134,7 @@ def _covariate(column: CellColumn, name: str, read: NumberReader) -> NDArray:
     )[codes]
 
 
-def _needs_zone(times: pd.Index, options: Options, layout: Layout) -> bool:
+def _needs_zone(times: pd.Index, options: Options, layout: Layout[CellColumn]) -> bool:
     """Times without a zone are already on the local clock, which is all that dates and daily counts need."""
     if not isinstance(times, pd.DatetimeIndex) or times.tz is not None:
         return False

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from monots.errors import DataError
-from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.cell_types import TYPED, cell_type
 from monots.reading.options import Options
-from monots.reading.table import PADDING
+from monots.timeline.fields import PADDING, CellType
 
 # No text holds this, so it leaves each line whole.
 _NO_SEPARATOR = "\x1f"

@@ -8,9 +8,10 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import DataError
-from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.cell_types import TYPED, cell_type
 from monots.reading.table import CellColumn, CellTable
-from monots.reading.words import names_time, plain
+from monots.timeline.fields import CellType
+from monots.timeline.words import names_time, plain
 
 # So few rows under the data are a summary or notes.
 FOOTER_ROWS = 8

@@ -5,77 +5,30 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError, Option
-from monots.reading.cell_types import SHAPE, CellType, cell_type, cell_type_of_shape, is_missing
+from monots.reading.cell_types import SHAPE, cell_type, cell_type_of_shape, is_missing
 from monots.reading.options import Options
 from monots.reading.timestamps import parse_timestamps
-from monots.reading.words import plain
-
-_SAMPLE = 60
-PADDING = " \t\r\n\0\xa0\u202f\u3000\u200b\ufeff"
-
-
-def cell_text(cell: Any, decimal: str | None = None) -> str:
-    """A spreadsheet's or DataFrame's cell as text that can be read in only one way."""
-    if isinstance(cell, str):
-        return cell.strip(PADDING)
-    if isinstance(cell, bool | np.bool_):
-        return str(int(cell))
-    if cell is None or cell is pd.NA or cell is pd.NaT or (isinstance(cell, float) and cell != cell):
-        return ""
-    if isinstance(cell, float | np.floating):
-        text = str(cell).removesuffix(".0")
-        could_be_thousands = text[-4:-3] == "." and text[-3:].isdecimal()
-        return (text + "0" * could_be_thousands).replace(".", decimal or ".")
-    return str(cell)
+from monots.timeline.fields import CellType, Field, listed
+from monots.timeline.words import plain
 
 
 @dataclass(frozen=True, eq=False)
-class CellColumn:
-    """One column. ``cells`` is text, or an index of numbers or times that need no parsing."""
+class CellColumn(Field):
+    """A column whose text may be written in any of the ways that files have."""
 
-    name: str
-    cells: NDArray[np.object_] | pd.Categorical | pd.Index
     options: Options
-
-    @property
-    def typed(self) -> pd.Index | None:
-        return self.cells if isinstance(self.cells, pd.Index) else None
-
-    @cached_property
-    def distinct(self) -> tuple[Ints, list[str]]:
-        """Each row's place in a list of the distinct texts, and that list, without padding."""
-        if self.typed is not None:
-            codes, found = self.typed.factorize(use_na_sentinel=False)
-            return codes, [cell_text(cell) for cell in found]
-        if isinstance(self.cells, pd.Categorical):
-            codes, used = pd.factorize(self.cells.codes)
-            found = self.cells.categories[used].tolist()
-        else:
-            codes, found = pd.factorize(self.cells)
-        return codes, [text.strip(PADDING) for text in found]
-
-    @cached_property
-    def sample(self) -> list[str]:
-        """A few cells that are not missing, from all along the column."""
-        step = len(self.cells) // _SAMPLE + 1
-        # An odd step does not keep landing on the same series of an interleaved table.
-        texts = self._present(cell_text(cell) for cell in self.cells[:: step | 1])
-        return texts if len(texts) > 5 or step == 1 else self._present(self.distinct[1])[:_SAMPLE]
 
     @cached_property
     def kind(self) -> CellType:
         """What most of the cells hold."""
         if self.typed is not None:
-            kind = CellType.DATE if self.typed.dtype.kind == "M" else CellType.NUMBER
-            return CellType.EMPTY if self.typed.hasnans and self.typed.isna().all() else kind
+            return super().kind
         found = {text: cell_type(text, self.options) for text in self.sample}
         typed = [i for i, text in enumerate(self.sample) if found[text] is not CellType.TEXT]
         # Footnotes can outnumber the rows above them.
@@ -97,9 +50,6 @@ class CellColumn:
             if isinstance(self.cells, np.ndarray)
             else None
         )
-
-    def text(self, row: int) -> str:
-        return cell_text(self.cells[row])
 
     def holds(self, kind: CellType) -> Bools:
         """Which rows hold a cell of this kind."""
@@ -181,12 +131,6 @@ class CellTable:
         raise DataError(
             Option(option, name), f" names no single column. The columns are {listed(self.columns, 20)}."
         )
-
-
-def listed(columns: Sequence[CellColumn], most: int = 8) -> str:
-    """Column names for a message."""
-    more = f" and {len(columns) - most} more" if len(columns) > most else ""
-    return ", ".join(repr(column.name) for column in columns[:most]) + more
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from monots.arrays import Floats
 from monots.errors import DataError, Option
-from monots.reading.cell_types import CellType, cell_type
+from monots.reading.cell_types import cell_type
 from monots.reading.header import is_year
-from monots.reading.table import CellColumn, CellTable, listed
-from monots.reading.words import (
+from monots.reading.table import CellColumn, CellTable
+from monots.timeline.fields import CellType, counts_up, listed
+from monots.timeline.words import (
     CLOCK_NAMES,
     COUNTER_NAMES,
     DATE_NAMES,
@@ -360,17 +360,6 @@ def _require_no_stamps(numbers: list[CellColumn], counters: list[CellColumn]) ->
 
 def _is_long_number(column: CellColumn) -> bool:
     return 2 * sum(len(text.partition(".")[0]) > 4 for text in column.sample) > len(column.sample)
-
-
-def counts_up(column: CellColumn) -> bool:
-    """Whether the first cells are whole numbers that mostly move by one."""
-    texts = [column.text(row) for row in range(min(len(column.cells), 500))]
-    values: Floats = np.array(list(dict.fromkeys(text for text in texts if text.isdecimal())), dtype=float)
-    return len(values) > 1 and bool(np.mean(np.diff(np.sort(values)) == 1) > 0.7) and _is_monotone(values)
-
-
-def _is_monotone(values: Floats) -> bool:
-    return len(set(np.sign(np.diff(values)))) == 1
 
 
 def _no_time(table: CellTable) -> dict[str, CellColumn]:

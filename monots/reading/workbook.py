@@ -11,10 +11,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from monots import limits
 from monots.errors import DataError, Option
-from monots.reading.cell_types import TYPED, CellType, cell_type
+from monots.reading.cell_types import TYPED, cell_type
 from monots.reading.header import HEAD_ROWS, find_header, is_year
 from monots.reading.options import Options
-from monots.reading.table import CellColumn, CellTable, cell_text
+from monots.reading.table import CellColumn, CellTable
+from monots.timeline.fields import CellType, cell_text
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 

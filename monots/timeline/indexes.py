@@ -5,7 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 
-from monots.arrays import Bools
+from monots.arrays import Bools, Ints
 from monots.errors import DataError
 
 _ISO_DATE = r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.*)?)?"
@@ -96,3 +96,17 @@ def is_partial(labels: pd.Index, data: pd.Series | pd.DataFrame) -> Bools:
         labels = clean_index(labels)
         marked |= labels == (int(period) if labels.dtype.kind == "i" and period.isdecimal() else period)
     return marked
+
+
+def sorted_codes(column: pd.Series, as_dates: bool = False) -> tuple[Ints, pd.Index]:
+    """The column's distinct values in order, and the position of each row's among them."""
+    codes, values = pd.factorize(column)
+    if (codes < 0).any():
+        hint = "" if as_dates else ' If the id is "NA", read the file with monots.read_series.'
+        raise DataError(f"{column.name!r} is empty in row {column.index[codes.argmin()]}.{hint}")
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.astype(values.categories.dtype)
+    if as_dates:
+        values = clean_index(values)
+    ranks, distinct = pd.factorize(values, sort=True)
+    return ranks[codes].astype(np.int64, copy=False), distinct

@@ -9,6 +9,11 @@ import numpy as np
 import pandas as pd
 
 from monots.errors import DataError
+from monots.timeline.dates import period_starts
+from monots.timeline.fields import CellType, Field, cells_of
+from monots.timeline.indexes import sorted_codes
+from monots.timeline.layout import Layout, find_layout
+from monots.timeline.names import name_series
 
 TIME_NAMES = {
     "ds",
@@ -82,19 +87,40 @@ def as_long_table(frame: pd.DataFrame, given: Roles, aggregate: Any) -> tuple[pd
         if roles.id is not None:
             raise DataError(f"Name the column of dates with time=. {_columns_are(frame)}")
         frame, roles = frame.assign(ds=frame.index), replace(roles, time="ds")
-    if roles.id is not None:
-        return frame, _with_value(frame, roles)
-
+    if roles.value is None and "y" in frame and (tidy or roles.id is not None):
+        roles = replace(roles, value="y")
     spare = _spare_columns(frame, roles)
-    single = roles.value is not None or tidy or sum(_holds_numbers(frame[name]) for name in spare) < 2
-    others = [name for name in spare if name != (roles.value or "y")] if len(spare) > 1 or roles.value else []
-    if aggregate is None and others and _repeats(frame, roles.time, others):
-        raise DataError(
-            f"The dates in {roles.time!r} repeat. If a column such as {others[0]!r} tells series apart, "
-            "name it with id=; to combine the rows of a date, give aggregate=. If each row is an event, "
-            "count them with monots.count_events."
-        )
-    return (frame, _with_value(frame, roles)) if single else _stacked(frame, roles, spare)
+    # aggregate= with no id= combines all the rows of a date.
+    may_have_ids = roles.id is None and aggregate is None
+    if len(spare) < 1 + (roles.value is None) or (roles.value is not None and not may_have_ids):
+        return frame, _with_value(frame, roles)
+    return _as_found(frame, roles, spare, aggregate)
+
+
+def _as_found(
+    frame: pd.DataFrame, roles: Roles, spare: list[Any], aggregate: Any
+) -> tuple[pd.DataFrame, Roles]:
+    """The long table, with the ids and values that :func:`monots.read_series` finds in these columns."""
+    given = [[] if name is None else [name] for name in (roles.id, roles.value)]
+    fields = {name: Field(str(name), cells_of(frame[name])) for name in (*spare, *given[0], *given[1])}
+    label = {field: name for name, field in fields.items()}
+    codes, dates = sorted_codes(frame[roles.time], as_dates=True)
+    times = period_starts(dates) if isinstance(dates, pd.PeriodIndex) else dates
+    named = Layout(*([fields[name] for name in names] for names in given), is_log=False)
+    found = find_layout(list(label), [fields[name] for name in spare], times.take(codes), named, aggregate)
+    if roles.value is None and not found.ids:
+        # An empty column of a wide frame is a series too, which is listed among the failures.
+        empty = {field for field in label if field.kind is CellType.EMPTY and field.typed is not None}
+        if len(wide := empty.union(found.values)) > 1:
+            return _stacked(frame, roles, [name for name in spare if fields[name] in wide])
+    roles = replace(roles, value=label[found.values[0]])
+    ids = [field for field in found.ids if len(field.distinct[1]) > 1] if aggregate is None else []
+    if roles.id is None and len(ids) == 1:
+        roles = replace(roles, id=label[ids[0]])
+    elif roles.id is None and ids:
+        series, names = name_series(ids, [], len(frame))
+        frame, roles = frame.assign(unique_id=pd.Index(names).take(series)), replace(roles, id="unique_id")
+    return frame, _with_value(frame, roles)
 
 
 def long_roles(frame: pd.DataFrame, given: Roles) -> Roles:
@@ -147,7 +173,7 @@ def _with_id_and_time(frame: pd.DataFrame, given: Roles) -> Roles:
 def _with_value(frame: pd.DataFrame, roles: Roles) -> Roles:
     if roles.value is None:
         spare = _spare_columns(frame, roles)
-        numbers = ["y"] if "y" in frame else [name for name in spare if _holds_numbers(frame[name])] or spare
+        numbers = ["y"] if "y" in frame else [name for name in spare if _is_number(frame[name])] or spare
         if len(numbers) != 1:
             raise DataError(f"Name the column to forecast with value=. {_columns_are(frame)}")
         roles = replace(roles, value=numbers[0])
@@ -159,11 +185,6 @@ def _with_value(frame: pd.DataFrame, roles: Roles) -> Roles:
 
 
 def _stacked(wide: pd.DataFrame, roles: Roles, series: list[Any]) -> tuple[pd.DataFrame, Roles]:
-    for name in series:
-        if not _holds_numbers(wide[name]):
-            raise DataError(
-                f"The column {name!r} is not a series of numbers. Drop it, or name one with value=."
-            )
     rows = np.tile(np.arange(len(wide)), len(series))
     long = wide[roles.covariate_columns].take(rows).reset_index(drop=True)
     long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[roles.time].array.take(rows))
@@ -178,10 +199,6 @@ def _stacked(wide: pd.DataFrame, roles: Roles, series: list[Any]) -> tuple[pd.Da
     return long.merge(exposure, "outer", on=["unique_id", "ds"]), replace(stacked, exposure="exposure")
 
 
-def _repeats(frame: pd.DataFrame, time: Hashable, others: list[Any]) -> bool:
-    return frame[time].duplicated().sum() > frame.duplicated([time, *others]).sum()
-
-
 def _spare_columns(frame: pd.DataFrame, roles: Roles) -> list[Any]:
     taken = {roles.id, roles.time, roles.value, *roles.covariate_columns}
     return [name for name in frame.columns if name not in taken]
@@ -193,13 +210,6 @@ def _is_dated(dtype: Any) -> bool:
 
 def _is_number(column: pd.Series) -> bool:
     return bool(pd.api.types.is_numeric_dtype(column))
-
-
-def _holds_numbers(column: pd.Series) -> bool:
-    """Whether a column is of numbers, even if a slip among them has made it text."""
-    return _is_number(column) or (
-        column.dtype.kind == "O" and pd.to_numeric(column, errors="coerce").notna().any()
-    )
 
 
 def _columns_are(frame: pd.DataFrame) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError
-from monots.timeline.indexes import clean_index, is_partial
+from monots.timeline.indexes import is_partial, sorted_codes
 from monots.timeline.roles import Roles
 from monots.timeline.spellings import merge_spellings
 
@@ -34,8 +34,8 @@ class Rows:
         """Sort by id and date, so that the order of the rows changes nothing."""
         given = table[roles.value].notna().to_numpy()
         table = without_partial_periods(table, roles)
-        series, ids = _codes(table[roles.id])
-        codes, dates = _codes(table[roles.time], as_dates=True)
+        series, ids = sorted_codes(table[roles.id])
+        codes, dates = sorted_codes(table[roles.time], as_dates=True)
         _check_shared(roles, table.index, dates)
         if ids.dtype.kind == "O":
             series, kept = merge_spellings(series, ids.tolist(), codes)
@@ -105,17 +105,3 @@ def _check_shared(roles: Roles, rows: pd.Index, dates: pd.Index) -> None:
                 f"For a table, {role}= names its columns. Merge the values into the table, or, if they are "
                 "the same for every series, give them indexed by date."
             )
-
-
-def _codes(column: pd.Series, as_dates: bool = False) -> tuple[Ints, pd.Index]:
-    """The column's distinct values in order, and the position of each row's among them."""
-    codes, values = pd.factorize(column)
-    if (codes < 0).any():
-        hint = "" if as_dates else ' If the id is "NA", read the file with monots.read_series.'
-        raise DataError(f"{column.name!r} is empty in row {column.index[codes.argmin()]}.{hint}")
-    if isinstance(values, pd.CategoricalIndex):
-        values = values.astype(values.categories.dtype)
-    if as_dates:
-        values = clean_index(values)
-    ranks, distinct = pd.factorize(values, sort=True)
-    return ranks[codes].astype(np.int64, copy=False), distinct

@@ -31,6 +31,8 @@ def frame(y, **options):
         (TABLE.set_index(["ds", "unique_id"]), {}),
         (RENAMED, {"id": "region", "time": "when", "value": "cases"}),
         (RENAMED, {"id": "region"}),
+        (RENAMED, {"value": "cases"}),
+        (RENAMED, {}),
         (RENAMED.set_index("when"), {"id": "region"}),
         (RENAMED.set_index(["region", "when"]), {"id": "region"}),
         (RENAMED.set_index(["region", "when"]).cases, {}),
@@ -87,9 +89,6 @@ def test_a_wide_frame_takes_a_wide_exposure():
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
-        (RENAMED, {}, "'region' tells series apart, name it with id="),
-        (RENAMED, {"value": "cases"}, "id="),
-        (RENAMED.assign(region=RENAMED.region.factorize()[0]), {}, "id="),
         (RENAMED, {"id": "Region"}, "id='Region' is not a column. The columns are 'region'"),
         (RENAMED, {"id": ["region", "when"]}, "one column"),
         (RENAMED.assign(deaths=1), {"id": "region"}, "value="),

@@ -10,14 +10,14 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import notice
-from monots.reading.table import CellColumn
+from monots.timeline.fields import Field
 
 BLANK = "(blank)"
 _GUARDED_DIGITS = re.compile(r'="(\d+)"')
 _GUARDED_FORMULA = re.compile(r"'+[-=+@\t\r]")
 
 
-def labels_of(column: CellColumn) -> tuple[Ints, list[str]]:
+def labels_of(column: Field) -> tuple[Ints, list[str]]:
     """Each row's place in a list of the column's labels, which are the same however accents are stored."""
     codes, texts = column.distinct
     merged, labels = pd.factorize(
@@ -31,7 +31,7 @@ def combine(key: Ints, codes: Ints) -> Ints:
     return pd.factorize(key * (int(codes.max()) + 1) + codes)[0]
 
 
-def name_series(ids: Sequence[CellColumn], values: Sequence[str], rows: int) -> tuple[Ints, list[str]]:
+def name_series(ids: Sequence[Field], values: Sequence[str], rows: int) -> tuple[Ints, list[str]]:
     """The series of each row, repeated for each of the columns named ``values``, and the sorted names."""
     key = np.zeros(rows, np.int64)
     parts: list[tuple[str, ...]] = [()]

@@ -7,22 +7,21 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Ints
-from monots.reading.cell_types import CellType
-from monots.reading.names import combine, labels_of
-from monots.reading.table import CellColumn
-from monots.reading.words import ID_NAMES, is_named, mentions, words_of
+from monots.timeline.fields import AnyField, CellType, Field
+from monots.timeline.names import combine, labels_of
+from monots.timeline.words import ID_NAMES, is_named, mentions, words_of
 
 _FEW_REPEATS = 0.05
 _MOST_CANDIDATES = 6
 
 
-def is_id_by_name(column: CellColumn) -> bool:
+def is_id_by_name(column: Field) -> bool:
     if column.kind is CellType.TEXT:
         return mentions(column.name, ID_NAMES)
     return is_named(column.name, ID_NAMES) or words_of(column.name)[-1:] in (("id",), ("code",), ("fips",))
 
 
-def candidates_among(columns: Sequence[CellColumn]) -> list[CellColumn]:
+def candidates_among(columns: Sequence[AnyField]) -> list[AnyField]:
     """The columns that could name series, likeliest first."""
     texts = [
         column
@@ -40,8 +39,8 @@ def candidates_among(columns: Sequence[CellColumn]) -> list[CellColumn]:
 
 
 def separating_ids(
-    moments: Ints, given: Sequence[CellColumn], candidates: Sequence[CellColumn], density: float
-) -> list[CellColumn] | None:
+    moments: Ints, given: Sequence[Field], candidates: Sequence[AnyField], density: float
+) -> list[AnyField] | None:
     """The fewest candidates that, with the ``given`` columns, leave about one row for each series and time.
 
     ``moments`` ranks the rows' times. Series must fill ``density`` of the times in their span, so that
@@ -49,7 +48,7 @@ def separating_ids(
     """
     rows = len(moments)
     base = _key(np.zeros(rows, np.int64), given)
-    chosen: list[CellColumn] | None = None
+    chosen: list[AnyField] | None = None
     if _repeats(base, moments) <= _FEW_REPEATS * rows:
         chosen = []
     else:
@@ -70,7 +69,7 @@ def separating_ids(
     return chosen
 
 
-def ids_of_rows(columns: Sequence[CellColumn], rows: int) -> list[CellColumn]:
+def ids_of_rows(columns: Sequence[AnyField], rows: int) -> list[AnyField]:
     """Where each row is a series: one column that names every row, or else all that help to."""
     candidates = candidates_among(columns)
     for column in candidates:
@@ -79,7 +78,7 @@ def ids_of_rows(columns: Sequence[CellColumn], rows: int) -> list[CellColumn]:
             is_vague = column.kind is CellType.NUMBER and not is_id_by_name(column)
             if not is_vague or all(other.kind is CellType.NUMBER for other in candidates):
                 return [column]
-    chosen: list[CellColumn] = []
+    chosen: list[AnyField] = []
     key = np.zeros(rows, np.int64)
     for column in sorted(
         candidates, key=lambda column: (column.kind is CellType.NUMBER, columns.index(column))
@@ -90,7 +89,7 @@ def ids_of_rows(columns: Sequence[CellColumn], rows: int) -> list[CellColumn]:
     return chosen
 
 
-def _key(key: Ints, columns: Sequence[CellColumn]) -> Ints:
+def _key(key: Ints, columns: Sequence[Field]) -> Ints:
     for column in columns:
         key = combine(key, labels_of(column)[0])
     return key
