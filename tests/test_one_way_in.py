@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from typer.testing import CliRunner
@@ -33,13 +33,17 @@ IDS = {"none": [None], "region": ["North", "South"], "store": [17, 23, 40], "wid
 
 def long_table(calendar, names, rng):
     dates = CALENDARS[calendar]
-    parts = [pd.DataFrame({"date": dates, "id": name, "cases": rng.poisson(200, len(dates))}) for name in names]
+    parts = [
+        pd.DataFrame({"date": dates, "id": name, "cases": rng.poisson(200, len(dates))}) for name in names
+    ]
     return pd.concat(parts, ignore_index=True)
 
 
 def means(frame, named):
     table = frame[["unique_id", "ds", "mean"] if named else ["ds", "mean"]]
-    return sorted(tuple(map(str, row[:-2])) + (pd.Timestamp(row[-2]), round(row[-1], 1)) for row in table.values)
+    return sorted(
+        tuple(map(str, row[:-2])) + (pd.Timestamp(row[-2]), round(row[-1], 1)) for row in table.values
+    )
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -50,11 +54,14 @@ def means(frame, named):
     st.sets(st.sampled_from(["shuffled", "gap", "copy", "capitals"])),
     st.integers(0, 99),
 )
+@example("daily", "none", {"weekday"}, set(), 0)
 def test_read_series_forecast_and_the_command_line_read_a_frame_alike(calendar, ids, extras, faults, seed):
     rng = np.random.default_rng(seed)
     table = long_table(calendar, IDS[ids], rng)
     if ids == "wide":
-        table = table.pivot(index="date", columns="id", values="cases").rename_axis(columns=None).reset_index()
+        table = (
+            table.pivot(index="date", columns="id", values="cases").rename_axis(columns=None).reset_index()
+        )
     else:
         table = table.drop(columns="id") if ids == "none" else table.rename(columns={"id": ids})
     if "capitals" in faults and ids == "region":
@@ -69,7 +76,9 @@ def test_read_series_forecast_and_the_command_line_read_a_frame_alike(calendar, 
         return result.to_frame() if "ds" in result.to_frame() else result.to_frame().reset_index(names="ds")
 
     run = CliRunner().invoke(
-        app, ["forecast", "-", "--horizon", "2", "--model", "naive", "--format", "csv"], table.to_csv(index=False)
+        app,
+        ["forecast", "-", "--horizon", "2", "--model", "naive", "--format", "csv"],
+        table.to_csv(index=False),
     )
     assert run.exit_code == 0, run.output
     direct = means(forecast(table), ids != "none")
@@ -103,6 +112,9 @@ def later_rows(kind, future, rng):
     st.booleans(),
     st.integers(0, 99),
 )
+@example("weekdays", ["North"], "stray", {}, True, 0)
+@example("weekdays", ["North", "South"], "every day", {}, True, 0)
+@example("weekdays", ["North"], "stray", {"missing": "zero"}, False, 0)
 def test_rows_after_a_cutoff_change_no_forecast_at_it(calendar, names, kind, options, as_frame, seed):
     rng = np.random.default_rng(seed)
     table = long_table(calendar, names, rng).sort_values("date", kind="stable")

@@ -182,7 +182,7 @@ class _ManySeries(Panel):
         cutoff, (first, last) = cutoff_of(whole, stop)[0], self.rows.bounds[position : position + 2]
         codes = self.rows.codes[first:last]
         codes = codes[: codes.searchsorted(self.rows.dates.searchsorted(cutoff, "right"))]
-        if is_settled(whole, stop, np.count_nonzero(np.diff(codes)) + 1):
+        if is_settled(whole, stop, int(np.count_nonzero(np.diff(codes))) + 1):
             return whole.window(0, stop)
         if cutoff not in self._earlier:
             self._earlier[cutoff] = Reader.of(self.survey.until(cutoff), self.reader.options)

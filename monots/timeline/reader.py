@@ -69,10 +69,6 @@ def one_series(y: Any, roles: Roles) -> tuple[Any, dict[str, Any]]:
     return series, _covariates(roles, table)
 
 
-def read_one(y: Any, roles: Roles, options: ReadOptions) -> History:
-    return options.read(*one_series(y, roles))
-
-
 @dataclass(frozen=True, eq=False)
 class Reader:
     """``periods`` are those of the shared ``timeline``, if there is one, and series should reach ``end``."""

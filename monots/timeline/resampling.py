@@ -273,9 +273,20 @@ def fill_zeros(records: Records, freq: Bins | None) -> Records:
     starts[records.series[first_rows]] = periods[positions[first_rows]]
     # Periods after the last value of all are the future, which has no zeros.
     reached = np.arange(count) <= positions[~np.isnan(records.y)].max(initial=-1)
+    if freq is None and timeline.step_seconds == DAY_SECONDS:
+        reached &= ~_still_closed(labels, np.bincount(positions) > 0)
     keep = ((periods >= starts[:, None]) & reached).ravel()
     keep[groups] = True
     return filled.take(keep)
+
+
+def _still_closed(days: pd.DatetimeIndex, has_rows: Bools) -> Bools:
+    """The closed weekdays before the first of them has a row, so that a later row adds no earlier zeros."""
+    closed = np.zeros(len(days), bool)
+    for first in np.flatnonzero(has_rows)[~days[has_rows].day_of_week.duplicated()]:
+        if first >= 7 and (earlier := calendar_of(days[:first][has_rows[:first]], "zero")):
+            closed[:first] |= earlier[0].locate(days[:first]).closed
+    return closed
 
 
 def _grid(records: Records, groups: Ints, labels: pd.Index, how: str, quiet: float = np.nan) -> Records:

@@ -106,7 +106,7 @@ def _as_found(
     label = {field: name for name, field in fields.items()}
     codes, dates = sorted_codes(frame[roles.time], as_dates=True)
     times = period_starts(dates) if isinstance(dates, pd.PeriodIndex) else dates
-    named = Layout(*([fields[name] for name in names] for names in given), is_log=False)
+    named = Layout([fields[name] for name in given[0]], [fields[name] for name in given[1]])
     found = find_layout(list(label), [fields[name] for name in spare], times.take(codes), named, aggregate)
     if roles.value is None and not found.ids:
         # An empty column of a wide frame is a series too, which is listed among the failures.

@@ -70,13 +70,6 @@ class Rows:
             covariates=self.covariates.iloc[rows],
         )
 
-    def position(self, unique_id: Any) -> int:
-        """Where a series is, by its id exactly as it was given."""
-        position = int(self.ids.get_indexer(pd.Index([unique_id], tupleize_cols=False))[0])
-        if position < 0:
-            raise KeyError(f"There is no series {unique_id!r}. The first is {self.ids[0]!r}.")
-        return position
-
     def last_rows(self) -> Ints:
         """Each series' last row that is history, not future; before its first row if it has none."""
         if not self.roles.has_future_rows:
