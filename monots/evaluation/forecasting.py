@@ -37,10 +37,8 @@ class ForecastJob(PanelJob):
     @classmethod
     def of(cls, panel: Panel, model: Model, h: int, seed: int, levels: Floats) -> "ForecastJob":
         """For the whole table, of which ``panel`` may be any part."""
-        periods = panel.scored_periods() if panel.series > 1 else []
-        return cls(
-            {name_of(model): as_array_model(model)}, h, seed, levels, periods[-1] if len(periods) else None
-        )
+        latest = panel.last_observed if panel.series > 1 else None
+        return cls({name_of(model): as_array_model(model)}, h, seed, levels, latest)
 
     @property
     def name(self) -> str:
