@@ -240,7 +240,7 @@ def _with_holidays(models: dict[str, Any], holidays: str | None) -> dict[str, Mo
     ]
     advice = f"holidays= has no effect on {', '.join(without)}: give them the holidays as a known= covariate"
     if len(without) == len(models):
-        raise DataError(f"{advice}, or use AutoMonotone.")
+        raise DataError(f"{advice}, or use a built-in model.")
     if without:
         notice(f"{advice} to compare on equal terms.")
     return {name: m if name in without else replace(m, holidays=holidays) for name, m in models.items()}

@@ -1,7 +1,5 @@
 """A Dask run's results as lazy frames, whose types are fixed before any data are seen."""
 
-import sys
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,8 +16,8 @@ from monots.evaluation.driver import history_of, pool
 from monots.evaluation.forecasting import ForecastJob
 from monots.evaluation.panel_forecast import forecast_frame
 from monots.evaluation.result import SCORE_COLUMNS, Backtest
-from monots.execution.dask import DaskExecutor
-from monots.execution.notices import announce, notice_frame
+from monots.execution.dask import DaskExecutor, announce_to_client
+from monots.execution.notices import notice_frame
 from monots.execution.outcome import Outcome
 from monots.timeline import History, Panel, ReadOptions, Roles
 
@@ -95,8 +93,7 @@ def _label_type(dates: Any) -> Any:
 
 
 def _announced(outcome: Outcome[Any]) -> Outcome[Any]:
-    # A cluster's own ``warn`` passes warnings on to the client.
-    announce(outcome.all_notices, sys.modules.get("distributed", warnings).warn)
+    announce_to_client(outcome.all_notices)
     return outcome
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from monots.errors import DataNotice, FitError, Message
+from monots.errors import DataError, DataNotice, FitError, Message
 from monots.execution.local import LocalExecutor
 from monots.execution.notices import Notice, announce, reason_of, recording
 from monots.execution.outcome import Advance, Executor, Outcome, each_series
@@ -80,14 +80,8 @@ class PanelJob(ABC):
     def _add_statistics(self, turn: int, outcome: Outcome[None], part: Panel, position: int) -> None:
         history, reasons = part.history(position), []
         for origin, stop in self.pooling_stops(history):
-            if not stop:
+            if (seen := self._seen(part, position, history, stop)) is None:
                 continue
-            seen = part.until(position, history, stop)
-            if not (known := np.flatnonzero(~np.isnan(seen.y))).size:
-                continue
-            # Whether a gap at the origin is the series' end depends on later rows, so it is never shown.
-            end = int(known[-1]) + 1
-            seen = seen.window(max(end - (self.window or end), 0), end)
             for name, model in self.models.items():
                 if turn >= model.pooling_rounds or (turn and (origin, name) not in self.pooled):
                     continue
@@ -99,6 +93,18 @@ class PanelJob(ABC):
                     lesson = f"The other series learn nothing from {history.name!r} in {name}. "
                     reasons.append(Notice(part.ids[position], Message(lesson, reason_of(error)), DataNotice))
         outcome.notices += reasons[:1]
+
+    def _seen(self, part: Panel, position: int, history: History, stop: int) -> History | None:
+        """What pooling may see of a series at an origin; None if it has no value by then."""
+        if np.isnan(history.y[:stop]).all():
+            return None
+        try:
+            seen = part.until(position, history, stop)
+        except DataError:  # its own fit will say why
+            return None
+        # Whether a gap at the origin is the series' end depends on later rows, so it is never shown.
+        end = int(np.flatnonzero(~np.isnan(seen.y)).max(initial=-1)) + 1
+        return seen.window(max(end - (self.window or end), 0), end) if end else None
 
 
 @dataclass(frozen=True)

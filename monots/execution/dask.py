@@ -1,20 +1,26 @@
 """Jobs on the partitions of a Dask DataFrame. Nothing is computed until it is asked for."""
 
-from collections.abc import Callable
+import sys
+import warnings
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 
+from monots.execution.notices import Notice, announce, recording
 from monots.execution.outcome import LARGEST_PART, Job, Outcome, unwatched
 from monots.timeline import Panel
 from monots.timeline.reader import ReadOptions
 from monots.timeline.roles import Roles, long_roles
 from monots.timeline.rows import Rows
+from monots.timeline.spellings import folded
 from monots.timeline.survey import Survey
 
+KEY = "__series__"
 FAN_IN = 8  # outcomes that one task joins, which bounds the sums that it holds
 
 
@@ -27,7 +33,8 @@ class DaskExecutor:
         self.roles, self.options, self._attrs = long_roles(table._meta, given), options, table._meta.attrs
         roles = self.roles
         self.table = table[list(dict.fromkeys([roles.id, roles.time, roles.value, *roles.covariate_columns]))]
-        parts = self.table.shuffle(on=roles.id, ignore_index=True).to_delayed()
+        keyed = self.table.map_partitions(_with_key, roles.id, meta=self.table._meta.assign(**{KEY: 0}))
+        parts = keyed.shuffle(on=KEY, ignore_index=True).to_delayed()
         rows = [self.call(_rows, part, roles, self._attrs) for part in parts]
         self.survey = dask.delayed(Survey.joined)([self.call(Survey.of, each) for each in rows])
         self.panels = [self.call(Panel.of_rows, each, self.survey, options) for each in rows]
@@ -62,6 +69,22 @@ class DaskExecutor:
         )
 
 
+def announce_to_client(notices: Iterable[Notice]) -> None:
+    """Warn from inside a task: a cluster's own ``warn`` passes warnings on to the client."""
+    announce(notices, sys.modules.get("distributed", warnings).warn)
+
+
+def _keys(ids: Any) -> np.ndarray:
+    """A number that all the spellings of an id share, so that they meet in one partition."""
+    codes, distinct = pd.factorize(ids, use_na_sentinel=False)
+    texts = np.array([ascii(folded(each)) for each in distinct.tolist()], dtype=object)
+    return pd.util.hash_array(texts).view(np.int64)[codes]
+
+
+def _with_key(part: pd.DataFrame, column: Any) -> pd.DataFrame:
+    return part.assign(**{KEY: _keys(part[column])})
+
+
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     return function(*arguments)
 
@@ -69,7 +92,11 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 def _rows(part: pd.DataFrame, roles: Roles, attrs: dict[Any, Any]) -> Rows:
     part = part.copy(deep=False)
     part.attrs = attrs  # they note partial periods, and a shuffle drops them
-    return Rows.of(part, roles)
+    notices: list[Notice] = []
+    with recording(None, notices):
+        rows = Rows.of(part, roles)
+    announce_to_client(notices)
+    return rows
 
 
 def _in_parts(job: Job, panel: Panel) -> Outcome[Any]:
@@ -85,5 +112,7 @@ def _fetch(
     survey: Survey,
     unique_id: Any,
 ) -> Panel:
-    rows = table[table[roles.id] == unique_id].compute()
-    return Panel.of_rows(_rows(rows, roles, attrs), survey, options)
+    (key,) = _keys(pd.Series([unique_id]))
+    rows = table.map_partitions(lambda part: part[_keys(part[roles.id]) == key], meta=table._meta).compute()
+    with recording(None, []):  # its notices have been given once
+        return Panel.of_rows(_rows(rows, roles, attrs), survey, options)

@@ -212,7 +212,7 @@ def test_cutoffs_as_people_write_them(index, cutoffs):
         ({"models": [Naive]}, "not its class"),
         ({"models": Naive}, "not its class"),
         ({"models": "naive"}, "not a model"),
-        ({"holidays": "US"}, "no effect on Naive"),
+        ({"models": Spy(), "holidays": "US"}, "no effect on Spy"),
     ],
 )
 def test_bad_arguments_are_refused(options, message):
@@ -239,8 +239,8 @@ def test_the_default_line_up_has_count_models_only_for_counts():
 
 
 def test_holidays_reach_the_models_that_take_them():
-    with pytest.warns(DataNotice, match="no effect on Naive"):
-        bt = monots.backtest(poisson_series(), [monots.AutoMonotone(), Naive()], origins=1, holidays="US")
+    with pytest.warns(DataNotice, match="no effect on Spy"):
+        bt = monots.backtest(poisson_series(), [monots.AutoMonotone(), Spy()], origins=1, holidays="US")
     assert bt.models["AutoMonotone"].holidays == "US"
 
 

@@ -124,6 +124,15 @@ def test_dask_reads_the_dates_of_a_parquet_file(dates, backend, tmp_path):
     )
 
 
+def test_dask_joins_the_spellings_of_an_id():
+    table = long_table(dict.fromkeys(["North", "South", "East", "West"], 5))
+    table.loc[30::60, "unique_id"] = table.unique_id[30::60].str.upper()
+    with pytest.warns(DataNotice, match="case or spacing"):
+        assert_same_rows(forecast(spread(table, 9)).compute(), forecast(table).to_frame())
+    whole = monots.backtest(spread(table, 9), **BACKTEST).backtest.compute()
+    assert np.array_equal(whole.history("North").y, table.y[:60])
+
+
 def test_dask_does_not_take_numbered_periods_for_dates():
     table = long_table().assign(ds=np.tile(np.arange(60), 4))
     assert_same_rows(forecast(spread(table)).compute(), forecast(table).to_frame())
