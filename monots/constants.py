@@ -12,6 +12,7 @@ EFFECT_TAIL_DF = 4.0  # of the Student t errors that weigh outliers down
 BURST_DF = 30.0  # over the mean in lumps, added to those: a burst among low counts is no outlier
 LUMP_WINDOW = 53  # periods in the moving average from which lumpiness is measured
 NEAR_WINDOW = 13  # periods in a first guess at the local mean
+SMOOTH_VARIATION = 0.1  # below this squared coefficient of variation, beyond Poisson's, there are no lumps
 LUMPY = 0.8  # a series is lumpy if its mean is less than this share of the mean plus a lump
 TRIMMED = 0.01  # the share of squared errors, and at least two, that is capped in a variance
 PRECISE_COUNT = 10.0  # far above this many lumps a ratio gets no more precise, so no outbreak rules the rest
@@ -21,7 +22,7 @@ SLAB_SCALES = 0.5 * 3.0 ** np.arange(7)  # in standard deviations of one period'
 SLAB_WEIGHTS = 0.5 ** np.arange(1, 8)  # of those normals
 
 # Structural zeros.
-SHUT = -12.0  # the log factor of a period that is always zero
+SHUT = -30.0  # the log factor of a period that is always zero
 SHUT_EVIDENCE = 4.0  # the log Bayes factor that it takes, beyond the log of the number of groups tried
 ACCIDENTAL_ZERO = 1e-3  # the least chance of a zero in an open period, however busy
 
@@ -43,6 +44,7 @@ LEAST_BLEND = 0.02  # a season with less weight in all is dropped
 SPELL_SHARE = 0.23  # the share of a period's error variance that is the local one
 SPELL_WINDOW = 7  # the fewest periods in that
 SPELL_CAP = 50.0  # the most that one squared standardised error adds to it
+LEAST_FACTOR = 1e-5  # of a phase that is not shut
 LEVEL_PADDING = 0.02  # the share of the level that is added before a logarithm, so that a zero stays finite
 YEAR_TOLERANCE = 0.01  # a period this close to the calendar's year, in proportion, is the year
 ONE_OFF_Z = 4.0  # a value this many standard deviations from its phase's median is replaced

@@ -151,6 +151,8 @@ class _Layers:
             grouped = {each: self.table[each.grouping].cut(rows) for each in candidates}
             chance = data.smoothness * data.steadiness() * (self.plain or 1)
             fitted, tables = blend(data, grouped, constants.BLEND_PRIOR_MEAN * clarity, chance)
+        if self.plain:  # one pattern throughout, as a phase's own values keep its factor away from 0
+            fitted = sum((table[self.table[each].phase] for each, table in tables.items()), np.zeros(len(y)))
         if shut.any():
             fitted = fitted + constants.SHUT * shut[phases.phase]
             tables[grouping] = tables.get(grouping, 0.0) + constants.SHUT * shut

@@ -30,6 +30,9 @@ def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float
     seen, lag = ~np.isnan(y), round(period)
     if not domain.proportional or np.count_nonzero(seen) < constants.NEAR_WINDOW:
         return 0.0
+    mean = float((known := y[seen]).sum()) / len(known)
+    if known @ known / len(known) - mean * domain.counts <= (1 + constants.SMOOTH_VARIATION) * mean * mean:
+        return 0.0
     y, width = np.where(seen, y, 0.0), constants.LUMP_WINDOW
     factor = np.exp(offset)
     level = factor * moving_average(y, width, factor * seen) + domain.small
@@ -105,7 +108,7 @@ class Detrended:
 
     def as_effect(self, values: Floats) -> Floats:
         """Predicted ``values`` as log factors, or differences."""
-        return np.log1p(np.maximum(values, np.expm1(constants.SHUT))) if self.proportional else values
+        return np.log1p(np.maximum(values, constants.LEAST_FACTOR - 1)) if self.proportional else values
 
     def stabilise(self, effects: Floats) -> Floats:
         """Predicted ``values`` on the scale of ``stabilised``."""

@@ -47,7 +47,7 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
         effects, values = effects + step, values - step[groups].sum(axis=0)
     if data.proportional:
         linear = float(data.weights @ data.weights / data.weights.sum())
-        effects = data.as_effect(np.expm1(effects * linear) / linear).clip(constants.SHUT / 2, None)
+        effects = data.as_effect(np.expm1(effects * linear) / linear)
     by_kind = zip(groupings, np.split(effects, starts[1:-1]), strict=True)
     return {grouping: by_phase for grouping, by_phase in by_kind if by_phase.any()}
 

@@ -100,6 +100,13 @@ def test_a_new_weekly_pattern_replaces_the_old(pattern):
     assert_follows(mean, 14, 0.15)
 
 
+@pytest.mark.parametrize("unit", [1, 1.37])
+def test_a_shut_day_is_zero_however_busy_the_others(unit):
+    mean = flat(200, "2024-10-31", 1e7)
+    found = monots.forecast(unit * draw(mean * (mean.index.day_of_week != 6)), 3)
+    np.testing.assert_allclose(found.interval(0.98).iloc[-1], 0, atol=0.01)
+
+
 def test_a_day_that_was_shut_can_open():
     mean = flat(400, "2024-10-31")
     mean.iloc[:-40] *= mean.index[:-40].day_of_week != 6
