@@ -132,5 +132,5 @@ class Detrended:
         squares /= variance
         width = max(self.width, constants.SPELL_WINDOW)
         local = window_sums(np.minimum(squares, constants.SPELL_CAP), width) / width
-        spell = 1 + constants.SPELL_SHARE * (local - 1)
+        spell = 1.0 if self.lumpy else 1 + constants.SPELL_SHARE * (local - 1)  # lumps make no volatile spell
         return (self.tail_df + 1) / (self.tail_df * spell + squares), variance

@@ -48,7 +48,8 @@ class LocalLevel:
     def _linearise(self, predictor: Floats) -> None:
         self.response, self.poisson = self.y - self.offset, np.zeros(len(self.y))
         if self.domain.proportional:
-            mean = np.exp(predictor.clip(np.log(1e-4 * self.lump), np.log(20 * (self.y.max() + self.lump))))
+            limits = np.multiply(constants.WORKING_MEANS, [self.lump, self.y.max() + self.lump])
+            mean = np.exp(predictor.clip(*np.log(limits)))
             padded = mean + constants.LINEAR_LUMPS * self.lump
             error = np.log1p((self.y - mean) / padded) * padded / mean
             self.response, self.poisson = np.log(mean) + error - self.offset, self.lump / mean

@@ -27,7 +27,7 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
     log_odds = np.repeat(np.log(constants.DATE_PRIOR * data.smoothness / np.array(sizes)), sizes)
     log_odds[starts[1:][[kind in PARTIAL_KINDS for kind in kinds]] - 1] = -np.inf
     log_odds[np.bincount(groups.ravel(), minlength=starts[-1]) < 2] = -np.inf
-    effects, df = np.zeros(starts[-1]), max(constants.DATE_TAIL_DF * data.smoothness, 1)
+    effects, df = np.zeros(starts[-1]), max(constants.EFFECT_TAIL_DF * data.smoothness, 1)
     for _ in range(constants.MOST_DATES if len(values) > 2 else 0):
         precision = weights / (capped_mean(values * values * weights) + 1e-200)
         evidence, means = _evidence(values, precision, groups, log_odds, df)

@@ -140,11 +140,11 @@ def test_lumps_make_no_season():
 
 
 def test_a_season_in_lumps_is_unbiased():
-    chance = flat(700, "2024-06-30", 0.1)
+    chance = flat(700, "2024-06-30", 0.05)
     chance[chance.index.day_of_week == 0] = 0.4
     weeks = [monots.AutoMonotone().fit(lumps(chance, seed) + 1).calendar().prod(axis=1) for seed in range(8)]
     assert np.mean([week[week.index.day_of_week == 0].mean() for week in weeks]) == pytest.approx(
-        21 / 8.14, rel=0.12
+        21 / 6, rel=0.08
     )
 
 
