@@ -24,6 +24,7 @@ SLAB_WEIGHTS = 0.5 ** np.arange(1, 8)  # of those normals
 # Structural zeros.
 SHUT = -30.0  # the log factor of a period that is always zero
 SHUT_EVIDENCE = 4.0  # the log Bayes factor that it takes, beyond the log of the number of groups tried
+FEWEST_OPEN = 3  # periods that must be left open
 ACCIDENTAL_ZERO = 1e-3  # the least chance of a zero in an open period, however busy
 
 # Seasons.
@@ -57,6 +58,7 @@ BREAK_SHARE = 0.75  # of the variance about the old pattern that the new one mus
 LONGEST_CYCLE = 400  # periods, where the calendar has no season
 LONGEST_EXTRA_CYCLE = 15  # and where it has one
 EXTRA_CYCLE_ROWS = 500  # the latest periods, in which such an extra cycle is looked for
+FOUND_CYCLES = 3  # the fewest repeats of such a cycle
 CYCLE_CANDIDATES = 6  # the highest peaks of the autocorrelation that are tested, beside the first two
 CYCLE_ALPHA = 0.01  # the level of the F tests, over all the periods that are searched
 

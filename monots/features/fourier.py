@@ -21,7 +21,10 @@ def _phases(history: History, period: float, stop: int) -> Ints:
 
 def _place_in_cycle(inputs: TermInputs, period: float, t: Position) -> Any:
     """Steps since a cycle began. A cycle of whole steps follows the wall clock when that changes."""
-    return _phases(inputs.history, period, int(np.max(t)) + 1)[t] if period == round(period) else t % period
+    stop = int(np.max(t)) + 1
+    if period == round(period):
+        return _phases(inputs.history, period, stop)[t]
+    return inputs.history.timeline.seasonal_positions(0, stop)[t] % period
 
 
 @dataclass(frozen=True)

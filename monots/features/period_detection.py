@@ -19,7 +19,7 @@ def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]
 def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
     """The peak of the autocorrelation whose phases differ most clearly, if they differ beyond chance."""
     time = np.flatnonzero(~np.isnan(y))
-    longest = min(len(time) // 3, longest)
+    longest = min(len(time) // constants.FOUND_CYCLES, longest)
     if longest < 3:
         return ()
     centred, values = time - time.mean(), y[time] - y[time].mean()

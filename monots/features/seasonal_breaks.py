@@ -41,7 +41,7 @@ def without_one_offs(
 
 
 def pattern_break(data: Detrended, phases: Phases) -> int:
-    """The period at which the seasonal pattern changed beyond doubt, or 0.
+    """The period at which the seasonal pattern clearly changed, or 0.
 
     The cycle is the one that best splits the phases' means. The change must explain most of the variance
     about the old pattern, in the typical later cycle and in the last ones, and pass Schwarz's criterion.

@@ -10,13 +10,13 @@ from monots.features.windows import moving_average
 
 def is_shut(effect: Floats) -> Bools:
     """Marks the log factors of periods that are always zero."""
-    return effect < constants.SHUT * 2 / 3
+    return effect < constants.SHUT / 2
 
 
 def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
     """Minus the log chance of a zero in each period, judged by the nearest ones that are not ``suspect``."""
     rows = np.flatnonzero(~suspect & ~np.isnan(y))
-    if not len(rows):
+    if len(rows) < constants.FEWEST_OPEN:
         return np.zeros(len(y))
     chance = np.maximum(
         *(
@@ -26,7 +26,8 @@ def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
     )
     level = np.maximum(moving_average(y[rows], constants.NEAR_WINDOW), 0)
     chance = np.maximum(chance, np.exp(-level / lump))
-    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), constants.ACCIDENTAL_ZERO))
+    least = max(constants.ACCIDENTAL_ZERO, 1 / (len(rows) + 2))  # Laplace's rule of succession
+    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), least))
 
 
 def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:

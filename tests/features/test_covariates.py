@@ -102,11 +102,16 @@ def test_the_kalman_filter_is_generalised_least_squares(seed):
     np.testing.assert_allclose(smoothed_level(rows[0], gains, backward, 0.9), smoother @ rows[0], atol=1e-9)
 
 
-def test_a_price_rise_at_the_end_of_a_stock_out_does_not_raise_sales():
-    mean, price = flat(900, "2024-10-31", 12.0), pd.Series(0.9, flat(900, "2024-10-31").index, name="price")
-    mean.iloc[150:220] = mean.iloc[400:470] = mean.iloc[700:760] = 0
-    mean.iloc[470:] *= 0.6
-    price.iloc[470:] = 0.95
-    price.iloc[-7:] = 1.15
+@pytest.mark.parametrize("seed", [1, 3])
+def test_price_rises_at_the_ends_of_stock_outs_do_not_raise_sales(seed):
+    mean = flat(900, "2024-10-31", 12.0) * np.linspace(2, 0.5, 900)
+    mean.iloc[np.r_[150:220, 400:470, 700:770]] = 0
+    price = pd.Series(np.repeat([0.9, 0.93, 0.96, 1.15], [220, 250, 423, 7]), mean.index, name="price")
     with pytest.warns(monots.DataNotice):
-        assert forecast(mean, 7, known=price).mean.max() < 12
+        assert monots.forecast(draw(mean, seed)[:-7], 7, known=price).mean.max() < 10
+
+
+def test_a_flag_on_the_only_sale_leaves_a_series_to_fit():
+    y = flat(23, "2024-10-31", 0.0)
+    y.iloc[2] = 9
+    assert np.isfinite(monots.forecast(y[:-3], 3, known=(y > 0).rename("open")).mean).all()
