@@ -57,7 +57,9 @@ class CovariateRegression:
             terms.update((level, -np.log(len(levels))) for level in levels)
         terms.update(self.holidays.candidates().items() if self.holidays else ())
         terms.update(self._lines(used))
-        x = self._columns(list(terms))[:, self.rows]
+        x = np.empty((len(terms), len(y[self.rows])))
+        for row, term in zip(x, terms, strict=True):
+            row[:] = self._column(term)[self.rows]
         usable = [self._is_usable(term, row[used[self.rows]]) for term, row in zip(terms, x, strict=True)]
         self.terms = [term for term, kept in zip(terms, usable, strict=True) if kept]
         self.x, self.log_odds = x[usable], np.array(list(terms.values()))[usable]
@@ -135,19 +137,16 @@ class CovariateRegression:
             for line, share in straight_lines([Past(name, lead) for lead in leads], x, logs):
                 yield line, np.log(constants.LAG_ODDS * share)
 
-    def _columns(self, terms: list) -> Floats:
+    def _column(self, term: Term | Extreme) -> Floats:
         history, n = self.history, len(self.history)
-        x, inputs = np.empty((len(terms), n)), TermInputs(history, history.y)
-        for row, term in zip(x, terms, strict=True):
-            if isinstance(term, Indicator):
-                row[:] = term.at(inputs, np.arange(n))
-            elif isinstance(term, Extreme):
-                row[:] = history.known[term.name][:n] == term.value
-            elif isinstance(term, Response):
-                row[:] = term.over(history, n)
-            elif self.holidays:
-                row[:] = self.holidays.columns([term])[0]
-        return x
+        if isinstance(term, Indicator):
+            return term.at(TermInputs(history, history.y), np.arange(n))
+        if isinstance(term, Extreme):
+            return 1.0 * (history.known[term.name][:n] == term.value)
+        if isinstance(term, Response):
+            return term.over(history, n)
+        assert self.holidays
+        return self.holidays.columns([term])[0]
 
     def _is_usable(self, term: Term, column: Floats) -> bool:
         """A day far from a holiday must have come twice, or any outlier would find a holiday to blame."""
@@ -170,7 +169,8 @@ class CovariateRegression:
         if self.holidays:
             terms |= {term: odds for term, odds in self.holidays.candidates().items() if term.distance <= 1}
         lump = self.domain.small + lump_size(y, np.zeros(len(y)), self.period, self.domain)
-        names, x, log_odds = list(terms), self._columns(list(terms)) > 0, np.array(list(terms.values()))
+        names, log_odds = list(terms), np.array(list(terms.values()))
+        x = np.array([self._column(term) > 0 for term in names], bool).reshape(-1, len(y))
         while (sure := shut_indicators(np.where(shut, np.nan, y), x, log_odds, lump)).any():
             best = int((sure * (x & ~shut & (y == 0)).sum(axis=1)).argmax())
             found.append(names[best])
