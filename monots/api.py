@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 import monots
 from monots.distributions.levels import DEFAULT_LEVELS, HUB_LEVELS, check_levels
-from monots.errors import DataError, notice
+from monots.errors import DataError, Message, Option, notice
 from monots.evaluation import PanelForecast
 from monots.evaluation.backtesting import BacktestJob, name_models
 from monots.evaluation.driver import history_of, pooling_rounds, run
@@ -190,7 +190,9 @@ def backtest(
     2
     """
     if isinstance(models, int):
-        raise DataError(f"The second argument is the models. For the horizon, write h={models}.")
+        raise DataError(
+            "The second argument is the models. For the horizon, write ", Option("h", models), "."
+        )
     checked = _check(h, seed, n_jobs, levels)
     roles = Roles(id, time, value, known, past, exposure)
     options = ReadOptions(missing, aggregate, freq, incomplete)
@@ -238,11 +240,16 @@ def _with_holidays(models: dict[str, Any], holidays: str | None) -> dict[str, Mo
         for name, model in models.items()
         if not is_dataclass(model) or "holidays" not in {field.name for field in fields(model)}
     ]
-    advice = f"holidays= has no effect on {', '.join(without)}: give them the holidays as a known= covariate"
+    advice = Message(
+        Option("holidays"),
+        f" has no effect on {', '.join(without)}: give them the holidays as a ",
+        Option("known"),
+        " covariate",
+    )
     if len(without) == len(models):
-        raise DataError(f"{advice}, or use a built-in model.")
+        raise DataError(advice, ", or use a built-in model.")
     if without:
-        notice(f"{advice} to compare on equal terms.")
+        notice(advice, " to compare on equal terms.")
     return {name: m if name in without else replace(m, holidays=holidays) for name, m in models.items()}
 
 
@@ -257,5 +264,7 @@ def _is_dask(y: Any, options: ReadOptions) -> bool:
     dask_frames = sys.modules.get("dask.dataframe")
     is_dask = dask_frames is not None and isinstance(y, dask_frames.DataFrame)
     if is_dask and options.aggregate in ("first", "last"):
-        raise DataError(f"aggregate={options.aggregate!r} needs an order of rows, which Dask does not keep.")
+        raise DataError(
+            Option("aggregate", options.aggregate), " needs an order of rows, which Dask does not keep."
+        )
     return is_dask

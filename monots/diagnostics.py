@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Floats
-from monots.errors import DataError, FitError
+from monots.errors import DataError, FitError, Message
 from monots.estimators.monotonicity import monotonicity_test
 from monots.estimators.monotonicity_result import MonotonicityResult
 from monots.estimators.seasonal_trend import remove_season
@@ -58,7 +58,7 @@ class ShapeTest:
 
     def __repr__(self) -> str:
         if self.result is None:
-            return f"Not tested against {self.against}. {self.reason}"
+            return Message(f"Not tested against {self.against}. ", self.reason)
         text = f"{self.result}" + " The direction was picked from the data." * self.chosen
         if self.result.reject and self.season_left:
             text += (

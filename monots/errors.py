@@ -1,5 +1,6 @@
 """What monots raises and warns."""
 
+import json
 import warnings
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,13 +8,15 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Option:
-    """An option that a message names: ``missing='zero'`` in Python is ``--missing zero`` in a shell."""
+    """An option that a message names: ``missing="zero"`` in Python is ``--missing zero`` in a shell."""
 
     name: str
     value: Any = None
 
     def __str__(self) -> str:
-        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+        if isinstance(self.value, str):
+            return f"{self.name}={json.dumps(self.value, ensure_ascii=False)}"
+        return f"{self.name}={'' if self.value is None else self.value}"
 
 
 class PythonOnly(str):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 import warnings
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import Any
 import typer
 
 from monots.cli import options
-from monots.errors import DataError, DataNotice, FitError
+from monots.errors import DataError, DataNotice, FitError, Message, Option, PythonOnly
 
 _FLAGS = {
     field.name: "--" + field.name.replace("_", "-")
@@ -20,12 +21,6 @@ _FLAGS = {
     if is_dataclass(group)
     for field in fields(group)
 } | {"h": "--horizon", "target": "--hub"}
-# Quoted text and a model with its arguments are matched first, and kept as they are.
-_KEYWORD = re.compile(
-    r"""(?<![\w=])(?:'[^']*'|"[^"]*")|\b[A-Z]\w+\((?:[^()]|\([^()]*\))*\)"""
-    r"""|\b(?P<name>[a-z_]+)=(?P<value>'[^']*'|"[^"]*"|True|\d+)?"""
-)
-_PYTHON_ONLY = re.compile(r"; see \.(?:notices|failures)| of monots\.read_series|monots\.count_events, or ")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -41,16 +36,19 @@ def say(text: str) -> None:
 
 
 def with_flags(message: str) -> str:
-    """A message of the library, with ``missing="zero"`` as ``--missing zero``."""
+    """A message of the library, with the option ``missing="zero"`` as ``--missing zero``."""
+    parts = (part for part in Message(message).parts if not isinstance(part, PythonOnly))
+    return "".join(_as_flag(part) if isinstance(part, Option) else part for part in parts)
 
-    def flag(match: re.Match[str]) -> str:
-        if match["name"] not in _FLAGS:
-            return match[0]
-        value = match["value"] or "True"
-        value = value[1:-1] if re.fullmatch(r"""['"][\w/-]+['"]""", value) else value
-        return _FLAGS[match["name"]] + f" {value}" * (value != "True")
 
-    return _KEYWORD.sub(flag, _PYTHON_ONLY.sub("", message))
+def _as_flag(option: Option) -> str:
+    if option.name not in _FLAGS:
+        return str(option)
+    if option.value is None or option.value is True:
+        return _FLAGS[option.name]
+    value = str(option.value)
+    # A lone mark, as in --decimal ',', would be lost in the sentence.
+    return f"{_FLAGS[option.name]} {shlex.quote(value) if value.strip('.,') else repr(value)}"
 
 
 @contextmanager

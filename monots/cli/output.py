@@ -62,8 +62,9 @@ class Delivery:
         """List what failed: a line for each series, or each model on a series, with the first reason."""
         self.attach("failures", partial(_write_file, failures, self._failure_format, False))
         cases = failures.assign(model=failures.get("model")).groupby(["unique_id", "model"], dropna=False)
-        firsts = cases["reason"].agg(["first", "size"])
-        for (series, model), (reason, count) in firsts.head(LISTED_FAILURES).iterrows():
+        # A list of the first reason is not turned into plain text.
+        firsts = cases["reason"].agg([lambda reasons: [reasons.iloc[0]], "size"])
+        for (series, model), ([reason], count) in firsts.head(LISTED_FAILURES).iterrows():
             where = "" if pd.isna(model) else f" by {model} at {count:,} origin{'s' * (count > 1)}"
             say(f"Failed: {series!r}{where}: {with_flags(reason)}")
         if (more := len(firsts) - LISTED_FAILURES) > 0:

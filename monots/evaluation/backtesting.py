@@ -15,7 +15,7 @@ from monots.evaluation.result import Backtest
 from monots.evaluation.rolling import RollingSeries, SeriesRecord
 from monots.evaluation.table import ScoreTable
 from monots.execution.notices import Notice, notice_frame, one_of_each, recording
-from monots.execution.outcome import Advance, Outcome, each_series
+from monots.execution.outcome import Advance, Outcome, each_series, with_reasons
 from monots.protocol import Model, as_array_model, name_of
 from monots.timeline import History, Panel
 
@@ -138,4 +138,4 @@ def failure_frame(outcome: Outcome[SeriesRecord]) -> pd.DataFrame:
     """The series that were left out, and then the failed forecasts."""
     rows: list[tuple[Any, ...]] = [(None, each.unique_id, None, each.reason) for each in outcome.failures]
     rows += [failure for record in outcome.results for failure in record.failures]
-    return pd.DataFrame(rows, columns=["model", "unique_id", "cutoff", "reason"])
+    return with_reasons(rows, ["model", "unique_id", "cutoff"])

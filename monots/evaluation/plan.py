@@ -11,7 +11,7 @@ import pandas as pd
 
 from monots.arrays import Floats, Ints
 from monots.distributions.levels import HUB_LEVELS
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.limits import check_whole
 
 MOST_DEFAULT_ORIGINS = 50
@@ -55,13 +55,18 @@ class Plan:
         if origins is None or isinstance(origins, Integral):
             return self._evenly_spaced(len(periods), origins, step, series)
         if step is not None:
-            raise DataError("step= spaces a number of origins. Leave it out when origins= lists the cutoffs.")
+            raise DataError(
+                Option("step"),
+                " spaces a number of origins. Leave it out when ",
+                Option("origins"),
+                " lists the cutoffs.",
+            )
         if isinstance(origins, float):
             raise DataError(f"origins must be a whole number or a list of cutoffs, not {origins!r}.")
         cutoffs = origins if isinstance(origins, Iterable) and not isinstance(origins, str) else [origins]
         stops = np.unique([self._stop_at(periods, cutoff) for cutoff in cutoffs])
         if not len(stops):
-            raise DataError("origins= lists no cutoff.")
+            raise DataError(Option("origins"), " lists no cutoff.")
         return stops
 
     def overlap(self, stops: Ints) -> int:
@@ -87,8 +92,13 @@ class Plan:
         count = min(wanted, room // step + 1) if origins is None else wanted
         if count > (most := (last - earliest) // step + 1):
             raise DataError(
-                f"{n:,} periods hold at most {most:,} origins with h={self.h} and step={step}, "
-                f"not origins={count}."
+                f"{n:,} periods hold at most {most:,} origins with ",
+                Option("h", self.h),
+                " and ",
+                Option("step", step),
+                ", not ",
+                Option("origins", count),
+                ".",
             )
         return last - step * np.arange(count)[::-1]
 

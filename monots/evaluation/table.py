@@ -10,7 +10,7 @@ import pandas as pd
 
 from monots.arrays import Bools, Floats
 from monots.distributions.levels import HUB_LEVELS, central_levels, check_levels
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.evaluation.rolling import FIELDS, SeriesRecord
 from monots.scores import weighted_interval_score
 
@@ -46,7 +46,9 @@ class ScoreTable:
     def quantiles(self, levels: Any) -> Floats:
         wanted = check_levels(levels)
         for level in np.setdiff1d(wanted, self.levels):
-            raise DataError(f"The quantile {level:g} was not kept. Give it to backtest in levels=.")
+            raise DataError(
+                f"The quantile {level:g} was not kept. Give it to backtest in ", Option("levels"), "."
+            )
         return self.values[..., len(FIELDS) + np.searchsorted(self.levels, wanted)]
 
     def covered(self, probability: float) -> Floats:

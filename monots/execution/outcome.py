@@ -79,11 +79,17 @@ class Outcome(Generic[Result]):
 
     @property
     def failure_frame(self) -> pd.DataFrame:
-        return pd.DataFrame([failure[:2] for failure in self.failures], columns=["unique_id", "reason"])
+        return with_reasons([failure[:2] for failure in self.failures], ["unique_id"])
 
     @property
     def _example(self) -> Message:
         return Message(f"The reason for {str(self.failures[0].unique_id)!r}: ", self.failures[0].reason)
+
+
+def with_reasons(rows: list[tuple[Any, ...]], keys: list[str]) -> pd.DataFrame:
+    """Rows that end in a reason. Held as objects, the reasons keep the options that they name."""
+    reasons = pd.Series([row[-1] for row in rows], dtype=object)
+    return pd.DataFrame([row[:-1] for row in rows], columns=keys).assign(reason=reasons)
 
 
 class Job(Protocol):

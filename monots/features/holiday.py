@@ -9,7 +9,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.features.phases import month_bounds, months_per_period
 from monots.timeline import Timeline
 from monots.timeline.scales import DAY_SECONDS
@@ -78,7 +78,9 @@ class HolidayColumns:
     def __init__(self, place: str, timeline: Timeline, stop: int) -> None:
         clock, step = timeline.clock(-1, stop + 1), timeline.step_seconds
         if clock is None or step is None:
-            raise DataError("holidays= needs a series with dates, and this one has a plain counter.")
+            raise DataError(
+                Option("holidays"), " needs a series with dates, and this one has a plain counter."
+            )
         self.days, self.span = clock.astype("datetime64[D]"), step / DAY_SECONDS
         self.months = months_per_period(timeline)
         first, last = (int(day.astype("datetime64[Y]").astype(np.int64)) + 1970 for day in self.days[[0, -1]])

@@ -8,12 +8,14 @@ import pandas as pd
 
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import HUB_LEVELS, quantile_column
-from monots.errors import DataError
+from monots.errors import DataError, Message, Option
 from monots.evaluation import PanelForecast
 from monots.evaluation.plan import check_whole
 
 WEEK = pd.Timedelta(days=7)
-NEEDS_WEEKS = "Hub output needs weekly dates. Add the data up by week first, as with freq='W-SAT'."
+NEEDS_WEEKS = Message(
+    "Hub output needs weekly dates. Add the data up by week first, as with ", Option("freq", "W-SAT"), "."
+)
 
 
 def to_hub(
@@ -77,14 +79,18 @@ def to_hub(
 def check_submission(target: Any, reference_date: Any, samples: Any) -> pd.Timestamp | None:
     """Refuse what is wrong whatever the forecast, and return the reference date if there is one."""
     if not isinstance(target, str) or not target.strip():
-        raise DataError("Name what is forecast as the hub does, as in target='wk inc flu hosp'.")
+        raise DataError(
+            "Name what is forecast as the hub does, as in ", Option("target", "wk inc flu hosp"), "."
+        )
     check_whole("samples", samples, 0)
     if reference_date is None:
         return None
     try:
         return pd.Timestamp(date.fromisoformat(str(reference_date)[:10]))
     except ValueError:
-        raise DataError(f"reference_date= takes a date such as 2024-01-13, not {reference_date!r}.") from None
+        raise DataError(
+            Option("reference_date"), f" takes a date such as 2024-01-13, not {reference_date!r}."
+        ) from None
 
 
 def _week_ends(periods: Any) -> pd.DatetimeIndex:
@@ -109,15 +115,17 @@ def _require_weekly(
         raise DataError(NEEDS_WEEKS)
     for end in ends[ends.day_of_week != reference.day_of_week][:1]:
         raise DataError(
-            f"The reference date, {reference:%A %Y-%m-%d}, is not a whole number of weeks from the forecast "
-            f"for {end:%A %Y-%m-%d}. Date every week by the same weekday as reference_date=."
+            f"The reference date, {reference:%A %Y-%m-%d}, is not a whole number of weeks from the "
+            f"forecast for {end:%A %Y-%m-%d}. Date every week by the same weekday as ",
+            Option("reference_date"),
+            ".",
         )
 
 
 def _some_paths(forecast: Forecast, samples: int) -> np.ndarray:
     count = forecast.draws.shape[1]
     if samples > count:
-        raise DataError(f"A forecast holds {count:,} paths, so samples={samples} is too many.")
+        raise DataError(f"A forecast holds {count:,} paths, so ", Option("samples", samples), " is too many.")
     # Paths may be stored in the order of their first step.
     return forecast.draws[:, np.random.default_rng(0).choice(count, samples, replace=False)]
 

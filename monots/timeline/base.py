@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools, Ints
-from monots.errors import DataError
+from monots.errors import DataError, Message, Option
 from monots.timeline.indexes import label_text
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
@@ -38,11 +38,14 @@ class Timeline(ABC):
         if not on.all():
             row = int(np.argmin(on))
             hint = (
-                " The series had no rows at such times; give freq= to keep them open." if closed[row] else ""
+                Message(" The series had no rows at such times; give ", Option("freq"), " to keep them open.")
+                if closed[row]
+                else ""
             )
             raise DataError(
                 f"{label_text(index, row)} is not on the series' calendar, which is {self.description} "
-                f"from {self.name_of(0)}.{hint}"
+                f"from {self.name_of(0)}.",
+                hint,
             )
         return positions
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools, Floats, Ints
-from monots.errors import DataError, notice
+from monots.errors import DataError, Option, notice
 from monots.limits import MAX_HORIZON
 from monots.timeline.base import Timeline
 from monots.timeline.columns import as_array, as_pandas, is_categorical, numbers, texts
@@ -87,8 +87,9 @@ class Aligner:
             is_factor = is_categorical(column) if kinds is None else kinds[name]
             if is_factor and role == "past":
                 raise DataError(
-                    f"{what} holds categories or text, which only a known covariate can. Give it in known=, "
-                    "or as numbers."
+                    f"{what} holds categories or text, which only a known covariate can. Give it in ",
+                    Option("known"),
+                    ", or as numbers.",
                 )
             found[name] = self._column(column, what, is_factor, kinds is None and role == "known")
         return found
@@ -150,7 +151,7 @@ class Aligner:
         try:
             positions, on, closed = self.timeline.locate(index)
         except DataError as error:
-            raise DataError(f"{what} cannot be matched to the series. {error}") from None
+            raise DataError(f"{what} cannot be matched to the series. ", error) from None
         in_reach = (positions >= 0) & (positions < self.stop + MAX_HORIZON)
         between = in_reach & ~on & ~closed
         if len(index) and not on.any():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from monots.arrays import Bools, Ints
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.timeline.dates import Calendar, Style
 from monots.timeline.offsets import BUSINESS_DAYS, Frequency, frequency_of, parse_frequency
 from monots.timeline.opening_hours import find_opening
@@ -31,7 +31,9 @@ def fit_calendar(labels: Labels, style: Style, freq: Any) -> tuple[Calendar, Int
     loose = freq is None and style.period is not None and len(labels.stamps) > 4
     if stated is None and len(labels.stamps) == 1:
         raise DataError(
-            f"The series has one date, {labels.text(0)}, which shows no frequency. Give more, or freq=."
+            f"The series has one date, {labels.text(0)}, which shows no frequency. Give more, or ",
+            Option("freq"),
+            ".",
         )
     walls = _walls(labels.stamps, style)
     if stated is None or loose:

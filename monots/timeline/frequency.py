@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Bools, Floats, Ints
-from monots.errors import DataError
+from monots.errors import DataError, Option, PythonOnly
 from monots.limits import MAX_PERIODS
 from monots.timeline.base import Timeline
 from monots.timeline.counter import YEARS, Counter
@@ -96,9 +96,12 @@ def place_usual(
 def check_length(periods: int, timeline: Timeline) -> None:
     if periods > MAX_PERIODS:
         raise DataError(
-            f"From {timeline.name_of(0)} to {timeline.name_of(periods - 1)} there are {periods:,} periods "
-            f"({timeline.description}), past the limit of {MAX_PERIODS:,}. Keep the latest part, or coarsen "
-            "it with freq= of monots.read_series."
+            f"From {timeline.name_of(0)} to {timeline.name_of(periods - 1)} there are {periods:,} "
+            f"periods ({timeline.description}), past the limit of {MAX_PERIODS:,}. Keep the latest "
+            "part, or coarsen it with ",
+            Option("freq"),
+            PythonOnly(" of monots.read_series"),
+            ".",
         )
 
 
@@ -128,7 +131,12 @@ def _counter_step(freq: Any, unit: str | None, years: bool) -> int:
         return step
     if years and stated.months and stated.months % 12 == 0:
         return stated.months // 12
-    raise DataError(f"freq={freq!r} needs an index of dates. For whole numbers, give the step, as in freq=1.")
+    raise DataError(
+        Option("freq", freq),
+        " needs an index of dates. For whole numbers, give the step, as in ",
+        Option("freq", 1),
+        ".",
+    )
 
 
 def _refuse_packed_dates(numbers: Ints) -> None:

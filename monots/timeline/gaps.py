@@ -6,7 +6,7 @@ import numpy as np
 
 from monots import limits
 from monots.arrays import Bools, Floats, Ints
-from monots.errors import DataError, notice
+from monots.errors import DataError, Option, notice
 from monots.timeline.base import Timeline
 from monots.timeline.history import not_counts
 
@@ -69,11 +69,20 @@ def settle_absent(y: Floats, absent: Bools, name: str, timeline: Timeline) -> No
     )
     if may_hide_zeros(y) and zeros_matter(y, np.flatnonzero(absent)):
         raise DataError(
-            f"{what}, and no row holds a zero. At this level they may well be zeros, which would move the "
-            'forecast. Give missing="zero" if nothing happened then, or missing="unknown" if nothing was '
-            "recorded."
+            f"{what}, and no row holds a zero. At this level they may well be zeros, which would move "
+            "the forecast. Give ",
+            Option("missing", "zero"),
+            " if nothing happened then, or ",
+            Option("missing", "unknown"),
+            " if nothing was recorded.",
         )
-    notice(f'{what}. They are read as unknown; say so with missing="unknown", or give missing="zero".')
+    notice(
+        f"{what}. They are read as unknown; say so with ",
+        Option("missing", "unknown"),
+        ", or give ",
+        Option("missing", "zero"),
+        ".",
+    )
 
 
 def carry_over_zeros(values: Floats, absent: Bools, what: str) -> Floats:

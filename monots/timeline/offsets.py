@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas import offsets
 
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.timeline.scales import DAY_SECONDS, MonthDay
 
 BUSINESS_DAYS = (0, 1, 2, 3, 4)
@@ -57,7 +57,9 @@ def parse_frequency(freq: Any) -> offsets.BaseOffset:
     except (ValueError, TypeError):
         offset = None
     if offset is None or offset.n < 1:
-        raise DataError(f'freq={freq!r} is not a frequency. Try "h", "D", "B", "W", "MS", "QS" or "YS".')
+        raise DataError(
+            Option("freq", freq), ' is not a frequency. Try "h", "D", "B", "W", "MS", "QS" or "YS".'
+        )
     return offset
 
 

@@ -100,7 +100,7 @@ def prepare(
 def check_option(option: str, value: Any, allowed: tuple[str, ...]) -> None:
     """Refuse a value that is neither None nor one of the words allowed."""
     if value is not None and not (isinstance(value, str) and value in allowed):
-        raise DataError(f"{option}= must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
+        raise DataError(Option(option), f" must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
 
 
 def read_values(y: Any, name: str | None) -> tuple[pd.Index | None, Floats, str]:
@@ -119,7 +119,8 @@ def read_values(y: Any, name: str | None) -> tuple[pd.Index | None, Floats, str]
             raise DataError(
                 f"A series is one column, and this has {y.shape[1]:,}. For a whole table, call "
                 "monots.forecast(table, h, model=model). To fit one series, pick its rows and index its "
-                'values by date, as in table[table["unique_id"] == "A"].set_index("ds")["y"].'
+                "values by date, as in "
+                'table[table["unique_id"] == "A"].set_index("ds")["y"].'
             )
         y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
     index = y.index if isinstance(y, pd.Series) else None
@@ -183,7 +184,13 @@ def _with_covariates(history: History, aligner: Aligner, known: Any, past: Any, 
         for role, columns in (("known", given), ("past", aligner.columns(past, "past")))
     )
     if both := sorted(set(ahead) & set(behind)):
-        raise DataError(f"{both[0]!r} is in both known= and past=. It is known only if its future is.")
+        raise DataError(
+            f"{both[0]!r} is in both ",
+            Option("known"),
+            " and ",
+            Option("past"),
+            ". It is known only if its future is.",
+        )
     constant, sizes = constant_exposure(exposure), None
     if constant is not None:
         sizes = np.full(n, constant)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Ints
-from monots.errors import DataError, notice
+from monots.errors import DataError, Option, notice
 from monots.limits import check_whole
 from monots.timeline.base import Timeline
 from monots.timeline.exposure import Steady, read_exposure
@@ -49,7 +49,9 @@ class ReadOptions:
             freq=calendar or self.freq,
         )
         if self.incomplete >= len(history):
-            raise DataError(f"incomplete={self.incomplete} leaves none of the periods of {history.name!r}.")
+            raise DataError(
+                Option("incomplete", self.incomplete), f" leaves none of the periods of {history.name!r}."
+            )
         if isinstance(exposure, Steady):
             history = exposure.onto(history, self.ahead)
         return history.without_last(self.incomplete)
@@ -59,7 +61,14 @@ def one_series(y: Any, roles: Roles) -> tuple[Any, dict[str, Any]]:
     """A series by itself, or the only one of a table that ``roles`` describes, with its covariates."""
     if not isinstance(y, pd.DataFrame):
         if (roles.id, roles.time, roles.value) != (None, None, None):
-            raise DataError("id=, time= and value= name the columns of a table, and this is a single series.")
+            raise DataError(
+                Option("id"),
+                ", ",
+                Option("time"),
+                " and ",
+                Option("value"),
+                " name the columns of a table, and this is a single series.",
+            )
         return y, roles.covariates
     dates, given = clean_index(pd.Index(y[roles.time])), y[roles.value].notna().to_numpy()
     table = without_partial_periods(y, roles).set_axis(dates)
@@ -111,7 +120,9 @@ class Reader:
             if self.timeline and history.timeline.description != self.timeline.description:
                 notice(
                     f"{name!r} is read as {history.timeline.description}, though the table as a whole is "
-                    f"{self.timeline.description}. Give freq= if it only lacks rows."
+                    f"{self.timeline.description}. Give ",
+                    Option("freq"),
+                    " if it only lacks rows.",
                 )
             return history
         last = int(positions[-1])
@@ -121,8 +132,11 @@ class Reader:
             elif up_to_date:
                 raise DataError(
                     f"{name!r} ends at {label_text(dates, -1)}, before the other series' "
-                    f'{label_text(self.periods, self.end)}. Give missing="zero" if nothing happened since, '
-                    'or missing="unknown" to forecast it across the gap.'
+                    f"{label_text(self.periods, self.end)}. Give ",
+                    Option("missing", "zero"),
+                    " if nothing happened since, or ",
+                    Option("missing", "unknown"),
+                    " to forecast it across the gap.",
                 )
         return self._on_calendar(name, positions, values, last, covariates)
 

@@ -182,7 +182,8 @@ def coarsen(
         timeline, positions = place(records.times, missing=missing)
     except DataError as error:
         raise DataError(
-            f"{error} To add up the rows wherever they fall, set ",
+            error,
+            " To add up the rows wherever they fall, set ",
             Option("layout", "events"),
             " and ",
             Option("value"),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Floats, Ints
-from monots.errors import DataError
+from monots.errors import DataError, Option, PythonOnly
 from monots.limits import GAP_LEAST_PERIODS
 from monots.timeline.gaps import may_hide_zeros, refuse_stray, zero_chances
 from monots.timeline.indexes import label_text
@@ -66,16 +66,33 @@ class Labels:
     def irregular(self, at: int) -> DataError:
         place = f"{self.text(at)} follows {self.text(at - 1)}" if at else f"they start at {self.text(0)}"
         return DataError(
-            f"The dates are not evenly spaced: {place}, out of step with the rest. Correct the date if it is "
-            "a slip. If each row is an event, count them with monots.count_events, or with freq= of "
-            "monots.read_series. If each stands for its day, week or month, convert the index with "
-            '.to_period(). If most periods have no row, give freq= and missing="zero" or missing="unknown".'
+            f"The dates are not evenly spaced: {place}, out of step with the rest. Correct the date if "
+            "it is a slip. If each row is an event, count them with ",
+            PythonOnly("monots.count_events, or "),
+            "with ",
+            Option("freq"),
+            PythonOnly(" of monots.read_series"),
+            ". If each stands for its day, week or month, convert the index with .to_period(). If most "
+            "periods have no row, give ",
+            Option("freq"),
+            " and ",
+            Option("missing", "zero"),
+            " or ",
+            Option("missing", "unknown"),
+            ".",
         )
 
     def off_frequency(self, at: int, freq: Any) -> DataError:
         return DataError(
-            f"{self.text(at)} does not fit freq={freq!r}, counted from {self.text(0)}. Correct the date or "
-            "freq=. To sum rows into longer periods, use monots.count_events, or freq= of monots.read_series."
+            f"{self.text(at)} does not fit ",
+            Option("freq", freq),
+            f", counted from {self.text(0)}. Correct the date or ",
+            Option("freq"),
+            ". To sum rows into longer periods, use ",
+            PythonOnly("monots.count_events, or "),
+            Option("freq"),
+            PythonOnly(" of monots.read_series"),
+            ".",
         )
 
     def common_step(self, ticks: Ints, units: tuple[int, ...]) -> int:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import monots
-from monots.cli.options import Reading
+from monots.cli.options import FileOptions
 
 COMMANDS = ("backtest", "forecast", "test", "read")
 
@@ -37,7 +37,7 @@ def test_version(cli):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_and_every_reading_option(cli, command):
     keywords = set(inspect.signature(monots.read_series).parameters) - {"source"}
-    assert keywords <= {field.name for field in fields(Reading)}
+    assert keywords <= {field.name for field in fields(FileOptions)}
     shown = cli(f"{command} --help").out
     assert f"  monots {command} " in shown
     assert all(f"--{keyword.replace('_', '-')} " in shown for keyword in keywords)

@@ -3,9 +3,11 @@ import re
 from itertools import combinations
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from monots.cli.messages import with_flags
+from monots.errors import Message, Option, PythonOnly
 
 
 @pytest.mark.parametrize(
@@ -112,15 +114,25 @@ def test_no_file_is_replaced_if_a_later_one_cannot_be_written(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("message", "expected"),
     [
-        ('Give missing="zero", or date_order=.', "Give --missing zero, or --date-order."),
-        ("Leave out cumulative=True; set decimal=','.", "Leave out --cumulative; set --decimal ','."),
         (
-            "'id=3' ends before the other series' end. Set tz=.",
-            "'id=3' ends before the other series' end. Set --tz.",
+            ["Give ", Option("missing", "zero"), ", ", Option("date_order")],
+            "Give --missing zero, --date-order",
         ),
-        ("Set max_bins=3.", "Set max_bins=3."),
-        ("IsotonicAR(lags=(9,), trend=False) needs more", "IsotonicAR(lags=(9,), trend=False) needs more"),
+        ([Option("cumulative", True), " or ", Option("decimal", ",")], "--cumulative or --decimal ','"),
+        ([Option("value", "New cases"), PythonOnly("; see .failures")], "--value 'New cases'"),
+        (["The series id=3 needs ", Option("max_bins", 3)], "The series id=3 needs max_bins=3"),
     ],
 )
 def test_messages_name_options_as_they_are_typed(message, expected):
-    assert with_flags(message) == expected
+    assert with_flags(Message(*message)) == expected
+
+
+@pytest.mark.parametrize("command", ["forecast", "backtest"])
+def test_a_failed_series_names_its_option_as_a_flag(cli, command):
+    days = pd.date_range("2024-01-01", periods=90)
+    rows = [(name, day, 1 + day.day % 2) for name in "ab" for day in days if name == "a" or day.day % 3]
+    pd.DataFrame(rows, columns=["shop", "date", "n"]).to_csv("sales.csv", index=False)
+    (line,) = [
+        line for line in cli(f"{command} sales.csv -m naive").err.splitlines() if "Failed: 'b'" in line
+    ]
+    assert "--missing zero" in line

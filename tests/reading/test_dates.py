@@ -90,7 +90,7 @@ def test_a_format_can_be_given():
     "text", [dated([202052, 202053, 202101], "week"), "YEAR,WEEK,n\n2020,52,1\n2020,53,2\n2021,1,3\n"]
 )
 def test_week_numbers_must_be_told(text):
-    refused(text, "weeks='iso'", "weeks='mmwr'")
+    refused(text, 'weeks="iso"', 'weeks="mmwr"')
     assert days(read(text, weeks="iso")) == ["2020-12-21", "2020-12-28", "2021-01-04"]
     assert days(read(text, weeks="mmwr")) == ["2020-12-26", "2021-01-02", "2021-01-09"]
 

@@ -88,7 +88,7 @@ def test_a_partial_period_can_be_declared_whole():
 def test_an_order_without_a_time_is_never_dropped_in_silence(order, row):
     rows = [order.format(i, "" if i == row else f"2025-05-{1 + i // 2:02} 09:{i + 10}") for i in range(20)]
     text = "\n".join([",".join(["Name", "Paid at", "a", "b"][: order.count(",") + 1]), *rows])
-    refused(text, f"Row {row + 2}", "missing='unknown'", time="Paid at", freq="D")
+    refused(text, f"Row {row + 2}", 'missing="unknown"', time="Paid at", freq="D")
     with pytest.warns(DataNotice, match=f"row {row + 2} "):
         assert read(text, time="Paid at", freq="D", missing="unknown", layout="events")["y"].sum() == 19
 
@@ -98,7 +98,7 @@ def test_order_lines_that_look_alike_do_not_count_once(by_day):
     dates = DAYS[:60].repeat(np.arange(60) % 4 + 1)
     quantities = dates.day if by_day else np.ones(len(dates), int)
     text = csv(date=dates, qty=quantities)
-    refused(text, "aggregate='sum'")
+    refused(text, 'aggregate="sum"')
     with pytest.raises(DataError, match="look alike"):
         monots.forecast(pd.Series(np.asarray(quantities), dates), 1)
     assert read(text, aggregate="sum")["y"].sum() == sum(quantities)
@@ -111,7 +111,7 @@ def test_exports_that_overlap_count_once():
 
 def test_revisions_are_not_to_be_added_up():
     text = csv(date=DAYS[:9].repeat(2), as_of=DAYS[10:28], n=range(18))
-    with pytest.raises(DataError, match=r"'as_of'.*aggregate='last'") as caught:
+    with pytest.raises(DataError, match=r'.as_of..*aggregate="last"') as caught:
         read(text, time="date")
     assert "sum" not in str(caught.value)
     assert values(read(text, time="date", aggregate="last")) == list(range(1, 18, 2))
@@ -147,7 +147,7 @@ def test_a_bad_end_is_refused(end, cause):
 def test_holidays_do_not_make_months_unknown_unasked():
     working = pd.bdate_range("2021-03-01", "2022-02-28")
     office = pd.DataFrame({"date": working[(working.day != 15)], "visits": 1})
-    with pytest.raises(DataError, match=r"holidays.*missing='zero'"):
+    with pytest.raises(DataError, match=r'holidays.*missing="zero"'):
         read_series(office, freq="M")
     assert values(read_series(office, freq="M", missing="zero")) == list(
         office.resample("MS", on="date").size()

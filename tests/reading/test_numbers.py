@@ -43,7 +43,7 @@ def test_another_column_settles_the_mark():
 
 def test_commas_between_cells_imply_a_decimal_point():
     assert values(read(daily(["1.234", "5.670", "2"]))) == [1.234, 5.67, 2]
-    with pytest.warns(DataNotice, match="decimal=','"):
+    with pytest.warns(DataNotice, match='decimal=","'):
         assert values(read(daily(['"1,234"', '"5,678"']))) == [1234, 5678]
     refused(daily(["987", "1.230", "1.456"]), "decimal=")
 
@@ -61,7 +61,7 @@ def test_more_marks_can_be_named():
 
 
 def test_a_likely_mark_for_missing_is_pointed_out():
-    with pytest.warns(DataNotice, match="na_values='-999'"):
+    with pytest.warns(DataNotice, match='na_values="-999"'):
         assert values(read(daily([3, -999, 4]))) == [3, -999, 4]
 
 

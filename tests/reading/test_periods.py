@@ -55,7 +55,7 @@ def test_a_line_list_of_dates_is_counted():
 
 def test_rows_that_hold_counts_are_not_counted_silently():
     text = "date,cases\n2024-01-01,2\n2024-01-01,3\n2024-01-09,4\n"
-    refused(text, "value='cases'", "layout='events'", freq="D")
+    refused(text, 'value="cases"', 'layout="events"', freq="D")
     assert sum(values(read(text, freq="D", value="cases"))) == 9
     assert sum(values(read(text, freq="D", layout="events"))) == 3
 
@@ -138,7 +138,7 @@ def test_a_panel_keeps_its_series_when_coarsened():
 
 def test_a_week_with_a_day_unknown_is_unknown():
     text = daily([1] * 21).replace("2024-01-10,1\n", "")
-    with pytest.warns(DataNotice, match="missing='zero'"):
+    with pytest.warns(DataNotice, match='missing="zero"'):
         assert values(read(text, freq="W")) == [7, None, 7]
     assert values(read(text, freq="W", missing="zero")) == [7, 6, 7]
 
@@ -146,7 +146,7 @@ def test_a_week_with_a_day_unknown_is_unknown():
 def test_a_table_is_never_made_finer_and_keeps_its_own_weeks():
     text = "week,n\n2024-01-01,1\n2024-01-08,2\n2024-01-15,3\n"
     pd.testing.assert_frame_equal(read(text, freq="W"), read(text))
-    refused(text, "weekly", "layout='events'", freq="D")
+    refused(text, "weekly", 'layout="events"', freq="D")
 
 
 def test_a_mistyped_year_is_refused():

@@ -134,7 +134,7 @@ def test_a_years_total_among_its_months_is_left_out():
 @pytest.mark.parametrize("row", [",a\n", "NA,b\n"])
 def test_an_event_without_a_time_is_dropped_only_on_request(row):
     text = "onset,ward\n2024-01-01,a\n2024-01-01,b\n2024-01-03,a\n" + row
-    refused(text, "Row 5", "missing='unknown'", freq="D")
+    refused(text, "Row 5", 'missing="unknown"', freq="D")
     with pytest.warns(DataNotice, match="row 5"):
         assert values(read(text, freq="D", missing="unknown")) == [2, 0, 1]
 

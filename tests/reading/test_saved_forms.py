@@ -81,9 +81,9 @@ def test_a_measurement_is_no_part_of_the_time_for_its_name():
 )
 def test_order_numbers_are_no_time(first, placed):
     text = csv(order_id=range(first, first + 200), placed=placed, amount=5)
-    refused(text, "time='placed'")
-    refused(csv(year=2024, placed=placed), "time='placed'", freq="D")
-    refused(text, "time='placed'", freq="D", layout="events")
+    refused(text, 'time="placed"')
+    refused(csv(year=2024, placed=placed), 'time="placed"', freq="D")
+    refused(text, 'time="placed"', freq="D", layout="events")
     table = read(text, freq="D", layout="events", time="placed")
     assert (str(table["ds"][0].date()), values(table)) == ("2024-01-25", [10] * 20)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Bools, Floats, Ints
-from monots.errors import DataError, FitError
+from monots.errors import DataError, FitError, Option
 from monots.features.fourier import Harmonic, Phase
 from monots.features.lags import check_lags
 from monots.features.offsets import Offsets
@@ -74,7 +74,9 @@ class Autoregression(HolidayModel):
             if given and search.rows.sum() < len(given) + 2:
                 raise FitError(
                     f"{self} needs {len(given) + 2} periods that have a value and all its lags, and "
-                    f'{history.name!r} has {search.rows.sum()}. Use fewer lags, or lags="auto".'
+                    f"{history.name!r} has {search.rows.sum()}. Use fewer lags, or ",
+                    Option("lags", "auto"),
+                    ".",
                 )
         else:
             search.offer_lags(self.depths, periods)
