@@ -42,7 +42,7 @@ def long_table(calendar, names, rng):
 def means(frame, named):
     table = frame[["unique_id", "ds", "mean"] if named else ["ds", "mean"]]
     return sorted(
-        tuple(map(str, row[:-2])) + (pd.Timestamp(row[-2]), round(row[-1], 1)) for row in table.values
+        (*tuple(map(str, row[:-2])), pd.Timestamp(row[-2]), round(row[-1], 1)) for row in table.values
     )
 
 

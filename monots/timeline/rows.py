@@ -1,7 +1,6 @@
 """A long table, sorted once so that each series is a slice."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
