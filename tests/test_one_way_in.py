@@ -92,6 +92,8 @@ def later_rows(kind, future, rng):
     last = future.iloc[[-1]]
     if kind == "values":
         return future.assign(cases=rng.poisson(3, len(future)) + 0.5)
+    if kind == "zeros":
+        return future.assign(cases=0)
     if kind == "gaps":
         return future.iloc[np.r_[:3, 3 + np.flatnonzero(rng.random(len(future) - 3) < 0.7)]]
     if kind == "new series":
@@ -107,7 +109,7 @@ def later_rows(kind, future, rng):
 @given(
     st.sampled_from(["daily", "weekdays"]),
     st.sampled_from([["North"], ["North", "South"]]),
-    st.sampled_from(["values", "gaps", "new series", "capitals", "stray", "every day"]),
+    st.sampled_from(["values", "zeros", "gaps", "new series", "capitals", "stray", "every day"]),
     st.sampled_from([{}, {"missing": "unknown"}, {"missing": "zero"}, {"cumulative": True}]),
     st.booleans(),
     st.integers(0, 99),
@@ -121,6 +123,9 @@ def test_rows_after_a_cutoff_change_no_forecast_at_it(calendar, names, kind, opt
     cutoff = CALENDARS[calendar][30 + seed % 9]
     if "cumulative" in options:
         table["cases"] = table.groupby("id")["cases"].cumsum()
+    # With missing="zero", what a blank cell means depends on whether the file writes a 0 anywhere.
+    if (kind, options) != ("zeros", {"missing": "zero"}):
+        table["cases"] = table["cases"].mask(rng.random(len(table)) < 0.05)
     past, future = table[table["date"] <= cutoff], table[table["date"] > cutoff]
     missing = {"missing": options.get("missing")}
 
