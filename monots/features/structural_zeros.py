@@ -26,8 +26,7 @@ def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
     )
     level = np.maximum(moving_average(y[rows], constants.NEAR_WINDOW), 0)
     chance = np.maximum(chance, np.exp(-level / lump))
-    least = max(constants.ACCIDENTAL_ZERO, 1 / (len(rows) + 2))  # Laplace's rule of succession
-    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), least))
+    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), constants.ACCIDENTAL_ZERO))
 
 
 def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:

@@ -174,3 +174,8 @@ def test_other_cycles_match_the_definition(seed, discount):
             between = same & ((cycles - cycle) * (cycles - cycles[i]) < 0)
             expected[:, t] += rows[:, i] * discount ** len(set(cycles[between]))
     np.testing.assert_allclose(other_cycle_sums(*rows, phases, cycles, 3, discount), expected, atol=1e-12)
+
+
+def test_two_closed_seasons_are_enough():
+    mean = flat(1095, "2024-12-31", 50.0)
+    assert_follows(mean * (mean.index.month >= 11), 70, 0.15)
