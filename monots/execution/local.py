@@ -49,7 +49,8 @@ class LocalExecutor:
         parts = (self.panel.part(start, start + size) for start in starts)
 
         def here(start: int, part: Panel) -> Outcome[Any]:
-            return job(part, lambda share: show(start + share * len(part)))
+            length = len(part)
+            return job(part, lambda share: show(start + share * length))
 
         outcomes = map(here, starts, parts) if workers == 1 else _in_workers(job, parts, workers)
         for start, outcome in zip(starts, outcomes, strict=True):

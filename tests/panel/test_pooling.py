@@ -29,7 +29,7 @@ class Level(ArrayFitted):
 
     def forecast_history(self, h, seed):
         n = len(self.history)
-        paths = self.level + self.spread * np.tile([-1.0, 1.0], (h, 1))
+        paths = self.level + self.spread * np.tile([-1.0, 1.0], (h, 500))
         return replace(
             Forecast.from_paths(self.history.timeline.labels(n, n + h), paths), name=self.history.name
         )
