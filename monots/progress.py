@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(label: str, total: int, show: bool | None) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes how much of the total is done. Unless told, the bar shows on a terminal only."""
+    """Yield a function that takes the work done so far. Unless told, the bar shows on a terminal only."""
     if not (sys.stderr is not None and sys.stderr.isatty() if show is None else show):
         yield lambda done: None
         return
