@@ -117,7 +117,7 @@ LEAST_INFORMATION = 0.002  # a period with less is closed, and is skipped
 # The link.
 LINK_POWERS = (1.0, 0.5, 0.0)  # Box-Cox
 LINK_LOG_ODDS = (-1.0, -0.5, 0.0)  # their prior
-SMALLEST_MEAN = 0.02  # of a small amount, or of the series' mean if that is less
+SMALLEST_MEAN = 0.05  # of a small amount, or of the series' mean if that is less
 SMEARING_PRIOR_PERIODS = 3.0  # at the highest mean and with no smearing
 MOST_SMEARING = 1.5
 
@@ -216,7 +216,7 @@ PRIOR_COMPONENTS = {
     ),
 }
 SEASONAL_LAG_SD = 0.1  # the prior standard deviation of a seasonal residual's slope
-YEAR_SD = 0.25  # the same for the year's height and slope, in standard deviations of the error
+YEAR_SD = 0.35  # the same for the year's height and slope, in standard deviations of the error
 WIDEST_ERROR = 0.5  # of the series' mean: larger errors widen those priors no further
 UNLIKELY_COMPONENT = 0.03  # a component with less posterior probability gets no paths
 NEAR_ZERO = 0.05  # a slope this small is the same on all of a component's paths
@@ -252,22 +252,21 @@ class RegimePrior(NamedTuple):
     """The regime filter's prior. Each hazard is updated by the series' own events."""
 
     outlier: float = 0.04  # the hazard of one value that stands alone
-    jump: float = 0.02  # of one that the usual dynamics carry on
+    jump: float = 0.03  # of one that the usual dynamics carry on
     shift: float = 0.013  # of a new level
     growth: float = 0.008  # of the onset of exponential growth
     prior_periods: float = 30.0  # the weight of those hazards
     most_outliers: float = 0.1  # a limit on the first
     initial_growth: float = 0.2  # the odds that a series starts in growth
-    within: float = 1.0
-    onset_decay: float = 1.0
+    suspect: float = 0.2  # the probability of being one from which a value is drawn toward its mean
     df: float = 8.0  # of the usual Student t errors
-    jump_scale: float = 3.5  # of an event's Cauchy size, in the scale of those
+    jump_scale: float = 4.0  # of an event's Cauchy size, in the scale of those
     jump_to_zero: float = 0.1  # the chance that an event gives a zero
     shift_decay: float = 1.8  # a jump or a shift by a factor r is rarer by r to this power
     variance_weight: float = 0.05  # of the newest error in the running variance
     variance_periods: float = 5.0  # the weight of the variance that a series or a new level starts with
     recovery: float = 0.05  # how much of the other terms comes back each period after a restart
-    temporary: float = 0.6  # the chance that a new level is left for the former one
+    temporary: float = 0.7  # the chance that a new level is left for the former one
     prior_shifts: float = 2.0  # the weight of that chance
     duration: float = 2.0  # the median periods that it then lasts
     onset_slope: float = 0.3  # the mean growth rate at an onset, in logs a period
@@ -297,7 +296,7 @@ RETURN_STEPS = 6.0  # how many median changes they must lie below their neighbou
 
 # Limits on paths.
 HEADROOM = 4.0  # the lowest ceiling, over the record
-HEADROOM_FROM_GROWTH = 2.0  # the highest adds this power of the record's rise since the first half
+HEADROOM_FROM_GROWTH = 1.6  # the highest adds this power of the record's rise since the first half
 
 
 class VolatilityPrior(NamedTuple):
@@ -318,7 +317,7 @@ HEAVY_TAILED = VolatilityPrior(jitter=0.6, jump=0.02, step=0.015, spread=0.5, mo
 LIGHT_TAILED = VolatilityPrior(jitter=0.3, jump=0.002, step=0.001, spread=0.15, most_periods=200)
 LIGHT_TAIL_LOG_ODDS = -1.0
 VARIANCE_JUMP_SCALE = 2.0  # of a jump's exponential size in log variance
-VOLATILITY_RESET = 0.08  # the hazard of a fresh draw from the long-run distribution
+VOLATILITY_RESET = 0.06  # the hazard of a fresh draw from the long-run distribution
 LONG_RUN_PRIOR_PERIODS = 5.0  # the weight of the first guess at it
 LEAST_VARIANCE_SHARE = 0.02  # of the mean squared error: the least for a variance from the median one
 VARIANCE_SLOTS = 13  # parts of the shortest season with their own variance; the last is for special dates
@@ -333,7 +332,7 @@ WIDEST_LOG_SD = 1.2  # beyond it, one wild draw would rule the mean
 LUMPY_VARIATION = 0.5  # the coefficient of variation, beyond Poisson's, from which errors are lumpy
 MOST_CALIBRATION = 1.5  # the factor by which the means of lumps may be scaled to their total
 CALIBRATION_PRIOR_SIZES = 40.0  # the weight of a factor of 1
-HURDLE_LOG_ODDS = -3.0
+HURDLE_LOG_ODDS = -5.0
 HURDLE_POWER = 0.5  # minus the log chance of a zero goes as the mean to this power, as in a Tweedie law
 FEWEST_SIZES = 6  # positive values for a hurdle
 BANDWIDTHS = (0.3, 0.8)  # of its kernel density, over sd * n ** -0.2 of the log sizes

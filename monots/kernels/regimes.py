@@ -334,9 +334,9 @@ def _update(
     state[AGE] += 1
     outlier, cleaned = 0.0, x
     if state[AGE] == 1 and event in (SHIFT, JUMP, GROWTH):  # a large change is likelier to be an outlier
-        size = max(abs(error) - prior.within * math.sqrt(noise), 0.0)
+        size = max(abs(error) - math.sqrt(noise), 0.0)
         size = size * (1 - zero) if data.proportional else math.log1p(size / data.typical)
-        state[WEIGHT] *= math.exp(-prior.shift_decay * size * (prior.onset_decay if event == GROWTH else 1.0))
+        state[WEIGHT] *= math.exp(-prior.shift_decay * size)
     if state[AGE] == 1 and event in (SHIFT, JUMP):
         state[WEIGHT] *= unusual
     else:
@@ -348,11 +348,9 @@ def _update(
         outlier = chance * unusual / likelihood
         state[WEIGHT] *= likelihood
         state[OUTLIERS] += outlier
-        cleaned = (
-            x * (mean / x) ** outlier
-            if data.proportional and x > mean and outlier > 0.01
-            else x + outlier * (mean - x)
-        )
+        if outlier > prior.suspect:  # ordinary values stay exact, so that ties in counts stay ties
+            share = (outlier - prior.suspect) / (1 - prior.suspect)
+            cleaned = x * (mean / x) ** share if data.proportional and x > mean else x + share * (mean - x)
         if not is_zero:  # a score-driven step, which one error cannot take far
             gain = (
                 max(prior.variance_weight, 1 / (min(seen, state[PERIODS]) + prior.variance_periods))

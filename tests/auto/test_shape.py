@@ -49,7 +49,7 @@ def test_the_isotonic_step_finds_a_threshold_that_a_regression_smooths_over():
         points = pd.DataFrame([fitted.design_matrix().median()] * 2).assign(last=[7, 8])
         return fitted.predict(points).diff().iloc[1]
 
-    assert jump(monots.AutoMonotone()) > 3
+    assert jump(monots.AutoMonotone()) > 4
     assert jump(monots.AutoMonotone(isotonic=False)) < 1.5
 
 
