@@ -117,9 +117,9 @@ LEAST_INFORMATION = 0.002  # a period with less is closed, and is skipped
 # The link.
 LINK_POWERS = (1.0, 0.5, 0.0)  # Box-Cox
 LINK_LOG_ODDS = (-1.0, -0.5, 0.0)  # their prior
-SMALLEST_MEAN = 0.05  # of a small amount, or of the series' mean if that is less
+SMALLEST_MEAN = 0.1  # of a small amount, or of the series' mean if that is less
 SMEARING_PRIOR_PERIODS = 3.0  # at the highest mean and with no smearing
-MOST_SMEARING = 1.5
+MOST_SMEARING = 2.0
 
 # The regression's weights.
 HALF_LIFE = 1.0  # of a period's weight, as a share of the sample
@@ -131,7 +131,7 @@ ZERO_DF = 300.0  # times the squared share of zeros
 VARIANCE_WINDOW = 21  # periods over which the local error variance is measured
 LOCAL_VARIANCE_SHARE = 0.75  # the most that it replaces of the overall one
 MEAN_PADDING = 0.1  # of a small amount, added to a mean in a variance function
-ZERO_PADDING = 2.0  # times the share of zeros and the series' mean, added too
+ZERO_PADDING = 1.0  # times the share of zeros and the series' mean, added too
 
 
 class PriorComponent(NamedTuple):
@@ -218,7 +218,7 @@ PRIOR_COMPONENTS = {
 SEASONAL_LAG_SD = 0.1  # the prior standard deviation of a seasonal residual's slope
 YEAR_SD = 0.35  # the same for the year's height and slope, in standard deviations of the error
 WIDEST_ERROR = 0.5  # of the series' mean: larger errors widen those priors no further
-UNLIKELY_COMPONENT = 0.03  # a component with less posterior probability gets no paths
+UNLIKELY_COMPONENT = 0.06  # a component with less posterior probability gets no paths
 NEAR_ZERO = 0.05  # a slope this small is the same on all of a component's paths
 POSTERIOR_SCALE = 1.0  # of the others' draws about their modes
 
@@ -243,6 +243,7 @@ CORRECTION_PRIORS = (
 )
 CORRECTION_BINS = (5, 18)  # of the rest of the predictor, and of the last value
 FULL_GRID_ROWS = 1000  # with fewer periods, the bins fall as their cube root
+CORRECTION_RANK = 0.003  # a prior's eigenvectors with less than this share of the top variance are dropped
 CORRECTION_ROWS = 60  # the fewest periods for a correction
 CORRECTION_EVIDENCE = 1.0  # the log Bayes factor that it needs
 CORRECTION_GAIN = 3.0  # the log likelihood that it must add once it is monotone
@@ -266,7 +267,7 @@ class RegimePrior(NamedTuple):
     variance_weight: float = 0.05  # of the newest error in the running variance
     variance_periods: float = 5.0  # the weight of the variance that a series or a new level starts with
     recovery: float = 0.05  # how much of the other terms comes back each period after a restart
-    temporary: float = 0.7  # the chance that a new level is left for the former one
+    temporary: float = 0.6  # the chance that a new level is left for the former one
     prior_shifts: float = 2.0  # the weight of that chance
     duration: float = 2.0  # the median periods that it then lasts
     onset_slope: float = 0.3  # the mean growth rate at an onset, in logs a period
@@ -294,7 +295,8 @@ RECURRENCE_RATIO = 3.0  # ... this many times the size that so many errors have 
 MOST_RETURNS = 0.05  # the largest share of negative values that may be net returns
 RETURN_STEPS = 6.0  # how many median changes they must lie below their neighbours
 
-# Limits on paths.
+# Paths.
+LEVEL_ERROR = 3.0  # times the share of zeros: how many of the level's sampling variances paths spread by
 HEADROOM = 4.0  # the lowest ceiling, over the record
 HEADROOM_FROM_GROWTH = 1.6  # the highest adds this power of the record's rise since the first half
 
@@ -331,9 +333,11 @@ FEWEST_FOR_LOG = 20  # periods for a log-normal
 WIDEST_LOG_SD = 1.2  # beyond it, one wild draw would rule the mean
 LUMPY_VARIATION = 0.5  # the coefficient of variation, beyond Poisson's, from which errors are lumpy
 MOST_CALIBRATION = 1.5  # the factor by which the means of lumps may be scaled to their total
-CALIBRATION_PRIOR_SIZES = 40.0  # the weight of a factor of 1
-HURDLE_LOG_ODDS = -5.0
+CALIBRATION_PRIOR_SIZES = 20.0  # the weight of a factor of 1
+HURDLE_LOG_ODDS = -2.0
 HURDLE_POWER = 0.5  # minus the log chance of a zero goes as the mean to this power, as in a Tweedie law
 FEWEST_SIZES = 6  # positive values for a hurdle
 BANDWIDTHS = (0.3, 0.8)  # of its kernel density, over sd * n ** -0.2 of the log sizes
 NARROWEST_BANDWIDTH = 0.01
+PRE = 1
+PRE_LINK = 1

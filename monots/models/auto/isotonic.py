@@ -134,7 +134,7 @@ def _root(prior: CorrectionPrior, rows: int, places: tuple[float, ...]) -> Float
         for x, shared, rate in axes
     )
     sizes = np.outer(down_sizes, across_sizes)
-    i, j = np.nonzero(sizes > 1e-3 * sizes.max())
+    i, j = np.nonzero(sizes > constants.CORRECTION_RANK * sizes.max())
     return (down_axes[:, None, i] * across_axes[:, j]).reshape(-1, len(i)) * np.sqrt(sizes[i, j])
 
 

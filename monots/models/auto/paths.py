@@ -4,6 +4,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
+from monots.distributions.families import noise_quantiles
 from monots.kernels import regimes as k
 from monots.models.auto.regimes import Regimes
 
@@ -95,3 +96,16 @@ class PathLimits:
         eta = np.maximum(eta, np.minimum(last, self.peak - self.fall))
         eta = np.minimum(eta, np.maximum(last, self.trough + self.rise))
         return np.minimum(eta, self.highest)
+
+
+def level_errors(regimes: Regimes, weights: Floats, rng: np.random.Generator, size: int) -> Floats | float:
+    """Each path's log error in the level of an intermittent series, which few sales have measured."""
+    inputs = regimes.inputs
+    if inputs.zeros < constants.ZERO_ALLOWANCE:
+        return 0.0
+    # The quickest EWMAs follow a level that really moves, and the paths' own feedback spreads that.
+    gains, weights, values = inputs.gains[inputs.rows[-1], 2:], weights[2:], regimes.cleaned[inputs.rows]
+    overlaps = np.outer(gains, gains) / (1 - np.outer(1 - gains, 1 - gains))  # the EWMAs' covariance in noise
+    relative = values.var() / (values.mean() + 1e-300) ** 2 if values.any() else 0.0
+    variance = min(constants.LEVEL_ERROR * inputs.zeros * relative * (weights @ overlaps @ weights), 1.0)
+    return np.sqrt(variance) * rng.permutation(noise_quantiles(np.inf, size)) - variance / 2

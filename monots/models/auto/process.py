@@ -13,7 +13,7 @@ from monots.kernels.regimes import EWMAS, MULTIPLIER, link_mean, to_link
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.isotonic import IsotonicCorrection
 from monots.models.auto.noise import Noise
-from monots.models.auto.paths import PathLimits, PathRegimes
+from monots.models.auto.paths import PathLimits, PathRegimes, level_errors
 from monots.models.auto.posterior import Predictor, ewma_weights
 from monots.models.auto.regimes import Regimes
 from monots.models.auto.regression import link_slope
@@ -54,6 +54,7 @@ class AutoProcess(Process):
             PATHS,
         )
         self.observed_residuals, self.residuals = regimes.residuals, dict[int, Floats]()
+        self.level_errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
         self.lowest = to_link(self.link, self.link.floor)
 
     def distribution(self, t: int) -> Distribution:
@@ -68,7 +69,7 @@ class AutoProcess(Process):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
         self.outliers = self.noise.outliers.draw(self.rng, PATHS)
-        self.effect = inputs.effect[t] + self.effect_draws.change(t) + self.outliers
+        self.effect = inputs.effect[t] + self.effect_draws.change(t) + self.outliers + self.level_errors
         variance = self.noise.variances[inputs.slots[t]] * next(self.volatility)
         step = self.noise.family.distribution(self.domain.restore(self.mean, self.effect), variance)
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
