@@ -339,5 +339,3 @@ HURDLE_POWER = 0.5  # minus the log chance of a zero goes as the mean to this po
 FEWEST_SIZES = 6  # positive values for a hurdle
 BANDWIDTHS = (0.3, 0.8)  # of its kernel density, over sd * n ** -0.2 of the log sizes
 NARROWEST_BANDWIDTH = 0.01
-PRE = 1
-PRE_LINK = 1

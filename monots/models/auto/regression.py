@@ -196,12 +196,10 @@ def fit_predictor(sample: Sample) -> tuple[Regression, Fit]:
     """The best fit among the links that suit the domain."""
     powers = constants.LINK_POWERS if sample.domain.proportional else (1.0,)
     regressions = [Regression(sample, make_link(power, sample.inputs)) for power in powers]
-    fits, start = [], sample.priors[1][0]
-    for _ in range(constants.PRE):
-        start = regressions[constants.PRE_LINK * (len(powers) > 1)].step(start).predictor.coefficients
-    start = start * (regressions[0].lowest == 0)
-    for regression in regressions:
-        fits.append(regression.step(start))
+    middle = regressions[len(powers) // 2]
+    # Only the slopes carry over from one link to another.
+    start = middle.step(sample.priors[1][0]).predictor.coefficients * (middle.lowest == 0)
+    fits = [regression.step(start) for regression in regressions]
     best = (
         int(np.argmin(sample.losses([fit.mean for fit in fits]) - constants.LINK_LOG_ODDS))
         if len(fits) > 1
