@@ -18,10 +18,12 @@ from monots.evaluation.backtesting import BacktestJob, name_models
 from monots.evaluation.driver import history_of, pooling_rounds, run
 from monots.evaluation.forecasting import ForecastJob
 from monots.evaluation.plan import Plan
+from monots.evaluation.sum_backtest import backtest_sums
 from monots.execution.local import LocalExecutor, check_jobs
 from monots.limits import check_horizon, check_whole
 from monots.protocol import Model, name_of
 from monots.timeline import Panel, ReadOptions, Roles
+from monots.timeline.roles import column_names
 
 
 def forecast(
@@ -32,6 +34,7 @@ def forecast(
     known: Any = None,
     past: Any = None,
     exposure: Any = None,
+    groups: Any = None,
     incomplete: int = 0,
     holidays: str | None = None,
     missing: str | None = None,
@@ -63,6 +66,8 @@ def forecast(
     exposure : Series, float or column name, optional
         What ``y`` is proportional to, such as a population. It spans past and future, like ``known``,
         but a column that changes seldom and little keeps its last value where it has none.
+    groups : column names, optional
+        Columns that are fixed within a series, such as its store, for :meth:`PanelForecast.sum`.
     incomplete : int
         The last periods that are still being reported. They are left out of the fit, and estimated as the
         forecast's ``nowcast``.
@@ -101,7 +106,7 @@ def forecast(
     chosen = monots.AutoMonotone() if model is None else model
     (chosen,) = _with_holidays({name_of(chosen): chosen}, holidays).values()
     rounds = pooling_rounds([chosen])
-    roles = Roles(id, time, value, known, past, exposure)
+    roles = Roles(id, time, value, known, past, exposure, groups)
     options = ReadOptions(missing, aggregate, freq, incomplete, ahead=h)
 
     def job_for(panel: Panel) -> ForecastJob:
@@ -129,10 +134,12 @@ def backtest(
     window: int | None = None,
     refit: int = 1,
     gap: int = 0,
+    sum: Any = False,
     levels: ArrayLike = DEFAULT_LEVELS,
     known: Any = None,
     past: Any = None,
     exposure: Any = None,
+    groups: Any = None,
     incomplete: int = 0,
     holidays: str | None = None,
     missing: str | None = None,
@@ -167,9 +174,11 @@ def backtest(
         Fit at every k-th origin, and only update in between. 0 fits once.
     gap : int
         For data that arrive late: the periods after the cutoff that are forecast but not scored.
+    sum : bool or column names
+        Score sums in place of the series: with True the sum of all, or else that of each group.
     levels : sequence of float
         The quantiles of ``to_frame()``. The WIS always uses the 23 hub levels.
-    known, past, exposure, holidays, missing, aggregate, freq, seed, n_jobs, id, time, value
+    known, past, exposure, groups, holidays, missing, aggregate, freq, seed, n_jobs, id, time, value
         As in :func:`forecast`.
     incomplete : int
         The last periods that are still being reported. They are not scored, and ``gap`` is at least as long.
@@ -194,7 +203,8 @@ def backtest(
             "The second argument is the models. For the horizon, write ", Option("h", models), "."
         )
     checked = _check(h, seed, n_jobs, levels)
-    roles = Roles(id, time, value, known, past, exposure)
+    by = None if sum is None or sum is False else column_names("sum", () if sum is True else sum)
+    roles = Roles(id, time, value, known, past, exposure, (*column_names("groups", groups), *(by or ())))
     options = ReadOptions(missing, aggregate, freq, incomplete)
     plan = Plan(h, window, refit, max(check_whole("gap", gap, 0), incomplete), checked, seed)
     check_horizon(plan.reach)
@@ -208,9 +218,12 @@ def backtest(
     if _is_dask(y, options):
         from monots.evaluation.dask_frames import backtest_lazily
 
-        return backtest_lazily(y, roles, options, job_for, rounds, checked)
+        return backtest_lazily(y, roles, options, job_for, rounds, checked, by)
     panel = Panel.of(y, roles, options)
-    job, outcome = run(LocalExecutor(panel, n_jobs, progress, "Backtesting"), job_for(panel), rounds)
+    executor = LocalExecutor(panel, n_jobs, progress, "Backtesting")
+    if by is not None:
+        return backtest_sums(executor, job_for(panel), rounds, by)
+    job, outcome = run(executor, job_for(panel), rounds)
     return job.result(outcome, partial(history_of, panel))
 
 

@@ -39,6 +39,7 @@ def run(
     counts = forecasting.family != "continuous" and not not_counts(table["y"].to_numpy()).any()
     models = with_settings(models or api.default_models(counts), forecasting, modelling)
     baseline = scoring.baseline and full_name(scoring.baseline, models)
+    settings["sum"] = forecasting.sum and (settings["groups"] or True)
     with compiling_notice():
         result = api.backtest(table, models, **_origins(windows, table["ds"]), **roles, **settings)
         delivery.attach_failures(result.failures)

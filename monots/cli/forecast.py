@@ -44,7 +44,10 @@ def run(
             "row for each, with the value empty; or, for a log of events too, give them in a --known-file."
         )
     with compiling_notice():
-        result = monots.forecast(**_as_series_if_one(table), model=model, **roles, **settings)
+        data = {"y": table} if settings["groups"] else _as_series_if_one(table)
+        result = monots.forecast(**data, model=model, **roles, **settings)
+        if forecasting.sum and isinstance(result, PanelForecast):
+            result = result.sum(settings["groups"])
 
     is_panel = isinstance(result, PanelForecast)
     delivery.attach_failures(result.failures if is_panel else pd.DataFrame(columns=["unique_id", "reason"]))

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 import monots
-from monots.cli.options import FileOptions, Forecasting, Modelling, Texts
+from monots.cli.options import FileOptions, Forecasting, Modelling, Texts, listed
 from monots.distributions.levels import DEFAULT_LEVELS, check_levels
 from monots.errors import DataError, notice
 from monots.evaluation.backtesting import name_models
@@ -74,6 +74,7 @@ def run_settings(forecasting: Forecasting, modelling: Modelling, reading: FileOp
         "levels": check_levels(levels),
         "holidays": forecasting.holidays,
         "seed": forecasting.seed,
+        "groups": listed(reading.groups),
         "incomplete": modelling.incomplete,
         "n_jobs": modelling.jobs,
         "missing": reading.missing and reading.missing.lower(),

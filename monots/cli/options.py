@@ -33,6 +33,9 @@ class FileOptions:
     value: Annotated[Texts, _option("COLUMNS", "The values; several give a series each.", "--value")] = None
     id: Annotated[Texts, _option("COLUMNS", "What names the series.", "--id")] = None
     covariates: Annotated[Texts, _option("COLUMNS", "Further columns to keep.", "--covariates")] = None
+    groups: Annotated[
+        Texts, _option("COLUMNS", "What is fixed within a series, such as its store.", "--groups")
+    ] = None
     series: Annotated[Texts, _option("NAME", "Keep only this series. Repeat it for more.")] = None
     freq: Annotated[str | None, _option("PERIOD", "Count events, or coarsen, by h, D, W-SAT, M, ...")] = None
     tz: Annotated[str | None, _option("ZONE", "The time zone whose clock cuts the periods.")] = None
@@ -109,6 +112,9 @@ class Forecasting:
     holidays: Annotated[str | None, _option("COUNTRY", "Learn its public holidays; such as US.")] = None
     levels: Annotated[Texts, _option("LEVELS", "The quantiles to give, such as 0.05,0.5,0.95.")] = None
     seed: Annotated[int, _option("N", "Changes the simulated paths.")] = 0
+    sum: Annotated[
+        bool, _option(None, "Add up the series: all of them or, with --groups, those of each group.", "--sum")
+    ] = False
 
 
 @dataclass(frozen=True)

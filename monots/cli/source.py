@@ -32,7 +32,7 @@ def load(file: str, reading: FileOptions, covariates: Sequence[str] = ()) -> pd.
     """Read a file or a data set, and say what was understood."""
     given = asdict(reading)
     series = given.pop("series")
-    for name in ("time", "value", "id", "na_values"):
+    for name in ("time", "value", "id", "groups", "na_values"):
         given[name] = listed(given[name])
     given["covariates"] = [*listed(reading.covariates), *covariates]
     found = read_table(_source(file), **given)

@@ -69,8 +69,11 @@ def backtest_lazily(
     job_for: Callable[[Panel], BacktestJob],
     rounds: int,
     levels: Floats,
+    by: tuple[Any, ...] | None,
 ) -> dd.DataFrame:
     """``Backtest.to_frame()``, with lazy ``failures``, ``notices`` and ``backtest`` as attributes."""
+    if by is not None:
+        raise DataError("Sums are scored on a table in memory: compute it first.")
     executor = DaskExecutor(table, roles, options)
     run = _LazyRun(executor, job_for, rounds)
     keys = {"model": object, "unique_id": run.id_type}

@@ -24,6 +24,11 @@ class ForecastSummary(NamedTuple):
     values: Floats  # periods by the mean and then the quantiles
     counts: bool
 
+    @classmethod
+    def of(cls, forecast: Forecast, levels: Floats) -> "ForecastSummary":
+        values = np.column_stack([forecast.mean_array, forecast.quantile_array(levels)])
+        return cls(forecast.index, values, forecast.counts)
+
 
 @dataclass(frozen=True, eq=False)
 class ForecastJob(PanelJob):
@@ -80,6 +85,4 @@ class ForecastJob(PanelJob):
         return shuffled
 
     def _summary(self, panel: Panel, position: int) -> ForecastSummary:
-        forecast = self.forecast(panel, position)
-        values = np.column_stack([forecast.mean_array, forecast.quantile_array(self.levels)])
-        return ForecastSummary(forecast.index, values, forecast.counts)
+        return ForecastSummary.of(self.forecast(panel, position), self.levels)

@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike
 from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import check_levels, quantile_column
-from monots.errors import FitError
+from monots.errors import DataError, FitError
 from monots.evaluation.forecasting import ForecastJob, ForecastSummary
+from monots.evaluation.summation import TOTAL, added, group_names
 from monots.evaluation.table import join
 from monots.execution.local import LocalExecutor
 from monots.execution.notices import notice_frame, recording
 from monots.execution.outcome import Outcome
+from monots.timeline.roles import column_names
 
 SHOWN_ROWS = 10
 OF_ONE_SERIES = ("mean", "median", "quantile", "interval", "prob_above", "paths", "total", "nowcast")
@@ -115,6 +117,20 @@ class PanelForecast:
             raise FitError(f"{self.model} did not forecast the same series twice. Give forecast the levels=.")
         return forecast_frame(outcome, np.unique(checked), checked)
 
+    def sum(self, by: Any = None) -> Any:
+        """The sum of the series' paths, as a :class:`Forecast`; or with ``by``, one for each group."""
+        panel, by = self._executor.panel, column_names("by", by)
+        for failed in self._outcome.failures:
+            raise DataError(f"The sum lacks {str(failed.unique_id)!r}. ", failed.reason)
+        members = panel.ids.groupby(group_names(panel, by))
+        sums = {name: added([self[each] for each in ids], str(name)) for name, ids in members.items()}
+        if not by:
+            return sums[TOTAL]
+        summaries = [ForecastSummary.of(each, self._job.levels) for each in sums.values()]
+        return _Sums(
+            self.model, self.levels, self._executor, self._job, Outcome(pd.Index(sums), summaries), sums
+        )
+
     def plot(self, **options: Any) -> Any:
         """Draw a fan chart of each series; see :func:`monots.plots.plot_panel`."""
         from monots.plots import plot_panel
@@ -142,6 +158,18 @@ class PanelForecast:
     def _rest(self) -> str:
         rows = len(self) * self.h
         return f"\n... {rows:,} rows in all; see .to_frame()" * (rows > SHOWN_ROWS)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Sums(PanelForecast):
+    _sums: dict[Any, Forecast]
+
+    def __getitem__(self, unique_id: Any) -> Forecast:
+        return self._sums[unique_id]
+
+    def to_frame(self, levels: ArrayLike | None = None) -> pd.DataFrame:
+        frames = [each.to_frame(self.levels if levels is None else levels) for each in self._sums.values()]
+        return pd.concat(frames, ignore_index=True)
 
 
 def forecast_frame(outcome: Outcome[ForecastSummary], kept: Floats, levels: Floats) -> pd.DataFrame:

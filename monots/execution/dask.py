@@ -32,7 +32,7 @@ class DaskExecutor:
             table = table.reset_index()
         self.roles, self.options, self._attrs = long_roles(table._meta, given), options, table._meta.attrs
         roles = self.roles
-        self.table = table[list(dict.fromkeys([roles.id, roles.time, roles.value, *roles.covariate_columns]))]
+        self.table = table[roles.columns]
         keyed = self.table.map_partitions(_with_key, roles.id, meta=self.table._meta.assign(**{KEY: 0}))
         parts = keyed.shuffle(on=KEY, ignore_index=True).to_delayed()
         rows = [self.call(_rows, part, roles, self._attrs) for part in parts]

@@ -54,13 +54,19 @@ def understand(table: CellTable) -> Sense:
 
 def _layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout[CellColumn]:
     options = table.options
-    ids, values = table.named("id"), table.named("value")
-    taken = [*ids, *values, *table.named("covariates"), *(table[name] for name in when.parts.values())]
+    ids, values, groups = table.named("id"), table.named("value"), table.named("groups")
+    taken = [
+        *ids,
+        *values,
+        *groups,
+        *table.named("covariates"),
+        *(table[name] for name in when.parts.values()),
+    ]
     across = set(when.across)
     free = [column for column in table.columns if column not in taken and column.name not in across]
-    ids = ids or [column for column in free if column.name.lower() == "unique_id"]
+    ids = ids or [column for column in (*free, *groups) if column.name.lower() == "unique_id"]
     if when.across:
-        return _across(table, when, ids, free)
+        return _across(table, when, ids, [*groups, *free])
     is_tidy = when.anchor in ("ds", "DS", "Ds") or (bool(ids) and not options.id)
     values = values or [column for column in free if column.name.lower() == "y" and is_tidy]
     return find_layout(
@@ -71,6 +77,7 @@ def _layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout[Cell
         options.aggregate,
         Resampling(options.freq is not None, options.layout, options.cumulative, options.missing, is_tidy),
         lambda column: NumberReader(table)(column),
+        groups,
     )
 
 

@@ -9,7 +9,7 @@ from monots.timeline.fields import CellType
 
 
 def log_columns(head: CellTable) -> dict[str, tuple[str, ...]] | None:
-    """The columns for ``time`` (the dates first), ``id``, ``value`` and ``covariates``; None if in doubt."""
+    """The columns for ``time`` (the dates first), ``id``, ``value`` and the rest; None if in doubt."""
     if not head.options.freq or as_plain_grid(head) is not head:
         return None
     sense = understand(head)
@@ -17,6 +17,7 @@ def log_columns(head: CellTable) -> dict[str, tuple[str, ...]] | None:
     if not layout.is_log or not when.anchor or not _is_surely_log(sense):
         return None
     named = {"id": layout.ids, "value": layout.values, "covariates": head.named("covariates")}
+    named["groups"] = head.named("groups")
     names = {option: tuple(column.name for column in columns) for option, columns in named.items()}
     return names | {"time": tuple(dict.fromkeys([when.anchor, *when.parts.values()]))}
 

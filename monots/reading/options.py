@@ -28,6 +28,7 @@ class Options:
     value: tuple[str, ...] = ()
     id: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
     na_values: tuple[str, ...] = ()
     freq: Bins | None = None
     tz: Any = None
@@ -44,7 +45,7 @@ class Options:
     layout: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("time", "value", "id", "covariates", "na_values"):
+        for name in ("time", "value", "id", "covariates", "groups", "na_values"):
             object.__setattr__(self, name, _texts(getattr(self, name)))
         for name, allowed in CHOICES.items():
             given = getattr(self, name)

@@ -1,12 +1,13 @@
 """The steps of a reading, in order."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from monots.arrays import Bools
+from monots.arrays import Bools, Ints
 from monots.errors import DataError
 from monots.reading.cell_types import is_missing
 from monots.reading.delimited import DelimitedText
@@ -22,8 +23,9 @@ from monots.reading.time_columns import TimeColumns
 from monots.reading.times_of_day import localized
 from monots.timeline.blanks import with_blanks_as_absent
 from monots.timeline.fields import CellType
+from monots.timeline.groups import groups_of
 from monots.timeline.layout import Layout
-from monots.timeline.names import name_series
+from monots.timeline.names import labels_of, name_series
 from monots.timeline.records import Records, ticks_of, written
 from monots.timeline.resampling import to_periods
 from monots.timeline.spellings import merge_spellings
@@ -34,6 +36,7 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     """The sorted records, and notes on where they were found."""
     table, when, times, layout = understand(_open(source, options))
     records = _gather(table, when, times, layout)
+    groups = records.groups
     records = to_periods(
         records,
         is_log=layout.is_log,
@@ -44,6 +47,7 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
         end=options.end,
         versions=None if layout.is_log else _versions(table, when),
     )
+    records = replace(records, groups=groups.reindex(records.names))
     ends = [f"end: {written(options.end or 'the last event')}"] if layout.is_log else []
     return records, [*describe_columns(when, layout, options), *ends, *table.notes]
 
@@ -91,7 +95,7 @@ def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout
     if layout.ids:
         series, kept = merge_spellings(series, names, None if layout.is_log else ticks_of(times))
         names = [names[i] for i in kept]
-    records = Records(names, series, times, y, covariates)
+    records = Records(names, series, times, y, covariates, groups=_groups(table, series, names))
     if layout.values and not layout.is_log and not options.cumulative and np.isnan(y).any():
         is_blank = np.concatenate([_blanks(column) for column in layout.values])
         records = with_blanks_as_absent(records, is_blank, options.missing)
@@ -100,6 +104,17 @@ def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout
         known = times[~np.isnan(y)]
         return records.take(np.asarray((records.times >= known.min()) & (records.times <= known.max())))
     return records
+
+
+def _groups(table: CellTable, series: Ints, names: list[str]) -> pd.DataFrame:
+    """Each series' groups, as text. ``series`` runs through the rows once for each column of values."""
+    columns = {}
+    for name, column in zip(table.options.groups, table.named("groups"), strict=True):
+        if name in ("ds", "y"):
+            raise DataError(f"A group cannot be called {name!r}, as the long table has such a column.")
+        codes, labels = labels_of(column)
+        columns[name] = pd.Categorical.from_codes(np.resize(codes, len(series)), labels)
+    return groups_of(pd.DataFrame(columns), series, pd.Index(names)) if columns else pd.DataFrame()
 
 
 def _blanks(column: CellColumn) -> Bools:

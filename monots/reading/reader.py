@@ -36,6 +36,7 @@ def read_series(
     value: Names | None = None,
     id: Names | None = None,
     covariates: Names = (),
+    groups: Names = (),
     freq: str | None = None,
     tz: Any = None,
     end: Any = None,
@@ -68,6 +69,8 @@ def read_series(
         The columns that name the series. Their cells are joined with ``" / "``.
     covariates : list of str, optional
         Further columns to keep.
+    groups : list of str, optional
+        Columns that are fixed within a series, such as its store, to keep as text.
     freq : str, optional
         Count events, or coarsen a table, by a period such as ``"h"``, ``"D"``, ``"W-SAT"`` or ``"M"``.
     tz : str, optional
@@ -102,8 +105,9 @@ def read_series(
     Returns
     -------
     DataFrame
-        ``unique_id`` (text), ``ds``, ``y`` (NaN where missing) and the covariates, sorted by series and
-        time. ``attrs["partial"]`` lists any partial first and last periods, which forecasts leave out.
+        ``unique_id`` (text), ``ds``, ``y`` (NaN where missing), the covariates and the groups, sorted by
+        series and time. ``attrs["partial"]`` lists any partial first and last periods, which forecasts
+        leave out.
 
     Examples
     --------
@@ -141,6 +145,7 @@ def count_events(
     time: Names | None = None,
     value: Names | None = None,
     id: Names | None = None,
+    groups: Names = (),
     tz: Any = None,
     end: Any = None,
 ) -> pd.DataFrame:
@@ -150,7 +155,7 @@ def count_events(
     ----------
     frame : DataFrame
         One row for each event.
-    freq, time, value, id, tz, end
+    freq, time, value, id, groups, tz, end
         As for :func:`read_series`.
 
     Returns
@@ -163,4 +168,6 @@ def count_events(
     >>> count_events(pd.DataFrame({"sold": ["2024-05-01", "2024-05-01", "2024-05-03"]}), "D")["y"].tolist()
     [2.0, 0.0, 1.0]
     """
-    return read_series(frame, freq=freq, time=time, value=value, id=id, tz=tz, end=end, layout="events")
+    return read_series(
+        frame, freq=freq, time=time, value=value, id=id, groups=groups, tz=tz, end=end, layout="events"
+    )

@@ -69,6 +69,20 @@ def separating_ids(
     return chosen
 
 
+def within_groups(ids: list[AnyField], groups: Sequence[AnyField]) -> list[AnyField]:
+    """The ``ids``, after those of ``groups`` that would otherwise vary within a series."""
+    if not ids or not groups:
+        return ids or [*groups]
+    key = _key(np.zeros(len(ids[0].cells), np.int64), ids)
+
+    def varies(column: Field) -> bool:
+        codes, labels = labels_of(column)
+        filled = np.array(list(map(bool, labels)))[codes]
+        return bool(filled.any() and combine(key[filled], codes[filled]).max() >= len(pd.unique(key[filled])))
+
+    return [*filter(varies, groups), *ids]
+
+
 def ids_of_rows(columns: Sequence[AnyField], rows: int) -> list[AnyField]:
     """Where each row is a series: one column that names every row, or else all that help to."""
     candidates = candidates_among(columns)

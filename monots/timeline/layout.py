@@ -11,7 +11,7 @@ from monots.arrays import Floats, Ints
 from monots.errors import DataError, Message, Option, notice
 from monots.timeline.fields import AnyField, CellType, Field, listed, plain_numbers
 from monots.timeline.frequency import calendar_of, place
-from monots.timeline.ids import candidates_among, is_id_by_name, separating_ids
+from monots.timeline.ids import candidates_among, is_id_by_name, separating_ids, within_groups
 from monots.timeline.measures import is_label, measures_among
 from monots.timeline.records import ticks_of, written
 from monots.timeline.scales import DAY_SECONDS
@@ -47,8 +47,12 @@ def find_layout(
     aggregate: str | None,
     resampling: Resampling | None = None,
     read: Callable[[AnyField], Floats] = Field.numbers,
+    groups: Sequence[AnyField] = (),
 ) -> Layout[AnyField]:
-    """Complete the ``named`` roles from the ``free`` columns. Every file and every frame is read by this."""
+    """Complete the ``named`` roles from the ``free`` columns. Every file and every frame is read by this.
+
+    Unless the ids are named, rows in different ``groups`` are in different series.
+    """
     options, ids, values = resampling or Resampling(), named.ids, named.values
     numbers = [] if values else measures_among(free, times, resampled=options.freq)
     # With one row for each time, a column called Store or Hospital may be a series.
@@ -65,7 +69,7 @@ def find_layout(
     if options.layout == "events" or (
         options.freq and options.layout is None and not values and not measures
     ):
-        return _log(options, ids, values)
+        return _log(options, ids or [*groups], values)
     if not values and not measures:
         raise _nothing_to_read(columns, free, resampling)
 
@@ -73,16 +77,18 @@ def find_layout(
     # A week or an hour that did not join the time is no name of a series.
     time_parts = frozenset().union(*PART_NAMES.values(), ["time"])
     candidates = candidates_among(
-        [c for c in free if (values or measures != [c]) and not is_named(c.name, time_parts)]
+        [*groups, *(c for c in free if (values or measures != [c]) and not is_named(c.name, time_parts))]
     )
     if options.freq and options.layout is None:
         found = _table_ids(moments, distinct, ids, candidates)
         if found is None:
             _require_no_counts(values, measures, distinct)
-            return _log(options, ids, values)
+            return _log(options, ids or [*groups], values)
         ids = ids or found
     elif not ids:
         ids = _likeliest_ids(moments, candidates, aggregate)
+    if not named.ids:
+        ids = within_groups(ids, groups)
     if not options.freq and not options.is_tidy:
         _require_calendar(distinct, options.missing, several_series=bool(ids))
     is_wide = not ids and times.is_unique

@@ -58,6 +58,11 @@ class Panel(ABC):
     def ids(self) -> pd.Index: ...
 
     @property
+    def groups(self) -> pd.DataFrame:
+        """The columns that are fixed within a series, indexed by :attr:`ids`."""
+        return pd.DataFrame(index=self.ids)
+
+    @property
     @abstractmethod
     def series(self) -> int:
         """How many series the whole table has, of which this panel may be a part."""
@@ -154,6 +159,10 @@ class _ManySeries(Panel):
     @property
     def ids(self) -> pd.Index:
         return self.rows.ids
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        return self.rows.groups
 
     @property
     def series(self) -> int:

@@ -60,6 +60,8 @@ class ReadOptions:
 def one_series(y: Any, roles: Roles) -> tuple[Any, dict[str, Any]]:
     """A series by itself, or the only one of a table that ``roles`` describes, with its covariates."""
     if not isinstance(y, pd.DataFrame):
+        if roles.groups:
+            raise DataError(Option("groups"), " names the columns of a table, and this is a single series.")
         if (roles.id, roles.time, roles.value) != (None, None, None):
             raise DataError(
                 Option("id"),

@@ -14,7 +14,10 @@ from monots.timeline.partial import FrameWithPartialPeriods
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """``series`` points into ``names``, which are sorted. ``partial`` lists the periods covered in part."""
+    """``series`` points into ``names``, which are sorted. ``partial`` lists the periods covered in part.
+
+    ``groups`` has a row for each name.
+    """
 
     names: list[str]
     series: Ints
@@ -22,6 +25,7 @@ class Records:
     y: Floats
     covariates: Mapping[str, NDArray] = field(default_factory=dict)
     partial: tuple[Any, ...] = ()
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -56,7 +60,9 @@ class Records:
             "ds": _native(self.times),
             "y": self.y,
         }
-        table = (FrameWithPartialPeriods if self.partial else pd.DataFrame)(columns | dict(self.covariates))
+        columns |= self.covariates
+        columns |= {name: x.array.take(self.series) for name, x in self.groups.items() if name not in columns}
+        table = (FrameWithPartialPeriods if self.partial else pd.DataFrame)(columns)
         if self.partial:
             table.attrs["partial"] = [written(period).replace(" ", "T") for period in self.partial]
         return table

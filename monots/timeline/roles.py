@@ -1,6 +1,6 @@
 """Which column of a frame is which."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.timeline.dates import period_starts
 from monots.timeline.fields import CellType, Field, cells_of
 from monots.timeline.indexes import sorted_codes
@@ -40,11 +40,13 @@ class Roles:
     known: Any = None
     past: Any = None
     exposure: Any = None
+    groups: Any = ()
 
     def __post_init__(self) -> None:
         for option in ("id", "time", "value"):
             if not isinstance(name := getattr(self, option), Hashable):
                 raise DataError(f"{option}= names one column, not {name!r:.60}.")
+        object.__setattr__(self, "groups", column_names("groups", self.groups))
 
     @property
     def covariates(self) -> dict[str, Any]:
@@ -65,9 +67,24 @@ class Roles:
         return list(dict.fromkeys(name for names in self.named.values() for name in names))
 
     @property
+    def columns(self) -> list[Hashable]:
+        """Every column that has a role."""
+        return list(dict.fromkeys([self.id, self.time, self.value, *self.covariate_columns, *self.groups]))
+
+    @property
     def has_future_rows(self) -> bool:
         """Whether rows after the last value carry future covariates, rather than being unknown periods."""
         return bool(self.named.get("known") or self.named.get("exposure"))
+
+
+def column_names(option: str, given: Any) -> tuple[Hashable, ...]:
+    """None, one name or a list of them, as a tuple."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    names = [] if given is None else list(given) if several else [given]
+    is_data = isinstance(given, pd.Series | pd.DataFrame | dict | bool)
+    if is_data or not all(isinstance(name, Hashable) for name in names):
+        raise DataError(Option(option), f" takes names of the table's columns, not a {type(given).__name__}.")
+    return tuple(dict.fromkeys(names))
 
 
 def as_long_table(frame: pd.DataFrame, given: Roles, aggregate: Any) -> tuple[pd.DataFrame, Roles]:
@@ -92,7 +109,8 @@ def as_long_table(frame: pd.DataFrame, given: Roles, aggregate: Any) -> tuple[pd
     spare = _spare_columns(frame, roles)
     # aggregate= with no id= combines all the rows of a date.
     may_have_ids = roles.id is None and aggregate is None
-    if len(spare) < 1 + (roles.value is None) or (roles.value is not None and not may_have_ids):
+    settled = len(spare) < 1 + (roles.value is None) or (roles.value is not None and not may_have_ids)
+    if settled and (roles.id is not None or not roles.groups):
         return frame, _with_value(frame, roles)
     return _as_found(frame, roles, spare, aggregate)
 
@@ -102,12 +120,16 @@ def _as_found(
 ) -> tuple[pd.DataFrame, Roles]:
     """The long table, with the ids and values that :func:`monots.read_series` finds in these columns."""
     given = [[] if name is None else [name] for name in (roles.id, roles.value)]
-    fields = {name: Field(str(name), cells_of(frame[name])) for name in (*spare, *given[0], *given[1])}
+    fields = {
+        name: Field(str(name), cells_of(frame[name]))
+        for name in (*spare, *roles.groups, *given[0], *given[1])
+    }
     label = {field: name for name, field in fields.items()}
     codes, dates = sorted_codes(frame[roles.time], as_dates=True)
     times = period_starts(dates) if isinstance(dates, pd.PeriodIndex) else dates
     named = Layout([fields[name] for name in given[0]], [fields[name] for name in given[1]])
-    found = find_layout(list(label), [fields[name] for name in spare], times.take(codes), named, aggregate)
+    free, groups = ([fields[name] for name in names] for names in (spare, roles.groups))
+    found = find_layout(list(label), free, times.take(codes), named, aggregate, groups=groups)
     if roles.value is None and not found.ids:
         # An empty column of a wide frame is a series too, which is listed among the failures.
         empty = {field for field in label if field.kind is CellType.EMPTY and field.typed is not None}
@@ -115,6 +137,7 @@ def _as_found(
             return _stacked(frame, roles, [name for name in spare if fields[name] in wide])
     roles = replace(roles, value=label[found.values[0]])
     ids = [field for field in found.ids if len(field.distinct[1]) > 1] if aggregate is None else []
+    ids = ids or groups
     if roles.id is None and len(ids) == 1:
         roles = replace(roles, id=label[ids[0]])
     elif roles.id is None and ids:
@@ -149,6 +172,7 @@ def _index_as_columns(frame: pd.DataFrame, given: Roles) -> tuple[pd.DataFrame, 
 
 def _with_id_and_time(frame: pd.DataFrame, given: Roles) -> Roles:
     asked = [("id", given.id), ("time", given.time), ("value", given.value)]
+    asked += [("groups", name) for name in given.groups]
     for option, name in asked + [(role, name) for role, names in given.named.items() for name in names]:
         if name is not None and name not in frame.columns:
             raise DataError(f"{option}={name!r} is not a column. {_columns_are(frame)}")
@@ -200,7 +224,7 @@ def _stacked(wide: pd.DataFrame, roles: Roles, series: list[Any]) -> tuple[pd.Da
 
 
 def _spare_columns(frame: pd.DataFrame, roles: Roles) -> list[Any]:
-    taken = {roles.id, roles.time, roles.value, *roles.covariate_columns}
+    taken = set(roles.columns)
     return [name for name in frame.columns if name not in taken]
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from monots.arrays import Bools, Ints
 from monots.errors import DataError
+from monots.timeline.groups import groups_of
 from monots.timeline.indexes import is_partial, sorted_codes
 from monots.timeline.roles import Roles
 from monots.timeline.spellings import merge_spellings
@@ -16,7 +17,8 @@ from monots.timeline.spellings import merge_spellings
 class Rows:
     """Series ``i`` is rows ``bounds[i]`` to ``bounds[i + 1] - 1``; a row's date is ``dates[codes[row]]``.
 
-    ``given`` marks the rows that had a value before partial periods were blanked.
+    ``given`` marks the rows that had a value before partial periods were blanked. ``groups`` has a row for
+    each series.
     """
 
     roles: Roles
@@ -27,6 +29,7 @@ class Rows:
     y: np.ndarray
     given: Bools
     covariates: pd.DataFrame
+    groups: pd.DataFrame
 
     @classmethod
     def of(cls, table: pd.DataFrame, roles: Roles) -> "Rows":
@@ -48,9 +51,8 @@ class Rows:
             y = values.to_numpy(np.float64 if values.dtype.kind in "biuf" else object, na_value=np.nan)
         covariates = table[roles.covariate_columns].reset_index(drop=True)
         covariates = covariates.take(order) if len(covariates.columns) else pd.DataFrame()
-        return cls(
-            roles, ids, bounds, dates, codes.astype(np.int32)[order], y[order], given[order], covariates
-        )
+        codes, groups = codes.astype(np.int32)[order], groups_of(table[list(roles.groups)], series, ids)
+        return cls(roles, ids, bounds, dates, codes, y[order], given[order], covariates, groups)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,6 +69,7 @@ class Rows:
             y=self.y[rows],
             given=self.given[rows],
             covariates=self.covariates.iloc[rows],
+            groups=self.groups.iloc[start:stop],
         )
 
     def last_rows(self) -> Ints:
