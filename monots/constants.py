@@ -117,6 +117,7 @@ LEAST_INFORMATION = 0.002  # a period with less is closed, and is skipped
 # The link.
 LINK_POWERS = (1.0, 0.5, 0.0)  # Box-Cox
 LINK_LOG_ODDS = (-1.0, -0.5, 0.0)  # their prior
+LINK_RANGE_LOG_ODDS = (-5.0, -1.25, 0.0)  # added for each unit of variance in the log level
 SMALLEST_MEAN = 0.1  # of a small amount, or of the series' mean if that is less
 SMEARING_PRIOR_PERIODS = 3.0  # at the highest mean and with no smearing
 MOST_SMEARING = 2.0

@@ -50,5 +50,7 @@ def outlier_filter(x, gains, weights, variance, prior):
         outliers += outlier
         gain = max(prior.variance_weight, 1 / (t + prior.variance_periods))
         variance *= 1 + gain * ((prior.df + 1) * square / (prior.df + square) - 1)
-        ewmas += gains[t] * (x[t] + max(outlier - prior.suspect, 0) / (1 - prior.suspect) * (mean - x[t]) - ewmas)
+        ewmas += gains[t] * (
+            x[t] + max(outlier - prior.suspect, 0) / (1 - prior.suspect) * (mean - x[t]) - ewmas
+        )
     return np.transpose(rows)

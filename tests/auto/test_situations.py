@@ -145,3 +145,8 @@ def test_bands_of_the_training_periods_have_the_season(model):
     bands = model.fit(noisy(mean)).bands()[14:]
     np.testing.assert_allclose(bands["mean"], mean[bands.index], rtol=0.25)
     assert (bands["lower"] <= bands["mean"]).all()
+
+
+@pytest.mark.parametrize("y", [[0, 1.5], [0, 0, 2.5], [0.0, 40.5]])
+def test_one_outlier_in_a_tiny_series_does_not_recur(y):
+    assert monots.forecast(y, 5).mean.max() < 20 * max(y)

@@ -36,7 +36,7 @@ class Outliers:
                 excess > 0, np.maximum(np.maximum(errors.mean, errors.level), present), errors.mean
             )
         episodes = excess * np.append(True, ~marked[:-1])  # a run of outliers recurs no more than one does
-        sizes = excess[marked].clip(*recurring_range(episodes))
+        sizes = excess[marked].clip(*recurring_range(np.append(episodes, np.zeros(constants.RECURRENCE))))
         sizes = np.log(np.maximum(1 + sizes, 1e-6)) if domain.proportional else sizes
         order = sizes.argsort()
         return cls(sizes[order], errors.recency[marked][order] / errors.recency.sum())

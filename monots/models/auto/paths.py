@@ -88,9 +88,14 @@ class PathLimits:
         bottom = now - multiple * (np.maximum.accumulate(values) - values).max()
         self.fall = np.where(domain.proportional & (bottom <= 0), np.inf, last - k.to_link(link, bottom))
         self.rise = multiple * (seen - np.minimum.accumulate(seen)).max()
+        self.decays = domain.proportional and link.power > 0
         self.peak, self.trough = last.copy(), last.copy()
 
-    def clip(self, eta: Floats, last: Floats) -> Floats:
+    def clip(self, eta: Floats, ewmas: Floats) -> Floats:
+        last = ewmas[0]
+        if self.decays:  # below all its EWMAs, a fall slows as zero nears, as it does on the log link
+            least = np.maximum(ewmas.min(axis=0), 1e-100)
+            eta = np.where(eta < least, least * least / np.maximum(2 * least - eta, least), eta)
         np.maximum(self.peak, last, out=self.peak)
         np.minimum(self.trough, last, out=self.trough)
         eta = np.maximum(eta, np.minimum(last, self.peak - self.fall))

@@ -63,7 +63,7 @@ class AutoProcess(Process):
         eta = np.einsum("ij,ij->j", self.weights, state[:EWMAS]) + state[MULTIPLIER] * self._other_terms(t)
         if self.correction:
             eta += state[MULTIPLIER] * self.correction.at(eta, state[0])
-        self.eta = np.maximum(self.limits.clip(eta, state[0]), self.lowest)
+        self.eta = np.maximum(self.limits.clip(eta, state[:EWMAS]), self.lowest)
         self.mean = link_mean(link, self.eta)
         if len(paths.growing):
             self.mean[paths.growing] = np.exp(paths.log_mean)

@@ -200,9 +200,9 @@ def fit_predictor(sample: Sample) -> tuple[Regression, Fit]:
     # Only the slopes carry over from one link to another.
     start = middle.step(sample.priors[1][0]).predictor.coefficients * (middle.lowest == 0)
     fits = [regression.step(start) for regression in regressions]
-    best = (
-        int(np.argmin(sample.losses([fit.mean for fit in fits]) - constants.LINK_LOG_ODDS))
-        if len(fits) > 1
-        else 0
-    )
+    best = 0
+    if len(fits) > 1:  # a series that spans orders of magnitude seldom moves by equal steps
+        spread = np.log(fits[1].mean + sample.padding + sample.domain.small).var()
+        log_odds = constants.LINK_LOG_ODDS + spread * np.array(constants.LINK_RANGE_LOG_ODDS)
+        best = int(np.argmin(sample.losses([fit.mean for fit in fits]) - log_odds))
     return regressions[best], regressions[best].step(fits[best].predictor.coefficients)
