@@ -1,4 +1,4 @@
-"""Speed, error and memory of the hyperrectangle estimator. Needs LightGBM: ``pip install -e ".[bench]"``."""
+"""Speed and memory of the hyperrectangle estimator; surfaces.py sets it beside LightGBM."""
 
 import os
 import subprocess
@@ -7,7 +7,6 @@ import tempfile
 import time
 
 import numpy as np
-from lightgbm import LGBMRegressor
 from numba import njit
 
 from monots import HyperrectangleRegressor, simulate
@@ -42,34 +41,6 @@ def best_time(job, repeats):
         job()
         times.append(time.process_time() - start)
     return min(times)
-
-
-def truth(X):
-    return X.prod(axis=1) + 0.5 * (X.sum(axis=1) > 1)
-
-
-def lightgbm(method):
-    return LGBMRegressor(
-        n_estimators=100,
-        monotone_constraints=[1, 1],
-        monotone_constraints_method=method,
-        n_jobs=1,
-        verbose=-1,
-    )
-
-
-def against_lightgbm(n):
-    """One table row: time to fit and predict n points, and the L1 error on fresh points over three seeds."""
-    models = [HyperrectangleRegressor(), lightgbm("basic"), lightgbm("advanced")]
-    errors = np.zeros(3)
-    for seed in range(3):
-        rng = np.random.default_rng(seed)
-        X, fresh = rng.random((2, n, 2))
-        y = truth(X) + rng.normal(0, 0.3, n)
-        errors += [np.abs(model.fit(X, y).predict(fresh) - truth(fresh)).mean() / 3 for model in models]
-    ours, basic = (best_time(lambda model=model: model.fit(X, y).predict(fresh), 5) for model in models[:2])
-    timings = f"{ours * 1e3:.1f} | {basic * 1e3:.0f} | {basic / ours:.0f}x"
-    return f"| {n:,} | {timings} | " + " | ".join(f"{error:.3f}" for error in errors) + " |"
 
 
 @njit(error_model="numpy")
@@ -124,11 +95,7 @@ def run(code, **environment):
 
 
 def main():
-    print("| n | monots, ms | LightGBM, ms | Speed-up | L1, monots | L1, basic | L1, advanced |")
-    print("|---|---|---|---|---|---|---|")
-    for n in (1_000, 10_000, 100_000):
-        print(against_lightgbm(n))
-    print("\n| Seed | Exact bounds, ms | Exhaustive search, ms | Speed-up |\n|---|---|---|---|")
+    print("| Seed | Exact bounds, ms | Exhaustive search, ms | Speed-up |\n|---|---|---|---|")
     for seed in range(3):
         print(against_exhaustive(seed))
     print("\n| Job | Cost |\n|---|---|")

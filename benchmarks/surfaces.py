@@ -10,6 +10,7 @@ import time
 import numpy as np
 from lightgbm import LGBMRegressor
 from scipy.special import expit, ndtr
+from scipy.stats import gmean
 
 from monots import HyperrectangleRegressor
 
@@ -94,10 +95,8 @@ def main():
                 if options.each:
                     print(f"| {name} | {n:,} | | {ratios[-1][0]:.2f} | | {ratios[-1][1]:.0f} | |")
             error, speed = np.transpose(ratios)
-            print(
-                f"| {title} | {n:,} | {(error < 1).sum()} of {len(error)} | {np.exp(np.log(error).mean()):.2f} "
-                f"| {error.max():.2f} | {np.exp(np.log(speed).mean()):.0f} | {speed.min():.0f} |"
-            )
+            errors = f"{(error < 1).sum()} of {len(error)} | {gmean(error):.2f} | {error.max():.2f}"
+            print(f"| {title} | {n:,} | {errors} | {gmean(speed):.0f} | {speed.min():.0f} |")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from monots.arrays import Floats
 from monots.errors import DataError
-from monots.estimators.grid import AUTO_STEPS, Bins, Grid, make_grid
+from monots.estimators.bins import distinct_values
+from monots.estimators.grid import AUTO_STEPS, Bins, Grid, distinct_rows, grid_shape, make_grid
 from monots.estimators.scattered import Scatter
+from monots.estimators.shifted import FINE_BINS, ShiftedFit, affordable
 from monots.estimators.surfaces import (
     bound_tables,
     cell_bounds,
@@ -36,13 +38,13 @@ class BoxFit:
         1 for each increasing argument, and -1 for each decreasing one.
     centre : float
         Taken off the response before any sum, so that a large offset costs no digits.
-    cells : GridFit or Scatter
-        The data on their grid or, with too many arguments for one, as they came.
+    cells : GridFit, ShiftedFit or Scatter
+        The data on one grid, on several or, with too many arguments for one, as they came.
     """
 
     signs: tuple[float, ...]
     centre: float
-    cells: "GridFit | Scatter"
+    cells: "GridFit | ShiftedFit | Scatter"
 
     def bounds(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """The max-min (lower) and min-max (upper) box average at each row of ``X``."""
@@ -59,7 +61,7 @@ class BoxFit:
 
     @property
     def grid(self) -> Grid:
-        """The cells. An axis is its argument times its sign, so the fit rises along every axis."""
+        """The cells, of the first grid if there are several. An axis is its argument times its sign."""
         return self._gridded().grid
 
     @property
@@ -77,7 +79,7 @@ class BoxFit:
         """The weighted mean of the response in each cell of the grid; NaN in an empty one."""
         return self.centre + self._gridded().sums / np.where(self.weights > 0, self.weights, np.nan)
 
-    def _gridded(self) -> "GridFit":
+    def _gridded(self) -> "GridFit | ShiftedFit":
         if isinstance(self.cells, Scatter):
             raise DataError(f"A fit of {len(self.signs)} arguments has no grid. Use fewer arguments.")
         return self.cells
@@ -105,6 +107,7 @@ def fit_boxes(
     weights: ArrayLike | None = None,
     increasing: bool | Sequence[bool] = True,
     max_bins: Bins | Sequence[Bins] = "auto",
+    average: bool = True,
 ) -> BoxFit:
     """Fit a function that is monotone in each argument, by max-min averages over boxes.
 
@@ -118,6 +121,9 @@ def fit_boxes(
     max_bins : "auto", int or None, or one of those for each argument
         The most quantile bins on an axis. None keeps every distinct value; ``"auto"`` takes about
         ``3 n ** (1 / (d + 2))``, and keeps a single argument exact.
+    average : bool
+        With ``max_bins="auto"`` on all axes, average the bounds over shifted grids, each coarser than that
+        and suited to the data. One argument, and arguments with few values, stay exact.
 
     Returns
     -------
@@ -135,6 +141,8 @@ def fit_boxes(
     y = _vector(y, "y", len(X))
     signs = tuple(_sign(flag) for flag in _each(increasing, "increasing", X.shape[1]))
     limits = [_bins(bins) for bins in _each(max_bins, "max_bins", X.shape[1])]
+    if not isinstance(average, bool | np.bool_):
+        raise DataError(f"average must be True or False, not {average!r}.")
     if weights is not None:
         weights = _vector(weights, "weights", len(X))
         lightest = weights.min()
@@ -148,10 +156,19 @@ def fit_boxes(
         sums = y - centre if weights is None else (y - centre) * weights
         if not math.isfinite(np.abs(sums).sum() + (0 if weights is None else weights.sum())):
             raise DataError("y or its weights are too large to add up in floating point. Rescale them.")
-    grid = make_grid(X, y, weights, signs, limits)
-    if grid is None:
+    axes = [distinct_values(X[:, axis] * sign, weights) for axis, sign in enumerate(signs)]
+    sizes = [values.size for values, _ in axes]
+    rows = distinct_rows(X, y) if "auto" in limits and max(sizes) < len(y) else len(y)
+    shape = grid_shape(sizes, limits, rows)
+    if shape is None:
         return BoxFit(signs, centre, Scatter.fit(X, sums, weights, signs))
-    shape, cells = grid.shape, grid.locate(X)[0]
+    may_average = average and shape != sizes and set(limits) == {"auto"}
+    if may_average and affordable([min(size, 3) for size in sizes], rows):
+        fine = make_grid(axes, signs, [FINE_BINS] * len(axes), exact=False)
+        del axes, sums
+        return BoxFit(signs, centre, ShiftedFit.fit(fine, X, y - centre, weights, rows))
+    grid = make_grid(axes, signs, shape)
+    cells = grid.locate(X)[0]
     cell_weights = np.bincount(cells, weights, math.prod(shape)).astype(np.float64).reshape(shape)
     cell_sums = np.bincount(cells, sums, cell_weights.size).astype(np.float64, copy=False)
     tables = None

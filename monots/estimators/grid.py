@@ -9,9 +9,9 @@ import numpy as np
 
 from monots.arrays import Floats, Ints
 from monots.errors import DataError
-from monots.estimators.bins import distinct_values, split_values
+from monots.estimators.bins import split_values
 from monots.estimators.surfaces import surface_steps
-from monots.kernels.boxes import locate
+from monots.kernels.boxes import last_at_or_below, locate
 
 Bins = int | Literal["auto"] | None
 
@@ -25,7 +25,7 @@ AUTO_STEPS_PER_ROW = 10**4
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """CellSums along each argument, laid out so that the response rises along every axis.
+    """Cells along each argument, laid out so that the response rises along every axis.
 
     Attributes
     ----------
@@ -59,25 +59,30 @@ class Grid:
         The two differ only where a row falls between or outside the values of an exact axis.
         """
         below, above = np.zeros(len(X), np.int64), np.zeros(len(X), np.int64)
-        for axis, (starts, exact) in enumerate(zip(self.starts, self.exact, strict=True)):
-            # A fit loaded as a read-only memory map would compile the kernel again.
-            writable = starts if starts.flags.writeable else np.array(starts)
-            locate(X[:, axis] * self.signs[axis], writable, exact, below, above)
+        for axis, (found, exact) in enumerate(zip(self.bins(X), self.exact, strict=True)):
+            locate(X[:, axis] * self.signs[axis], writable(self.starts[axis]), exact, found, below, above)
         return below, above
 
+    def bins(self, X: Floats) -> Ints:
+        """The last cell that starts at or below each row, or else the first, in the shape (axes, rows)."""
+        bins = np.zeros((len(self.starts), len(X)), np.int64)
+        for axis, found in enumerate(bins):
+            last_at_or_below(X[:, axis] * self.signs[axis], writable(self.starts[axis]), found)
+        return bins
 
-def make_grid(
-    X: Floats, y: Floats, weights: Floats | None, signs: Sequence[float], max_bins: Sequence[Bins]
-) -> Grid | None:
-    """The grid for clean rows of positive weight, or None where ``"auto"`` cannot afford two bins an axis."""
-    axes = [distinct_values(X[:, axis] * sign, weights) for axis, sign in enumerate(signs)]
-    sizes = [values.size for values, _ in axes]
+
+def writable(array: np.ndarray) -> np.ndarray:
+    """A fit loaded as a read-only memory map would compile its kernels again."""
+    return array if array.flags.writeable else np.array(array)
+
+
+def grid_shape(sizes: Sequence[int], max_bins: Sequence[Bins], rows: int) -> list[int] | None:
+    """The cells on axes of ``sizes`` distinct values; None where ``"auto"`` cannot afford two on each."""
     shape = [
         min(size, bins) if isinstance(bins, int) else size for size, bins in zip(sizes, max_bins, strict=True)
     ]
     if sum(length > 1 for length in shape) > 1:
         if "auto" in max_bins:
-            rows = len(y) if max(sizes) == len(y) else _distinct_rows(X, y)
             shape = _auto_shape(shape, [bins == "auto" for bins in max_bins], rows)
             if all(bins == "auto" for bins in max_bins) and surface_steps(shape) > AUTO_STEPS:
                 return None
@@ -86,8 +91,15 @@ def make_grid(
                 f"A grid of {' x '.join(map(str, shape))} cells is past the limit of {MAX_CELLS:,}. "
                 'Set max_bins="auto" or lower, or use fewer arguments.'
             )
+    return shape
+
+
+def make_grid(
+    axes: Sequence[tuple[Floats, Floats]], signs: Sequence[float], shape: Sequence[int], exact: bool = True
+) -> Grid:
+    """Quantile bins, from the result of `distinct_values`. With ``exact``, few values stay as they are."""
     starts = (
-        values if values.size == length else np.concatenate(([-np.inf], split_values(values, mass, length)))
+        values if exact and values.size <= length else np.append(-np.inf, split_values(values, mass, length))
         for (values, mass), length in zip(axes, shape, strict=True)
     )
     return Grid(tuple(signs), tuple(starts))
@@ -105,7 +117,7 @@ def _auto_shape(shape: list[int], auto: list[bool], rows: int) -> list[int]:
     return trial
 
 
-def _distinct_rows(X: Floats, y: Floats) -> int:
+def distinct_rows(X: Floats, y: Floats) -> int:
     """The sample size behind ``"auto"``: the one count that neither repeats nor the scale of weights move."""
     hashes = np.zeros(len(y), np.uint64)
     for column in (*X.T, y):

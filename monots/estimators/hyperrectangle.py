@@ -26,11 +26,14 @@ class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
     max_bins : "auto", int or None, or one of those for each column, default "auto"
         The most quantile bins on an axis. None is exact; ``"auto"`` takes about ``3 n ** (1 / (d + 2))``,
         and keeps a single argument exact.
+    average : bool, default True
+        With ``max_bins="auto"`` on all axes, average the bounds over shifted grids, each coarser than that
+        and suited to the data. One argument, and arguments with few values, stay exact.
 
     Attributes
     ----------
     boxes_ : BoxFit
-        The fit, with its grid: ``edges``, and the ``weights`` and ``means`` of the cells.
+        The fit, with its (first) grid: ``edges``, and the ``weights`` and ``means`` of the cells.
 
     Examples
     --------
@@ -40,10 +43,14 @@ class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
     """
 
     def __init__(
-        self, increasing: bool | Sequence[bool] = True, max_bins: Bins | Sequence[Bins] = "auto"
+        self,
+        increasing: bool | Sequence[bool] = True,
+        max_bins: Bins | Sequence[Bins] = "auto",
+        average: bool = True,
     ) -> None:
         self.increasing = increasing
         self.max_bins = max_bins
+        self.average = average
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the estimator.
@@ -60,7 +67,7 @@ class HyperrectangleRegressor(RegressorMixin, BaseEstimator):
         self
         """
         X, y = validated(self, X, y, y_numeric=True)
-        self.boxes_ = fit_boxes(X, y, sample_weight, self.increasing, self.max_bins)
+        self.boxes_ = fit_boxes(X, y, sample_weight, self.increasing, self.max_bins, self.average)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

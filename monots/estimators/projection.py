@@ -71,7 +71,7 @@ def fit_sampler(
     settings: Settings,
 ) -> Sampler:
     """Everything in `fit_posterior` short of drawing."""
-    boxes = fit_boxes(X, y, weights, increasing)  # checks the input, and is the pilot
+    boxes = fit_boxes(X, y, weights, increasing, average=False)  # checks the input, and is the pilot
     y = np.asarray(y, dtype=np.float64)
     mass = np.ones(len(y)) if weights is None else np.asarray(weights, dtype=np.float64)
     rows = np.asarray(X, dtype=np.float64).reshape(len(y), -1)[mass > 0]

@@ -15,22 +15,58 @@ from monots.kernels.jit import kernel
 
 
 @kernel
-def locate(x: Floats, starts: Floats, exact: bool, below: Ints, above: Ints) -> None:
+def last_at_or_below(x: Floats, starts: Floats, found: Ints) -> None:
+    """Binary searches from ``found``, all 0. A block of them advances together, so that none waits."""
+    for first in range(0, x.size, 512):
+        span = starts.size
+        while span > 1:
+            half = span >> 1
+            for i in range(uint64(first), uint64(min(first + 512, x.size))):
+                found[i] += half * (starts[uint64(found[i] + half)] <= x[i])
+            span -= half
+
+
+@kernel
+def locate(x: Floats, starts: Floats, exact: bool, found: Ints, below: Ints, above: Ints) -> None:
     """Append one axis to the flat indices of the nearest cells below and above each point.
 
-    An index is negative where there is no such cell, and stays negative through later axes.
+    ``found`` is from `last_at_or_below`. An index is negative where there is no such cell, and stays
+    negative through later axes.
     """
     size = starts.size
     for i in range(x.size):
-        at, span = 0, size
-        while span > 1:
-            half = span >> 1
-            at += half * (starts[uint64(at + half)] <= x[i])
-            span -= half
+        at = found[i]
         start = starts[uint64(at)]
         after = at + (exact & (start < x[i]))
         below[i] = -1 if below[i] < 0 or x[i] < start else below[i] * size + at
         above[i] = -1 if above[i] < 0 or after == size else above[i] * size + after
+
+
+@kernel
+def add_to_grids(codes: Ints, offsets: Ints, mass: Floats, sums: Floats, totals: Floats) -> None:
+    """Add each row's weight and sum to its cell in every grid; ``codes`` is of shape (axes, n)."""
+    for i in range(mass.size):
+        for grid in range(offsets.shape[2]):
+            cell = 0
+            for axis in range(offsets.shape[0]):
+                cell += offsets[axis, uint64(codes[axis, i]), grid]
+            totals[uint64(cell), 0] += mass[i]
+            totals[uint64(cell), 1] += sums[i]
+
+
+@kernel
+def mean_over_grids(codes: Ints, offsets: Ints, tables: Floats, lower: Floats, upper: Floats) -> None:
+    """The mean of each bound over a row's cells in every grid."""
+    grids = offsets.shape[2]
+    for i in range(lower.size):
+        low, high = 0.0, 0.0
+        for grid in range(grids):
+            cell = 0
+            for axis in range(offsets.shape[0]):
+                cell += offsets[axis, uint64(codes[axis, i]), grid]
+            low += tables[uint64(cell), 0]
+            high += tables[uint64(cell), 1]
+        lower[i], upper[i] = low / grids, high / grids
 
 
 @kernel

@@ -28,7 +28,7 @@ def test_scikit_learn_contract():
 
 def test_default_bins_follow_the_rate_and_recover_the_truth():
     X, y = sample(10_000, 2)
-    model = HyperrectangleRegressor().fit(X, y)
+    model = HyperrectangleRegressor(average=False).fit(X, y)
     assert model.boxes_.grid.shape == (30, 30)
     assert np.abs(model.predict(X) - truth(X)).mean() < 0.04
 
@@ -54,7 +54,9 @@ def test_the_grid_is_readable():
     np.testing.assert_allclose(fit.means, [[12, np.nan], [15, 19]])
 
 
-@pytest.mark.parametrize(("d", "max_bins"), [(1, "auto"), (2, "auto"), (2, None), (3, 4), (20, "auto")])
+@pytest.mark.parametrize(
+    ("d", "max_bins"), [(1, "auto"), (2, "auto"), (2, None), (3, "auto"), (3, 4), (20, "auto")]
+)
 def test_weights_directions_and_pickles_change_nothing_else(d, max_bins):
     X, y = sample(150, d)
     weights = np.random.default_rng(1).integers(0, 4, len(y))
@@ -116,6 +118,7 @@ def test_jobs_past_a_limit_are_refused(n, d, max_bins, message):
         ({"increasing": "auto"}, "True or False"),
         ({"max_bins": 0}, "max_bins"),
         ({"max_bins": 2.5}, "max_bins"),
+        ({"average": 7}, "average must be True or False"),
     ],
 )
 def test_bad_input_is_named(change, message):
