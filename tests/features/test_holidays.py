@@ -52,7 +52,7 @@ def test_holidays_take_working_days_from_a_month():
     assert_follows(mean.resample("ME").sum(), 12, 0.02, holidays="DE")
 
 
-@pytest.mark.parametrize("place", ["DE-Augsburg", "de-augsburg", "de-by"])
+@pytest.mark.parametrize("place", ["IT-Barletta", "it-barletta", "de-by"])
 def test_a_subdivision_is_found_in_any_case(place):
     assert "2024-01-06" in holiday_calendar(place)
 
