@@ -23,6 +23,7 @@ from monots.execution.local import LocalExecutor, check_jobs
 from monots.limits import check_horizon, check_whole
 from monots.protocol import Model, name_of
 from monots.timeline import Panel, ReadOptions, Roles
+from monots.timeline.panel import check_versions
 from monots.timeline.roles import column_names
 
 
@@ -35,6 +36,7 @@ def forecast(
     past: Any = None,
     exposure: Any = None,
     groups: Any = None,
+    as_of: Hashable = None,
     incomplete: int = 0,
     holidays: str | None = None,
     missing: str | None = None,
@@ -68,9 +70,12 @@ def forecast(
         but a column that changes seldom and little keeps its last value where it has none.
     groups : column names, optional
         Columns that are fixed within a series, such as its store, for :meth:`PanelForecast.sum`.
+    as_of : column name, optional
+        For a table of versions, in which each row is a value as it was published on the date in this column.
+        The periods that are still changing are completed from past revisions, as the forecast's ``nowcast``.
     incomplete : int
-        The last periods that are still being reported. They are left out of the fit, and estimated as the
-        forecast's ``nowcast``.
+        Without versions, the last periods that are still being reported. They are left out of the fit, and
+        estimated as the forecast's ``nowcast``, which for counts is never below the report.
     holidays : str, optional
         A country whose public holidays the model should learn, such as ``"US"``.
     missing : {"zero", "unknown"}, optional
@@ -105,14 +110,15 @@ def forecast(
     checked = _check(h, seed, n_jobs, levels)
     chosen = monots.AutoMonotone() if model is None else model
     (chosen,) = _with_holidays({name_of(chosen): chosen}, holidays).values()
+    chosen = _on_versions(chosen, as_of)
     rounds = pooling_rounds([chosen])
-    roles = Roles(id, time, value, known, past, exposure, groups)
+    roles = Roles(id, time, value, known, past, exposure, groups, as_of)
     options = ReadOptions(missing, aggregate, freq, incomplete, ahead=h)
 
     def job_for(panel: Panel) -> ForecastJob:
         return ForecastJob.of(panel, chosen, h, seed, np.union1d(HUB_LEVELS, checked))
 
-    if _is_dask(y, options):
+    if _is_dask(y, roles, options):
         from monots.evaluation.dask_frames import forecast_lazily
 
         return forecast_lazily(y, roles, options, job_for, rounds, checked)
@@ -140,6 +146,7 @@ def backtest(
     past: Any = None,
     exposure: Any = None,
     groups: Any = None,
+    as_of: Hashable = None,
     incomplete: int = 0,
     holidays: str | None = None,
     missing: str | None = None,
@@ -180,6 +187,9 @@ def backtest(
         The quantiles of ``to_frame()``. The WIS always uses the 23 hub levels.
     known, past, exposure, groups, holidays, missing, aggregate, freq, seed, n_jobs, id, time, value
         As in :func:`forecast`.
+    as_of : column name, optional
+        For a table of versions. Each origin sees what had been published when its cutoff first came out, and
+        is scored on the latest versions.
     incomplete : int
         The last periods that are still being reported. They are not scored, and ``gap`` is at least as long.
     progress : bool, optional
@@ -204,18 +214,20 @@ def backtest(
         )
     checked = _check(h, seed, n_jobs, levels)
     by = None if sum is None or sum is False else column_names("sum", () if sum is True else sum)
-    roles = Roles(id, time, value, known, past, exposure, (*column_names("groups", groups), *(by or ())))
+    groups = (*column_names("groups", groups), *(by or ()))
+    roles = Roles(id, time, value, known, past, exposure, groups, as_of)
     options = ReadOptions(missing, aggregate, freq, incomplete)
     plan = Plan(h, window, refit, max(check_whole("gap", gap, 0), incomplete), checked, seed)
     check_horizon(plan.reach)
     given = None if models is None else _with_holidays(name_models(models), holidays)
-    rounds = pooling_rounds((given or default_models(counts=True)).values())
+    rounds = pooling_rounds(_on_versions(m, as_of) for m in (given or default_models(counts=True)).values())
 
     def job_for(panel: Panel) -> BacktestJob:
         line_up = given or _with_holidays(default_models(panel.counts), holidays)
-        return BacktestJob.of(panel, line_up, plan, origins, step)
+        models = {name: _on_versions(model, as_of) for name, model in line_up.items()}
+        return replace(BacktestJob.of(panel, models, plan, origins, step), given=line_up)
 
-    if _is_dask(y, options):
+    if _is_dask(y, roles, options):
         from monots.evaluation.dask_frames import backtest_lazily
 
         return backtest_lazily(y, roles, options, job_for, rounds, checked, by)
@@ -266,6 +278,14 @@ def _with_holidays(models: dict[str, Any], holidays: str | None) -> dict[str, Mo
     return {name: m if name in without else replace(m, holidays=holidays) for name, m in models.items()}
 
 
+def _on_versions(model: Model, as_of: Hashable) -> Model:
+    if as_of is None:
+        return model
+    from monots.models.nowcast import Nowcasting
+
+    return Nowcasting.of(model)
+
+
 def _check(h: int, seed: int, n_jobs: int, levels: ArrayLike) -> np.ndarray:
     check_horizon(h)
     check_whole("seed", seed, 0)
@@ -273,11 +293,13 @@ def _check(h: int, seed: int, n_jobs: int, levels: ArrayLike) -> np.ndarray:
     return pd.unique(check_levels(levels))
 
 
-def _is_dask(y: Any, options: ReadOptions) -> bool:
+def _is_dask(y: Any, roles: Roles, options: ReadOptions) -> bool:
     dask_frames = sys.modules.get("dask.dataframe")
     is_dask = dask_frames is not None and isinstance(y, dask_frames.DataFrame)
     if is_dask and options.aggregate in ("first", "last"):
         raise DataError(
             Option("aggregate", options.aggregate), " needs an order of rows, which Dask does not keep."
         )
+    if is_dask:
+        check_versions(y, roles, options)
     return is_dask

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any, Protocol, Self, cast, runtime_checkable
 
+import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
@@ -139,6 +140,10 @@ class ArrayModel(ABC):
     def fit_history(self, history: History) -> ArrayFitted:
         """Learn everything from the first ``len(history)`` periods, and from what has been pooled."""
 
+    def refit_history(self, history: History, previous: ArrayFitted) -> ArrayFitted:
+        """As :meth:`fit_history`, but it may start its search from an earlier origin's fit."""
+        return self.fit_history(history)
+
     @property
     def pooling_rounds(self) -> int:
         """How many sums over the panel come before the fit. Dask needs to know before it sees any data."""
@@ -196,10 +201,12 @@ class _PandasFitted(ArrayFitted):
     """A user's fitted model, which is handed pandas objects and nothing from beyond the origin."""
 
     inner: Fitted
-    model: str
+    model: "_PandasModel"
 
     def on(self, history: History) -> Self:
         seen = len(self.history)
+        if not np.array_equal(history.y[:seen], self.history.y, equal_nan=True):  # an update cannot revise
+            return cast(Self, self.model.fit_history(history))
         if len(history) == seen:
             return replace(self, history=history)
         y, covariates = _periods(history, seen, len(history))
@@ -212,9 +219,11 @@ class _PandasFitted(ArrayFitted):
         if not isinstance(forecast, Forecast) or len(forecast) != h:
             raise DataError(f"A model must return a Forecast of {h} periods; see Forecast.from_paths.")
         labels = self.history.timeline.labels(n, n + h)
-        return replace(
-            forecast, index=labels, name=self.history.name, model=self.model, _history=self.history
-        )
+        nowcast, name = forecast.nowcast, name_of(self.model.inner)
+        if nowcast is not None and nowcast.counts:
+            nowcast = nowcast._at_least([self.history.floor(t) for t in range(n - len(nowcast), n)])
+        about = {"index": labels, "name": self.history.name, "model": name}
+        return replace(forecast, **about, nowcast=nowcast, _history=self.history)
 
 
 @dataclass(frozen=True)
@@ -223,7 +232,7 @@ class _PandasModel(ArrayModel):
 
     def fit_history(self, history: History) -> ArrayFitted:
         y, covariates = _periods(history, 0, len(history))
-        return _PandasFitted(history, self.inner.fit(y, **covariates), name_of(self.inner))
+        return _PandasFitted(history, self.inner.fit(y, **covariates), self)
 
 
 def _periods(history: History, start: int, stop: int) -> tuple[Any, dict[str, Any]]:

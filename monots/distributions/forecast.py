@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, around
 from monots.distributions.levels import DEFAULT_LEVELS, central_levels, check_levels, quantile_column
+from monots.distributions.mixtures import truncated
 from monots.errors import DataError
 
 if TYPE_CHECKING:
@@ -169,6 +170,11 @@ class Forecast:
         if not isinstance(threshold, Real) or not np.isfinite(threshold):
             raise DataError(f"The threshold must be a finite number, not {threshold!r}.")
         return pd.Series([step.sf(threshold) for step in self.steps], self.index, name="prob_above")
+
+    def _at_least(self, floors: Sequence[float]) -> "Forecast":
+        """The same, given that each period reaches its floor. Paths keep their order."""
+        steps, rows = zip(*map(truncated, self.steps, self.draws, floors), strict=True)
+        return replace(self, steps=steps, draws=np.array(rows))
 
     def total(self) -> "Forecast":
         """The sum over the horizon.

@@ -56,7 +56,7 @@ class BacktestJob(PanelJob):
         """For the whole table, of which ``panel`` may be any part."""
         with recording(None, []):  # a lone series is read for this, and gives its notices in the run
             periods = panel.scored_periods()
-        stops = plan.stops(periods, origins, step, panel.series)
+        stops = plan.stops(periods, origins, step, panel.series, panel.were_newest(periods))
         array_models = {name: as_array_model(model) for name, model in models.items()}
         return cls(array_models, models, plan, periods.take(stops - 1), stops)
 
@@ -66,6 +66,9 @@ class BacktestJob(PanelJob):
 
     def pooling_stops(self, history: History) -> Iterable[tuple[int, int]]:
         return list(enumerate(self._own_stops(history).tolist()))[:: self._pooling_interval]
+
+    def pooling_cutoffs(self) -> Iterable[tuple[int, Any]]:
+        return list(enumerate(self.cutoffs))[:: self._pooling_interval]
 
     def run(self, part: Panel, advance: Advance) -> Outcome[SeriesRecord]:
         read = each_series(self._rolling, part)

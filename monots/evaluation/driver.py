@@ -5,7 +5,7 @@ series is read once a pass, and Dask's graph need not wait for the cutoffs to be
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -38,6 +38,10 @@ class PanelJob(ABC):
     @abstractmethod
     def pooling_stops(self, history: History) -> Iterable[tuple[int, int]]:
         """Each origin at which the models are pooled, with the series' number of periods up to it."""
+
+    def pooling_cutoffs(self) -> Iterable[tuple[int, Any]]:
+        """Those of the origins that lie before the end of the data, with their cutoffs."""
+        return ()
 
     @abstractmethod
     def run(self, part: Panel, advance: Advance) -> Outcome[Any]:
@@ -78,10 +82,8 @@ class PanelJob(ABC):
         return replace(self, pooled=pooled, left_out=left_out | dict(self.left_out))
 
     def _add_statistics(self, turn: int, outcome: Outcome[None], part: Panel, position: int) -> None:
-        history, reasons = part.history(position), []
-        for origin, stop in self.pooling_stops(history):
-            if (seen := self._seen(part, position, history, stop)) is None:
-                continue
+        reasons = []
+        for origin, seen in self._at_each_origin(part, position):
             for name, model in self.models.items():
                 if turn >= model.pooling_rounds or (turn and (origin, name) not in self.pooled):
                     continue
@@ -90,21 +92,28 @@ class PanelJob(ABC):
                         term = ExactSums.of(statistics)
                         outcome.sums.setdefault((origin, name), ExactSums()).add(term)
                 except Exception as error:  # the model may be a user's
-                    lesson = f"The other series learn nothing from {history.name!r} in {name}. "
+                    lesson = f"The other series learn nothing from {seen.name!r} in {name}. "
                     reasons.append(Notice(part.ids[position], Message(lesson, reason_of(error)), DataNotice))
         outcome.notices += reasons[:1]
 
-    def _seen(self, part: Panel, position: int, history: History, stop: int) -> History | None:
-        """What pooling may see of a series at an origin; None if it has no value by then."""
-        if np.isnan(history.y[:stop]).all():
-            return None
+    def _at_each_origin(self, part: Panel, position: int) -> Iterator[tuple[int, History]]:
+        """What pooling may see of a series, at each origin by which it has a value."""
         try:
-            seen = part.until(position, history, stop)
-        except DataError:  # its own fit will say why
-            return None
-        # Whether a gap at the origin is the series' end depends on later rows, so it is never shown.
-        end = int(np.flatnonzero(~np.isnan(seen.y)).max(initial=-1)) + 1
-        return seen.window(max(end - (self.window or end), 0), end) if end else None
+            history = part.history(position)
+        except DataError:  # a fault in a later row must not change the others' earlier forecasts
+            readers = {origin: partial(part.up_to, position, end) for origin, end in self.pooling_cutoffs()}
+        else:
+            first = 0 if history.reports else int(np.isnan(history.y).argmin())
+            stops = self.pooling_stops(history)
+            readers = {origin: partial(part.until, position, history, n) for origin, n in stops if n > first}
+        for origin, read in readers.items():
+            try:
+                seen = read()
+            except DataError:  # its own fit will say why
+                continue
+            # Whether a gap at the origin is the series' end depends on later rows, so it is never shown.
+            if end := int(np.flatnonzero(~np.isnan(seen.y)).max(initial=-1)) + 1:
+                yield origin, seen.window(max(end - (self.window or end), 0), end)
 
 
 @dataclass(frozen=True)

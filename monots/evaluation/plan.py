@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.distributions.levels import HUB_LEVELS
-from monots.errors import DataError, Option
+from monots.errors import DataError, Option, notice
 from monots.limits import check_whole
+from monots.timeline.indexes import label_text
 
 MOST_DEFAULT_ORIGINS = 50
 FEWEST_DEFAULT_ORIGINS = 5
@@ -48,12 +49,26 @@ class Plan:
         """The quantiles that are stored: those of the WIS, and those asked for."""
         return np.union1d(HUB_LEVELS, self.levels)
 
-    def stops(self, periods: pd.Index, origins: Any, step: int | None, series: int = 1) -> Ints:
-        """The number of periods up to and including each cutoff, in increasing order."""
+    def stops(self, periods: pd.Index, origins: Any, step: int | None, series: int, newest: Bools) -> Ints:
+        """The number of periods up to and including each cutoff, in increasing order.
+
+        ``newest`` marks the periods that came out before any later one, and so were once the end of the data.
+        """
+        stops = self._stops(periods, origins, step, series, newest)
+        if len(revised := stops[~newest[stops - 1]]):
+            first = label_text(periods, revised[0] - 1)
+            notice(
+                f"{len(revised):,} of the {len(stops):,} cutoffs, first {first}, came out only along with "
+                "later periods. Their forecasts see values that may have been revised by then, and so may "
+                "look better than they would have been."
+            )
+        return stops
+
+    def _stops(self, periods: pd.Index, origins: Any, step: int | None, series: int, newest: Bools) -> Ints:
         if step is not None:
             check_whole("step", step, 1)
         if origins is None or isinstance(origins, Integral):
-            return self._evenly_spaced(len(periods), origins, step, series)
+            return self._evenly_spaced(newest, origins, step, series)
         if step is not None:
             raise DataError(
                 Option("step"),
@@ -73,7 +88,8 @@ class Plan:
         """The most later origins that fall within one origin's horizon, and so share its errors."""
         return int((np.searchsorted(stops, stops + self.reach) - np.arange(len(stops))).max()) - 1
 
-    def _evenly_spaced(self, n: int, origins: Any, step: int | None, series: int) -> Ints:
+    def _evenly_spaced(self, newest: Bools, origins: Any, step: int | None, series: int) -> Ints:
+        n = len(newest)
         last, earliest = n - self.reach, self.window or SHORTEST_TRAINING
         if last < earliest:
             raise DataError(
@@ -88,6 +104,12 @@ class Plan:
             wanted = min(by_length, by_number, MOST_DEFAULT_ORIGINS)
         else:
             wanted = check_whole("origins", origins, 1)
+        live = 1 + np.flatnonzero(newest[:last])
+        live = live[live >= (last - room if origins is None else earliest)]
+        if not newest.all() and len(live) >= (1 if origins is None else wanted):
+            spaced = _spaced(live, step or min(max((len(live) - 1) // max(wanted - 1, 1), 1), self.h))
+            if origins is None or len(spaced) >= wanted:
+                return spaced[-wanted:]
         step = step or min(max(room // max(wanted - 1, 1), 1), self.h)
         count = min(wanted, room // step + 1) if origins is None else wanted
         if count > (most := (last - earliest) // step + 1):
@@ -114,3 +136,12 @@ class Plan:
         if stop + self.gap >= len(periods):
             raise DataError(f"The cutoff {cutoff} leaves no later value to score a forecast on.")
         return stop
+
+
+def _spaced(stops: Ints, step: int) -> Ints:
+    """As many of them as lie at least ``step`` apart, counting back from the last."""
+    kept = [stops[-1]]
+    for stop in stops[::-1]:
+        if stop <= kept[-1] - step:
+            kept.append(stop)
+    return np.array(kept[::-1])

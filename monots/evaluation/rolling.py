@@ -1,5 +1,6 @@
 """One series' forecasts and scores, from one origin to the next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -61,19 +62,30 @@ class RollingSeries:
         self.actual = np.append(history.y, np.full(plan.reach, np.nan))[self.targets]
         self.values = np.full((len(names), len(stops), plan.h, len(FIELDS) + len(self.levels)), np.nan)
         self._reasons: dict[tuple[int, int], str] = {}
-        self._fits: dict[int, _Fit] = {}  # those that the next origin updates
+        self._fits: dict[int, _Fit] = {}  # those that the next origin starts from
         self._own_targets: dict[int, pd.Index] = {}  # where the calendar up to the cutoff is another
 
     def forecast(self, origin: int, models: list[ArrayModel]) -> None:
         """Score each model at an origin, or note why it has no forecast."""
-        row, seen = self.rows[origin], None
+        self.score(origin, self.forecasts(origin, models))
+
+    def forecasts(self, origin: int, models: list[ArrayModel]) -> list[Forecast | str]:
+        """Each model's forecast from an origin, or the reason why it has none."""
+        row, seen, made = self.rows[origin], None, list[Forecast | str]()
         for number, model in enumerate(models):
             fit = self._fits.pop(number, None)
             try:
                 seen = self._seen(row) if seen is None else seen
-                forecast = self._forecast(number, model, seen, fit)
+                made.append(self._forecast(number, model, seen, fit))
             except Exception as error:  # any model may be a user's, and one bad window must not end the run
-                self._reasons[number, row] = reason_of(error)
+                made.append(reason_of(error))
+        return made
+
+    def score(self, origin: int, forecasts: Sequence[Forecast | str]) -> None:
+        row = self.rows[origin]
+        for number, forecast in enumerate(forecasts):
+            if isinstance(forecast, str):
+                self._reasons[number, row] = forecast
             else:
                 _score(forecast, self.actual[row], self.levels, self.values[number, row])
 
@@ -115,11 +127,15 @@ class RollingSeries:
         plan, n = self.plan, len(seen)
         if fit and fit.timeline != seen.timeline:
             fit = None
-        start, age = (fit.start, fit.age + 1) if fit else (max(n - (plan.window or n), 0), 1)
+        updates = fit is not None and fit.age != plan.refit
+        start, age = (fit.start, fit.age + 1) if fit and updates else (max(n - (plan.window or n), 0), 1)
         window = with_future(seen.window(start, n), plan.reach)
-        fitted = fit.fitted.on(window) if fit else model.fit_history(window)
+        if fit is None:
+            fitted = model.fit_history(window)
+        else:
+            fitted = fit.fitted.on(window) if updates else model.refit_history(window, fit.fitted)
         forecast = fitted.forecast_history(plan.reach, plan.seed)
-        if age != plan.refit:
+        if age != plan.refit or type(model).refit_history is not ArrayModel.refit_history:
             self._fits[number] = _Fit(fitted, seen.timeline, start, age)
         return forecast
 

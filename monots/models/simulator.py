@@ -9,6 +9,7 @@ import numpy as np
 from monots.arrays import Floats
 from monots.distributions.families import Distribution
 from monots.distributions.forecast import Forecast
+from monots.distributions.mixtures import truncated
 from monots.errors import DataError, FitError
 from monots.limits import MAX_HORIZON
 from monots.timeline import History
@@ -72,6 +73,8 @@ def simulate_paths(
             continue
         steps.append(process.distribution(t))
         rows.append(steps[-1].draw(rng, PATHS))
+        if counts and t < n and history.floor(t):
+            steps[-1], rows[-1] = truncated(steps[-1], rows[-1], history.floor(t))
         if t < n + h - 1:
             process.record(t, rows[-1])
     draws = np.array(rows)

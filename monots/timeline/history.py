@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from monots.arrays import Bools, Floats
 from monots.errors import DataError
 from monots.timeline.base import Timeline
+from monots.timeline.reports import Reports
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,8 @@ class History:
     with ``""`` for none. Arrays are contiguous, writable copies, so that each kernel compiles once.
     ``constant_exposure`` and ``absent_is_zero`` remember how the series was read, for periods to come. So
     does ``events``, which names the known covariates that were given only for the periods with an event.
+    ``reports`` has the versions of ``y``, where there are any. ``at_least`` is what has been reported so far
+    of the periods that ``incomplete=`` made unknown, and NaN elsewhere.
     """
 
     name: str
@@ -34,6 +37,8 @@ class History:
     constant_exposure: float | None = None
     absent_is_zero: bool = False
     events: frozenset[str] = frozenset()
+    reports: Reports | None = None
+    at_least: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -51,6 +56,8 @@ class History:
             self.constant_exposure,
             self.absent_is_zero,
             self.events,
+            self.reports and self.reports.window(start, stop),
+            None if self.at_least is None else self.at_least[start:stop],
         )
 
     def with_no_more_events(self, stop: int) -> "History":
@@ -74,7 +81,13 @@ class History:
             return self
         y = self.y.copy()
         y[-periods:] = np.nan
-        return replace(self, y=y)
+        return replace(self, y=y, at_least=np.where(np.isnan(y), self.y, np.nan))
+
+    def floor(self, t: int) -> float:
+        """The count that period ``t`` is known to reach, though its value is unknown."""
+        if self.at_least is None or t >= len(self.at_least) or not self.at_least[t] > 0:
+            return 0.0
+        return float(np.ceil(self.at_least[t]))
 
     def require_future(self, h: int) -> None:
         """Refuse unless the known covariates and the exposure cover the next ``h`` periods."""

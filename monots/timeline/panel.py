@@ -1,5 +1,6 @@
 """The series that a forecast or a backtest works on. A single series is a panel of one."""
 
+import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from monots.arrays import Bools
+from monots.errors import DataError, DataNotice, Option
 from monots.timeline.columns import as_pandas
 from monots.timeline.cutoffs import cutoff_of, is_settled, read_until
 from monots.timeline.history import History, is_counts
@@ -17,6 +20,7 @@ from monots.timeline.reader import Reader, ReadOptions, one_series
 from monots.timeline.roles import Roles, as_long_table
 from monots.timeline.rows import Rows
 from monots.timeline.survey import Survey
+from monots.timeline.update import extend
 
 
 class Panel(ABC):
@@ -28,6 +32,7 @@ class Panel(ABC):
     def of(data: Any, roles: Roles, options: ReadOptions) -> "Panel":
         """Read a series, a long table or a wide one."""
         data = as_pandas(data)
+        check_versions(data, roles, options)
         if isinstance(data, pd.Series) and data.index.nlevels > 1:
             data = data.to_frame("y")
         if isinstance(data, pd.DataFrame):
@@ -35,6 +40,10 @@ class Panel(ABC):
             if roles.id is not None:
                 rows = Rows.of(data, roles)
                 return Panel.of_rows(rows, Survey.of(rows), options)
+            if roles.as_of is not None:
+                rows = Rows.of(data.assign(unique_id=str(roles.value)), replace(roles, id="unique_id"))
+                survey = Survey.of(rows)
+                return _ManySeries(rows, Reader.of(survey, options), survey, single=True)
         y, covariates = one_series(data, roles)
         return _OneSeries(options.read(y, covariates), y, options)
 
@@ -93,8 +102,36 @@ class Panel(ABC):
     def until(self, position: int, whole: History, stop: int) -> History:
         """What a forecaster had of ``whole``, the series at ``position``, after its period ``stop - 1``.
 
-        It has the timeline of ``whole``, unless the rows up to then showed another calendar.
+        It has the timeline of ``whole``, unless the rows up to then showed another calendar. Of versions,
+        it has those that were published when that period first came out.
         """
+
+    def up_to(self, position: int, cutoff: Any) -> History:
+        """One series from its rows up to a cutoff alone, whatever may be wrong with its later ones."""
+        whole = self.history(position)
+        return self.until(position, whole, int(whole.timeline.positions(pd.Index([cutoff]))[0]) + 1)
+
+    def were_newest(self, periods: pd.Index) -> Bools:
+        """Marks the periods that came out before any later one did; without versions, all."""
+        return np.ones(len(periods), bool)
+
+
+def check_versions(data: Any, roles: Roles, options: ReadOptions) -> None:
+    """Refuse what cannot go with ``as_of=``."""
+    if roles.as_of is None:
+        return
+    if not hasattr(data, "columns"):
+        raise DataError(Option("as_of"), " names a column of a table, and this is a single series.")
+    if options.incomplete:
+        raise DataError(
+            "Versions show which periods are incomplete, so leave out ", Option("incomplete"), "."
+        )
+    if options.aggregate:
+        raise DataError(
+            "Each version is a period's whole value, so leave out ",
+            Option("aggregate"),
+            ". To add up events by their date of report, use count_events.",
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +191,7 @@ class _ManySeries(Panel):
     reader: Reader
     survey: Survey
     _earlier: dict[Any, Reader] = field(default_factory=dict)
-    single = False
+    single: bool = False
 
     @property
     def ids(self) -> pd.Index:
@@ -189,16 +226,33 @@ class _ManySeries(Panel):
 
     def until(self, position: int, whole: History, stop: int) -> History:
         cutoff, (first, last) = cutoff_of(whole, stop)[0], self.rows.bounds[position : position + 2]
+        if self.rows.published is not None:
+            seen = self.up_to(position, cutoff)
+            if seen.timeline.labels(len(seen) - 1, len(seen))[0] == cutoff:
+                return seen
+            return extend(seen, pd.Series(0.0 if seen.absent_is_zero else np.nan, cutoff_of(whole, stop)))
         codes = self.rows.codes[first:last]
         codes = codes[: codes.searchsorted(self.rows.dates.searchsorted(cutoff, "right"))]
         if is_settled(whole, stop, int(np.count_nonzero(np.diff(codes))) + 1):
             return whole.window(0, stop)
-        if cutoff not in self._earlier:
-            self._earlier[cutoff] = Reader.of(self.survey.until(cutoff), self.reader.options)
-        reader, dates = self._earlier[cutoff], self.rows.dates.take(codes)
+        reader, dates = self._reader_at(cutoff), self.rows.dates.take(codes)
         rows = pd.Series(read_values(self.rows.y[first : first + len(codes)], None)[1], dates)
         shared = None if reader.positions(dates) is None else reader.timeline
         return read_until(whole, stop, rows, reader.options, shared)
+
+    def up_to(self, position: int, cutoff: Any) -> History:
+        reader = self._reader_at(cutoff)
+        with warnings.catch_warnings(action="ignore", category=DataNotice):  # the whole series gives them
+            return reader.history(self.rows.known_at(position, cutoff, reader.now), 0)
+
+    def were_newest(self, periods: pd.Index) -> Bools:
+        return self.survey.were_newest(periods)
+
+    def _reader_at(self, cutoff: Any) -> Reader:
+        if cutoff not in self._earlier:
+            options = replace(self.reader.options, incomplete=0)
+            self._earlier[cutoff] = Reader.of(self.survey.until(cutoff), options)
+        return self._earlier[cutoff]
 
 
 def _observed_span(history: History) -> pd.Index:

@@ -1,6 +1,6 @@
 """From the rows of one series to its :class:`History`, on the calendar of its panel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,11 @@ from monots.timeline.frequency import infer_timeline
 from monots.timeline.history import History
 from monots.timeline.indexes import clean_index, label_text
 from monots.timeline.prepare import prepare
+from monots.timeline.reports import Reports
 from monots.timeline.roles import Roles
 from monots.timeline.rows import Rows, without_partial_periods
 from monots.timeline.survey import Survey, span_of
+from monots.timeline.versions import on_calendar
 
 # A series keeps a calendar of its own if it has this many rows, and they fill this share of it.
 OWN_CALENDAR_ROWS = 12
@@ -82,18 +84,23 @@ def one_series(y: Any, roles: Roles) -> tuple[Any, dict[str, Any]]:
 
 @dataclass(frozen=True, eq=False)
 class Reader:
-    """``periods`` are those of the shared ``timeline``, if there is one, and series should reach ``end``."""
+    """``periods`` are those of the shared ``timeline``, if there is one, and series should reach ``end``.
+
+    A table of versions is read as it stood at ``now``.
+    """
 
     options: ReadOptions
     timeline: Timeline | None
     periods: pd.Index
     end: int | None
+    now: float
 
     @classmethod
     def of(cls, survey: Survey, options: ReadOptions) -> "Reader":
         timeline, periods = survey.calendar(options.freq, options.missing)
         timeline = timeline if survey.series > 1 else None  # by itself, a series is read as a Series is
-        return cls(options, timeline, periods, survey.end(periods, options.missing is not None))
+        explained = options.missing is not None or survey.first_published is not None
+        return cls(options, timeline, periods, survey.end(periods, explained), survey.now)
 
     def scored_periods(self, survey: Survey) -> pd.Index:
         """The periods from the first value to the last that is scored, which hold a backtest's cutoffs."""
@@ -105,6 +112,23 @@ class Reader:
     def history(self, table: Rows, position: int, up_to_date: bool = False) -> History:
         """One series. With ``up_to_date``, one that stops short for no stated reason is refused."""
         rows = slice(table.bounds[position], table.bounds[position + 1])
+        if table.published is None:
+            return self._history(table, position, rows, up_to_date)
+        codes = table.codes[rows]
+        history = self._history(
+            table, position, rows.start + np.flatnonzero(np.diff(codes, append=-1)), False
+        )
+        values = np.asarray(pd.to_numeric(table.y[rows], errors="coerce"), np.float64)
+        # A version that repeats the one before adds nothing.
+        kept = np.append(True, (np.diff(codes) != 0) | (values[1:] != values[:-1]))
+        positions, on, _ = history.timeline.locate(table.dates.take(codes[kept]))
+        on &= (positions >= 0) & (positions < len(history))
+        times = on_calendar(
+            np.append(table.published[rows][kept][on], self.now), history.timeline, len(history)
+        )
+        return replace(history, reports=Reports(positions[on], times[:-1], values[kept][on], times[-1]))
+
+    def _history(self, table: Rows, position: int, rows: slice | Ints, up_to_date: bool) -> History:
         dates, values, name = table.dates.take(table.codes[rows]), table.y[rows], str(table.ids[position])
         columns = table.covariates.iloc[rows].set_axis(dates) if table.roles.covariate_columns else None
         covariates = _covariates(table.roles, columns)
@@ -129,7 +153,8 @@ class Reader:
             return history
         last = int(positions[-1])
         if self.end is not None and last < self.end:
-            if self.options.missing is not None:
+            # Among versions, a last period with no row is yet to be reported.
+            if self.options.missing is not None or table.published is not None:
                 last = self.end
             elif up_to_date:
                 raise DataError(

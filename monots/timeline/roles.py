@@ -14,6 +14,7 @@ from monots.timeline.fields import CellType, Field, cells_of
 from monots.timeline.indexes import sorted_codes
 from monots.timeline.layout import Layout, find_layout
 from monots.timeline.names import name_series
+from monots.timeline.versions import version_keys
 
 TIME_NAMES = {
     "ds",
@@ -41,9 +42,10 @@ class Roles:
     past: Any = None
     exposure: Any = None
     groups: Any = ()
+    as_of: Hashable = None
 
     def __post_init__(self) -> None:
-        for option in ("id", "time", "value"):
+        for option in ("id", "time", "value", "as_of"):
             if not isinstance(name := getattr(self, option), Hashable):
                 raise DataError(f"{option}= names one column, not {name!r:.60}.")
         object.__setattr__(self, "groups", column_names("groups", self.groups))
@@ -69,7 +71,8 @@ class Roles:
     @property
     def columns(self) -> list[Hashable]:
         """Every column that has a role."""
-        return list(dict.fromkeys([self.id, self.time, self.value, *self.covariate_columns, *self.groups]))
+        keys = [self.id, self.time] if self.as_of is None else [self.id, self.time, self.as_of]
+        return list(dict.fromkeys([*keys, self.value, *self.covariate_columns, *self.groups]))
 
     @property
     def has_future_rows(self) -> bool:
@@ -129,7 +132,8 @@ def _as_found(
     times = period_starts(dates) if isinstance(dates, pd.PeriodIndex) else dates
     named = Layout([fields[name] for name in given[0]], [fields[name] for name in given[1]])
     free, groups = ([fields[name] for name in names] for names in (spare, roles.groups))
-    found = find_layout(list(label), free, times.take(codes), named, aggregate, groups=groups)
+    times = times.take(codes) if roles.as_of is None else version_keys(codes, frame[roles.as_of])
+    found = find_layout(list(label), free, times, named, aggregate, groups=groups)
     if roles.value is None and not found.ids:
         # An empty column of a wide frame is a series too, which is listed among the failures.
         empty = {field for field in label if field.kind is CellType.EMPTY and field.typed is not None}
@@ -171,7 +175,7 @@ def _index_as_columns(frame: pd.DataFrame, given: Roles) -> tuple[pd.DataFrame, 
 
 
 def _with_id_and_time(frame: pd.DataFrame, given: Roles) -> Roles:
-    asked = [("id", given.id), ("time", given.time), ("value", given.value)]
+    asked = [("id", given.id), ("time", given.time), ("value", given.value), ("as_of", given.as_of)]
     asked += [("groups", name) for name in given.groups]
     for option, name in asked + [(role, name) for role, names in given.named.items() for name in names]:
         if name is not None and name not in frame.columns:
@@ -201,6 +205,8 @@ def _with_value(frame: pd.DataFrame, roles: Roles) -> Roles:
         if len(numbers) != 1:
             raise DataError(f"Name the column to forecast with value=. {_columns_are(frame)}")
         roles = replace(roles, value=numbers[0])
+    if roles.as_of is not None and roles.as_of in (roles.id, roles.time, roles.value):
+        raise DataError(Option("as_of", roles.as_of), " must be a column of its own, of publication dates.")
     if roles.value in roles.named.get("known", []) + roles.named.get("exposure", []):
         raise DataError(f"{roles.value!r} is what is forecast, so it cannot also be known ahead.")
     if len(roles.named.get("exposure", [None])) != 1:
@@ -210,7 +216,7 @@ def _with_value(frame: pd.DataFrame, roles: Roles) -> Roles:
 
 def _stacked(wide: pd.DataFrame, roles: Roles, series: list[Any]) -> tuple[pd.DataFrame, Roles]:
     rows = np.tile(np.arange(len(wide)), len(series))
-    long = wide[roles.covariate_columns].take(rows).reset_index(drop=True)
+    long = wide[[*roles.covariate_columns, *filter(None, [roles.as_of])]].take(rows).reset_index(drop=True)
     long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[roles.time].array.take(rows))
     long["y"] = pd.concat([wide[name] for name in series], ignore_index=True)
     stacked = replace(roles, id="unique_id", time="ds", value="y")

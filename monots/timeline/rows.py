@@ -1,16 +1,18 @@
 """A long table, sorted once so that each series is a slice."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from monots.arrays import Bools, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError
 from monots.timeline.groups import groups_of
-from monots.timeline.indexes import is_partial, sorted_codes
+from monots.timeline.indexes import is_partial, label_text, sorted_codes
 from monots.timeline.roles import Roles
 from monots.timeline.spellings import merge_spellings
+from monots.timeline.versions import instants, require_begun, require_one_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,7 @@ class Rows:
     """Series ``i`` is rows ``bounds[i]`` to ``bounds[i + 1] - 1``; a row's date is ``dates[codes[row]]``.
 
     ``given`` marks the rows that had a value before partial periods were blanked. ``groups`` has a row for
-    each series.
+    each series. In a table of versions, a period's rows are in order of when they were ``published``.
     """
 
     roles: Roles
@@ -30,6 +32,7 @@ class Rows:
     given: Bools
     covariates: pd.DataFrame
     groups: pd.DataFrame
+    published: Floats | None = None
 
     @classmethod
     def of(cls, table: pd.DataFrame, roles: Roles) -> "Rows":
@@ -39,11 +42,15 @@ class Rows:
         series, ids = sorted_codes(table[roles.id])
         codes, dates = sorted_codes(table[roles.time], as_dates=True)
         _check_shared(roles, table.index, dates)
+        moments, releases = codes, None
+        if roles.as_of is not None:
+            versions, releases = sorted_codes(table[roles.as_of], as_dates=True)
+            moments = codes * len(releases) + versions
         if ids.dtype.kind == "O":
-            series, kept = merge_spellings(series, ids.tolist(), codes)
+            series, kept = merge_spellings(series, ids.tolist(), moments)
             ids = ids.take(kept)
         bounds = np.append(0, np.bincount(series, minlength=len(ids)).cumsum())
-        order = np.argsort(series * len(dates) + codes, kind="stable")
+        order = np.argsort(series * (moments.max(initial=0) + 1) + moments, kind="stable")
         values = table[roles.value]
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             y = values.to_numpy()
@@ -52,7 +59,23 @@ class Rows:
         covariates = table[roles.covariate_columns].reset_index(drop=True)
         covariates = covariates.take(order) if len(covariates.columns) else pd.DataFrame()
         codes, groups = codes.astype(np.int32)[order], groups_of(table[list(roles.groups)], series, ids)
-        return cls(roles, ids, bounds, dates, codes, y[order], given[order], covariates, groups)
+        rows = cls(roles, ids, bounds, dates, codes, y[order], given[order], covariates, groups)
+        return rows if releases is None or not len(order) else rows._dated(releases, versions[order])
+
+    def _dated(self, releases: pd.Index, versions: Ints) -> "Rows":
+        """With the time at which each row was published, ``releases[versions]``."""
+        published, same_series = instants(releases, self.dates)[versions], np.ones(len(versions), bool)
+        same_series[self.bounds[:-1]] = False
+
+        def place(row: int) -> str:
+            name = str(self.ids[self.bounds.searchsorted(row, "right") - 1])
+            period, release = label_text(self.dates, self.codes[row]), label_text(releases, versions[row])
+            return f"The version of {period} in {name!r} as of {release}"
+
+        require_begun(published, self.dates, self.codes, same_series, self.given, place)
+        same = (np.diff(self.codes, prepend=-1) == 0) & (np.diff(versions, prepend=-1) == 0)
+        require_one_value(self.y, same & same_series, place)
+        return replace(self, published=published)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -70,6 +93,34 @@ class Rows:
             given=self.given[rows],
             covariates=self.covariates.iloc[rows],
             groups=self.groups.iloc[start:stop],
+            published=None if self.published is None else self.published[rows],
+        )
+
+    def is_latest(self) -> Bools:
+        """Marks each period's last version; without versions, every row."""
+        if self.published is None:
+            return np.ones(len(self.codes), bool)
+        latest = np.diff(self.codes, append=-1) != 0
+        latest[self.bounds[1:] - 1] = True
+        return latest
+
+    def known_at(self, position: int, cutoff: Any, now: float) -> "Rows":
+        """One series up to a cutoff, as it was published by ``now``. Later rows keep what is known ahead."""
+        one = self.part(position, position + 1)
+        is_past = one.codes < self.dates.searchsorted(cutoff, "right")
+        keep = np.ones(len(is_past), bool) if one.published is None else one.published <= now
+        is_first = np.diff(one.codes, prepend=-1) != 0
+        keep = np.where(is_past, keep, (keep | is_first) & self.roles.has_future_rows)
+        if not (keep & is_past).any():
+            raise DataError(f"Nothing had been published of {str(one.ids[0])!r} by then.")
+        return replace(
+            one,
+            bounds=np.array([0, keep.sum()]),
+            codes=one.codes[keep],
+            y=np.where(is_past, one.y, np.nan)[keep],
+            given=(one.given & is_past)[keep],
+            covariates=one.covariates[keep] if len(one.covariates.columns) else one.covariates,
+            published=None if one.published is None else one.published[keep],
         )
 
     def last_rows(self) -> Ints:
