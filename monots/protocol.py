@@ -80,6 +80,13 @@ class ArrayFitted(ABC):
     def forecast_history(self, h: int, seed: int) -> Forecast:
         """Forecast from ``history``, whose covariates cover the horizon."""
 
+    def residuals(self) -> Floats | None:
+        """Each period's value less its one-step mean, NaN where unknown; None if the model has none at hand.
+
+        They show how the errors of a panel's series move together.
+        """
+        return None
+
     def on(self, history: History) -> Self:
         """The same parameters on a history with the same first period."""
         return replace(self, history=history)

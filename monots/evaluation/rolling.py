@@ -19,6 +19,8 @@ from monots.timeline import History, Panel, Timeline, with_future
 # The last axis of a record holds these, and then the quantiles.
 FIELDS = ("mean", "counts", "crps", "log_score", "pit_lower", "pit_upper")
 
+Made = tuple[ArrayFitted, Forecast]
+
 
 @dataclass(frozen=True, eq=False)
 class SeriesRecord:
@@ -67,11 +69,13 @@ class RollingSeries:
 
     def forecast(self, origin: int, models: list[ArrayModel]) -> None:
         """Score each model at an origin, or note why it has no forecast."""
-        self.score(origin, self.forecasts(origin, models))
+        self.score(
+            origin, [made if isinstance(made, str) else made[1] for made in self.forecasts(origin, models)]
+        )
 
-    def forecasts(self, origin: int, models: list[ArrayModel]) -> list[Forecast | str]:
-        """Each model's forecast from an origin, or the reason why it has none."""
-        row, seen, made = self.rows[origin], None, list[Forecast | str]()
+    def forecasts(self, origin: int, models: list[ArrayModel]) -> list[Made | str]:
+        """Each model's fit and forecast at an origin, or the reason why it has none."""
+        row, seen, made = self.rows[origin], None, list[Made | str]()
         for number, model in enumerate(models):
             fit = self._fits.pop(number, None)
             try:
@@ -123,7 +127,7 @@ class RollingSeries:
             self._own_targets[row] = labels
         return seen
 
-    def _forecast(self, number: int, model: ArrayModel, seen: History, fit: _Fit | None) -> Forecast:
+    def _forecast(self, number: int, model: ArrayModel, seen: History, fit: _Fit | None) -> Made:
         plan, n = self.plan, len(seen)
         if fit and fit.timeline != seen.timeline:
             fit = None
@@ -137,7 +141,7 @@ class RollingSeries:
         forecast = fitted.forecast_history(plan.reach, plan.seed)
         if age != plan.refit or type(model).refit_history is not ArrayModel.refit_history:
             self._fits[number] = _Fit(fitted, seen.timeline, start, age)
-        return forecast
+        return fitted, forecast
 
 
 def _score(forecast: Forecast, actual: Floats, levels: Floats, out: Floats) -> None:

@@ -98,7 +98,8 @@ def test_incomplete_periods_are_left_out_and_nowcast():
     y = poisson_series()
     forecast = monots.forecast(y.mask(y.index > y.index[-3], 0), 2, model=IsotonicAR(), incomplete=2)
     assert list(forecast.nowcast.index) == list(y.index[-2:])
-    assert np.array_equal(forecast.draws, monots.forecast(y, 2, model=IsotonicAR(), incomplete=2).draws)
+    unknown = monots.forecast(y.mask(y.index > y.index[-3]), 2, model=IsotonicAR())
+    assert np.array_equal(forecast.draws, unknown.draws)
     for bad in (-1, 0.5, 80):
         with pytest.raises(DataError, match="incomplete"):
             monots.forecast(y, 2, model=IsotonicAR(), incomplete=bad)

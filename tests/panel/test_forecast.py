@@ -142,7 +142,7 @@ def test_a_covariate_indexed_by_date_is_shared_and_one_by_row_is_refused():
 def test_partial_periods_are_not_fitted_whatever_the_columns_are_called():
     table = long_table()
     table.attrs["partial"] = ["2021-03-04"]
-    expected = forecast(long_table(), incomplete=1).to_frame()
+    expected = forecast(long_table().pipe(lambda t: t.assign(y=t.y.mask(t.ds == t.ds.max())))).to_frame()
     assert_frame_equal(forecast(table).to_frame(), expected)
     assert_frame_equal(forecast(table.rename(columns={"y": "cases"})).to_frame(), expected)
     assert table.y.notna().all()

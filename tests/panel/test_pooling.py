@@ -79,6 +79,14 @@ def test_each_series_is_fitted_with_the_sums_of_all():
     assert panel.to_frame([0.123]).set_index("unique_id").loc["s3", "mean"].iloc[0] == pytest.approx(level)
 
 
+def test_a_fault_after_a_cutoff_changes_no_other_series_forecast_from_it():
+    table = long_table()
+    faulty = pd.concat([table, table.tail(1).assign(y=999)])
+    rows = backtest(faulty).to_frame()
+    assert rows.unique_id.nunique() == table.unique_id.nunique() - 1
+    assert_same_rows(rows, backtest(table).to_frame().pipe(lambda t: t[t.unique_id.isin(rows.unique_id)]))
+
+
 def test_a_lone_series_is_not_pooled():
     alone = TABLE[TABLE.unique_id == "s3"]
     assert np.ptp(monots.forecast(alone, 1, model=Shrunk())["s3"].draws) == pytest.approx(1)

@@ -19,7 +19,9 @@ def run(table, model=None, **options):
 
 def assert_as_forecast(table, rows, model, **options):
     for cutoff, made in rows.groupby("cutoff"):
-        then = monots.forecast(table[table["as_of"] <= cutoff + LAG], 2, model=model, as_of="as_of", **options)
+        then = monots.forecast(
+            table[table["as_of"] <= cutoff + LAG], 2, model=model, as_of="as_of", **options
+        )
         both = made.merge(then.to_frame(), on=["unique_id", "ds"], suffixes=("", " then"))
         assert len(both) == len(made)
         np.testing.assert_array_equal(both[FORECAST], both[[f"{name} then" for name in FORECAST]])

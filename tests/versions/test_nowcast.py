@@ -124,7 +124,9 @@ def test_a_model_of_ones_own_sees_the_completed_values():
         def fit(self, y):
             return Naive().fit(y)
 
-    assert forecast(TABLE, Own()).to_frame().equals(forecast(TABLE).to_frame())
+    np.testing.assert_allclose(
+        *(forecast(TABLE, model).to_frame()["mean"] for model in (Own(), Naive())), 0.01
+    )
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,9 @@ class NowcastFitted(ArrayFitted):
     def unsettled(self) -> Unsettled | None:
         return self.model.unsettled(self.history)
 
+    def residuals(self) -> Floats | None:
+        return self.inner.on(self.unsettled.completed if self.unsettled else self.history).residuals()
+
     def forecast_history(self, h: int, seed: int) -> Forecast:
         """Cut the nowcast's paths into equal strata, and carry each on by a forecast from its own means."""
         if (unsettled := self.unsettled) is None:
