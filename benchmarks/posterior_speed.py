@@ -49,11 +49,11 @@ def against_peers():
         draws = means + 0.3 * rng.standard_normal((4000, 40)) / np.sqrt(weights)
         return np.array([isotonic_regression(draw, weights=weights).x for draw in draws])
 
-    print("| Job | monots | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    print("| Job | monots | Peer | Ratio |\n|---|---|---|---|")
     ours, theirs = seconds(lambda: sampler.draw(4000, rng)), seconds(loop)
     print(
         f"| Draw and project 4,000 samples, J = 40 | {1e3 * ours:.1f} ms | {1e3 * theirs:.1f} ms, looping "
-        f"`isotonic_regression` | {theirs / ours:.1f} times as fast | at least 4 |"
+        f"`isotonic_regression` | {theirs / ours:.1f} times as fast |"
     )
     x, y = np.arange(500), line(500)[1]
     theirs = seconds(lambda: AutoReg(y, lags=1).fit(), 50)
@@ -61,7 +61,7 @@ def against_peers():
         ours = seconds(lambda method=method: monotonicity_test(x, y, method))
         print(
             f"| `{method}` test, n = 500 | {1e3 * ours:.1f} ms | {1e3 * theirs:.2f} ms, one `AutoReg` fit "
-            f"| {ours / theirs:.0f} fits | at most 300 |"
+            f"| {ours / theirs:.0f} fits |"
         )
 
 
@@ -72,7 +72,7 @@ def growth():
     }
     jobs["`l1` test"] = monotonicity_test
     jobs["`hellinger` test"] = lambda x, y: monotonicity_test(x, y, "hellinger")
-    print("\n| Job | n | Time and peak memory | At 10 n | Growth (at most 15) |\n|---|---|---|---|---|")
+    print("\n| Job | n | Time and peak memory | At 10 n | Growth |\n|---|---|---|---|---|")
     for name, job in jobs.items():
         job(*line(100))
         n = 100_000 if "prior" in name else 20_000

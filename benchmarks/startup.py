@@ -82,22 +82,19 @@ def main():
     best = {key: np.min([each[key][0] for each in rounds], axis=0) for key in commands}
     cached_run = rounds[0]["forecast"][1]
 
-    print(
-        "| What | Seconds | Against | Seconds | Ratio | In CPU time | Target |\n|---|--:|---|--:|--:|--:|--:|"
-    )
-    for what, own, against, other, target in (
-        ("`monots --help`", best["help"], "`import pandas`", best["pandas"], "under 1"),
-        ("`monots forecast`, 200 days", best["forecast"], "an AutoETS script", best["peer"], "0.5"),
+    print("| What | Seconds | Against | Seconds | Ratio | In CPU time |\n|---|--:|---|--:|--:|--:|")
+    for what, own, against, other in (
+        ("`monots --help`", best["help"], "`import pandas`", best["pandas"]),
+        ("`monots forecast`, 200 days", best["forecast"], "an AutoETS script", best["peer"]),
         (
             "Added by the first run",
             first - best["forecast"],
             "`import statsmodels.api`",
             best["statsmodels"],
-            "10",
         ),
     ):
         wall, cpu = own / other
-        print(f"| {what} | {own[0]:.2f} | {against} | {other[0]:.2f} | {wall:.2f} | {cpu:.2f} | {target} |")
+        print(f"| {what} | {own[0]:.2f} | {against} | {other[0]:.2f} | {wall:.2f} | {cpu:.2f} |")
     checks = {
         "The first run says that it is compiling": "Compiling" in first_run.stderr,
         "The second compiles nothing": "Compiling" not in cached_run.stderr,
