@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from monots.arrays import Floats
+from monots.distributions.explanation import Explanation
 from monots.distributions.families import Distribution, around
 from monots.distributions.levels import DEFAULT_LEVELS, central_levels, check_levels, quantile_column
 from monots.distributions.mixtures import truncated
@@ -52,6 +53,7 @@ class Forecast:
     model: str = "model"
     nowcast: "Forecast | None" = None
     _history: Any = field(default=None, kw_only=True)
+    _explanation: Explanation | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_paths(cls, index: pd.Index, paths: ArrayLike, *, counts: bool | None = None) -> "Forecast":
@@ -190,6 +192,21 @@ class Forecast:
         total = replace(total, name=self.name, model=self.model)
         total.__dict__["mean_array"] = self.mean_array.sum(keepdims=True)  # the means add up exactly
         return total
+
+    def explain(self) -> pd.DataFrame:
+        """Why each period's mean is what it is.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each period. ``base`` is the level at the origin, and the other columns are factors
+            whose product with it is the mean: ``trend``, and one for each season, covariate and so on. For a
+            series with negative values they are terms, whose sum is the mean. Only ``AutoMonotone`` names
+            them; other forecasts have their mean as the ``base``.
+        """
+        mean = self.mean_array
+        columns = self._explanation.columns(mean) if self._explanation else {"base": mean}
+        return pd.DataFrame(columns, self.index, copy=True)
 
     def to_frame(self, levels: ArrayLike = DEFAULT_LEVELS) -> pd.DataFrame:
         """The forecast as a tidy table.

@@ -53,6 +53,11 @@ class Timeline(ABC):
     def shifted(self, periods: int) -> "Timeline":
         """The same calendar with position 0 moved ``periods`` later."""
 
+    @property
+    @abstractmethod
+    def ordinal(self) -> int:
+        """The number of position 0, counted alike in all series: shifted back by it, calendars are equal."""
+
     @abstractmethod
     def clock(self, start: int, stop: int) -> NDArray[np.datetime64] | None:
         """Local wall-clock times of those positions as ``datetime64[s]``; None for a plain counter."""

@@ -44,6 +44,10 @@ class Counter(Timeline):
     def shifted(self, periods: int) -> "Counter":
         return replace(self, first=self.first + self.step * int(periods))
 
+    @property
+    def ordinal(self) -> int:
+        return self.first // self.step
+
     def clock(self, start: int, stop: int) -> None:
         return None
 

@@ -98,6 +98,10 @@ class Calendar(Timeline):
     def shifted(self, periods: int) -> "Calendar":
         return replace(self, origin=self.origin + self.stride * int(periods))
 
+    @property
+    def ordinal(self) -> int:
+        return self.origin // self.stride
+
     def clock(self, start: int, stop: int) -> NDArray[np.datetime64]:
         stamps = self._stamps(start, stop)
         walls = self.style.walls(stamps) if self.elapsed else stamps
