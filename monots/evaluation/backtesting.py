@@ -16,7 +16,7 @@ from monots.evaluation.rolling import RollingSeries, SeriesRecord
 from monots.evaluation.table import ScoreTable
 from monots.execution.notices import Notice, notice_frame, one_of_each, recording
 from monots.execution.outcome import Advance, Outcome, each_series, with_reasons
-from monots.protocol import Model, as_array_model, name_of
+from monots.protocol import ArrayModel, Model, as_array_model, name_of
 from monots.timeline import History, Panel
 
 
@@ -65,7 +65,7 @@ class BacktestJob(PanelJob):
         return self.plan.window
 
     def pooling_stops(self, history: History) -> Iterable[tuple[int, int]]:
-        return list(enumerate(self._own_stops(history).tolist()))[:: self._pooling_interval]
+        return list(enumerate(self.own_stops(history).tolist()))[:: self._pooling_interval]
 
     def pooling_cutoffs(self) -> Iterable[tuple[int, Any]]:
         return list(enumerate(self.cutoffs))[:: self._pooling_interval]
@@ -76,7 +76,7 @@ class BacktestJob(PanelJob):
         for notice in read.notices:
             notices[notice.unique_id].append(notice)
         for origin in range(len(self.cutoffs)):
-            models = [self.model_at(origin - origin % self._pooling_interval, name) for name in self.models]
+            models = self.models_at(origin)
             for series in read.results:
                 if origin in series.rows:
                     with recording(series.unique_id, notices[series.unique_id]):
@@ -84,6 +84,9 @@ class BacktestJob(PanelJob):
             advance((origin + 1) / len(self.cutoffs))
         distinct = [notice for own in notices.values() for notice in one_of_each(own)]
         return Outcome(read.ids, [series.record() for series in read.results], read.failures, distinct)
+
+    def models_at(self, origin: int) -> list[ArrayModel]:
+        return [self.model_at(origin - origin % self._pooling_interval, name) for name in self.models]
 
     def result(self, outcome: Outcome[SeriesRecord], history_of: Callable[[Any], History]) -> Backtest:
         """Gather the records of the series; ``history_of`` reads one of them again."""
@@ -116,13 +119,13 @@ class BacktestJob(PanelJob):
         """Models are pooled as often as they are fitted; a series fitted in between gets the latest."""
         return self.plan.refit or len(self.cutoffs)
 
-    def _own_stops(self, history: History) -> Ints:
+    def own_stops(self, history: History) -> Ints:
         """On a calendar of its own, a series stops at its last period up to each common cutoff."""
         return history.timeline.labels(0, len(history)).searchsorted(self.cutoffs, side="right")
 
     def _rolling(self, panel: Panel, position: int) -> RollingSeries:
         history = panel.history(position)
-        stops, origins = np.unique(self._own_stops(history), return_index=True)
+        stops, origins = np.unique(self.own_stops(history), return_index=True)
         if panel.series > 1:  # a lone series' cutoffs are its own, so a failure at one is worth telling
             known = np.flatnonzero(~np.isnan(history.y))
             trained = stops > known[SHORTEST_TRAINING - 1 :].min(initial=len(history))

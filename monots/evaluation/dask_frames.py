@@ -1,6 +1,7 @@
 """A Dask run's results as lazy frames, whose types are fixed before any data are seen."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,23 +14,30 @@ from monots.distributions.levels import quantile_column
 from monots.errors import DataError
 from monots.evaluation.backtesting import BacktestJob, failure_frame
 from monots.evaluation.driver import history_of, pool
-from monots.evaluation.forecasting import ForecastJob
+from monots.evaluation.forecasting import ForecastJob, ForecastSummary
+from monots.evaluation.joint import Factors, factors_of
 from monots.evaluation.panel_forecast import forecast_frame
 from monots.evaluation.result import SCORE_COLUMNS, Backtest
+from monots.evaluation.sum_backtest import SumBacktestJob, records_of
+from monots.evaluation.sum_forecast import SumJob
+from monots.evaluation.summation import check_by
 from monots.execution.dask import DaskExecutor, announce_to_client
 from monots.execution.notices import notice_frame
 from monots.execution.outcome import Outcome
 from monots.timeline import History, Panel, ReadOptions, Roles
+from monots.timeline.roles import column_names
 
 
 class _LazyRun:
-    """The delayed job, and its delayed outcome on each partition."""
+    """A delayed job and its outcomes: of each partition's series, or of the sums ``by`` some groups."""
 
-    def __init__(self, executor: DaskExecutor, job_for: Callable[[Panel], Any], rounds: int) -> None:
-        self.executor = executor
-        self.job = pool(executor, executor.call(job_for, executor.outline()), rounds)
-        self.outcomes = [executor.call(_announced, outcome) for outcome in executor.outcomes(self.job)]
-        ids = executor.table[executor.roles.id].dtype
+    def __init__(
+        self, executor: DaskExecutor, job: Any, outcomes: list[Any], by: tuple[Any, ...] | None
+    ) -> None:
+        self.executor, self.job = executor, job
+        self.outcomes = [executor.call(_announced, outcome) for outcome in outcomes]
+        named_by = (executor.roles.id,) if by is None else by
+        ids = executor.table[named_by[0]].dtype if len(named_by) == 1 else object
         self.id_type = ids.categories.dtype if isinstance(ids, pd.CategoricalDtype) else ids
         self.time_type = _label_type(executor.table[executor.roles.time].dtype)
 
@@ -51,14 +59,31 @@ def forecast_lazily(
     rounds: int,
     levels: Floats,
 ) -> dd.DataFrame:
-    """``PanelForecast.to_frame()``, with lazy ``failures`` and ``notices`` as attributes."""
-    run = _LazyRun(DaskExecutor(table, roles, options), job_for, rounds)
+    """``PanelForecast.to_frame()``, with lazy ``failures`` and ``notices`` and ``sum`` as attributes."""
+    executor = DaskExecutor(table, roles, options)
+    job = executor.call(partial(replace, room=0), _pooled(executor, job_for, rounds))
+    run = _LazyRun(executor, job, executor.outcomes(job), None)
+
+    def add_up(by: Any = None, *, skip_failed: bool = False) -> dd.DataFrame:
+        """``PanelForecast.sum(by).to_frame()``, which forecasts every series a second time."""
+        check_by(by := column_names("by", by), roles.groups)
+        factors = executor.call(
+            _factors, executor.join([executor.call(_sums_alone, o) for o in run.outcomes])
+        )
+        summing = executor.call(SumJob, job, factors, by, skip_failed)
+        sums = executor.call(_summaries, summing, executor.map(summing))
+        return _forecast_frame(_LazyRun(executor, job, [sums], by), levels, add_up)
+
+    return _forecast_frame(run, levels, add_up)
+
+
+def _forecast_frame(run: _LazyRun, levels: Floats, add_up: Callable[..., dd.DataFrame]) -> dd.DataFrame:
     numbers = dict.fromkeys(["mean", *map(quantile_column, levels)], float)
     result = run.frame(
         partial(_forecasts, levels), {"unique_id": run.id_type, "ds": run.time_type, **numbers}
     )
     failures = run.frame(_failed_series, {"unique_id": run.id_type, "reason": object})
-    vars(result).update(failures=failures, notices=run.notices())
+    vars(result).update(failures=failures, notices=run.notices(), sum=add_up)
     return result
 
 
@@ -72,18 +97,42 @@ def backtest_lazily(
     by: tuple[Any, ...] | None,
 ) -> dd.DataFrame:
     """``Backtest.to_frame()``, with lazy ``failures``, ``notices`` and ``backtest`` as attributes."""
-    if by is not None:
-        raise DataError("Sums are scored on a table in memory: compute it first.")
     executor = DaskExecutor(table, roles, options)
-    run = _LazyRun(executor, job_for, rounds)
+    job = _pooled(executor, job_for, rounds)
+    if by is None:
+        run = _LazyRun(executor, job, executor.outcomes(job), None)
+        whole = executor.call(_whole_backtest, job, executor.join(run.outcomes), executor.fetcher())
+    else:
+        first = executor.map(summing := executor.call(SumBacktestJob, job, by))
+        summing = executor.call(SumBacktestJob.after, summing, first)
+        scored = executor.call(SumBacktestJob.scored, summing, executor.map(summing))
+        run = _LazyRun(executor, job, [executor.call(records_of, scored, first)], by)
+        whole = executor.call(SumBacktestJob.result, summing, run.outcomes[0], scored)
     keys = {"model": object, "unique_id": run.id_type}
     numbers = dict.fromkeys(["y", "mean", *map(quantile_column, levels), *SCORE_COLUMNS], float)
     periods = {"cutoff": run.time_type, "ds": run.time_type, "step": np.int64}
     result = run.frame(_scores, {**keys, **periods, **numbers, "failed": bool})
     failures = run.frame(_failed_forecasts, {**keys, "cutoff": object, "reason": object})
-    whole = executor.call(_whole_backtest, run.job, executor.join(run.outcomes), executor.fetcher())
     vars(result).update(failures=failures, notices=run.notices(), backtest=whole)
     return result
+
+
+def _pooled(executor: DaskExecutor, job_for: Callable[[Panel], Any], rounds: int) -> Any:
+    return pool(executor, executor.call(job_for, executor.outline()), rounds)
+
+
+def _sums_alone(outcome: Outcome[Any]) -> Outcome[Any]:
+    return Outcome(outcome.ids[:0], sums=outcome.sums)
+
+
+def _factors(outcome: Outcome[Any]) -> Factors:
+    return factors_of(outcome.sums)
+
+
+def _summaries(summing: SumJob, outcome: Outcome[Any]) -> Outcome[ForecastSummary]:
+    made = summing.forecasts(outcome)
+    made.require_results()
+    return made.map(partial(ForecastSummary.of, levels=summing.job.levels))
 
 
 def _label_type(dates: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +11,21 @@ from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.errors import Option, notice
 from monots.evaluation.driver import PanelJob
+from monots.evaluation.joint import Factors, Paths, groups_of_each, reordered
+from monots.evaluation.summation import MOST_BYTES
 from monots.execution.outcome import Advance, Outcome, each_series
-from monots.protocol import Model, as_array_model, name_of
-from monots.timeline import History, Panel
+from monots.execution.sums import ExactSums
+from monots.protocol import ArrayFitted, Model, as_array_model, name_of, one_thread
+from monots.timeline import History, Panel, with_future
 
 
 class ForecastSummary(NamedTuple):
-    """What is kept of a forecast in place of its paths."""
+    """What is kept of a forecast: its ``paths`` too, if there is room for those of every series."""
 
     index: pd.Index
     values: Floats  # periods by the mean and then the quantiles
     counts: bool
+    paths: Paths | None = None
 
     @classmethod
     def of(cls, forecast: Forecast, levels: Floats) -> "ForecastSummary":
@@ -32,12 +35,16 @@ class ForecastSummary(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ForecastJob(PanelJob):
-    """One model's means, and its quantiles at ``levels``. The table's values reach up to ``latest``."""
+    """One model's means, and its quantiles at ``levels``. The table's values reach up to ``latest``.
+
+    Paths are kept if those of the whole table would take no more than ``room`` bytes.
+    """
 
     h: int
     seed: int
     levels: Floats
     latest: Any
+    room: int = MOST_BYTES
 
     @classmethod
     def of(cls, panel: Panel, model: Model, h: int, seed: int, levels: Floats) -> "ForecastJob":
@@ -53,10 +60,26 @@ class ForecastJob(PanelJob):
         return [(0, len(history))]
 
     def run(self, part: Panel, advance: Advance) -> Outcome[ForecastSummary]:
-        return each_series(self._summary, part)
+        groups, factors = groups_of_each(part), dict[Any, ExactSums]()
+
+        def summary(part: Panel, position: int) -> ForecastSummary:
+            fitted, forecast = self.fit(part, position)
+            made, paths = (
+                ForecastSummary.of(forecast, self.levels),
+                Paths.of(fitted, forecast, groups[position]),
+            )
+            paths.add_to_factors(factors)
+            fits = (paths.draws.nbytes + paths.y.nbytes) * part.series <= self.room
+            return made._replace(paths=paths) if fits else made
+
+        return replace(each_series(summary, part), sums=factors)
 
     def forecast(self, panel: Panel, position: int) -> Forecast:
         """One series' forecast, with its paths as they were simulated."""
+        with one_thread():
+            return self.fit(panel, position)[1]
+
+    def fit(self, panel: Panel, position: int) -> tuple[ArrayFitted, Forecast]:
         history = panel.history(position, up_to_date=True)
         timeline, n = history.timeline, len(history)
         # Numbered periods need not be the same times in different series.
@@ -69,20 +92,13 @@ class ForecastJob(PanelJob):
                 Option("missing", "unknown"),
                 " to forecast it across the gap.",
             )
-        return self.model_at(0, self.name).fit_and_forecast(history, self.h, self.seed)
+        fitted = self.model_at(0, self.name).fit_history(with_future(history, self.h))
+        return fitted, fitted.forecast_history(self.h, self.seed)
 
-    def shuffled(self, panel: Panel, position: int) -> Forecast:
-        """The same with its paths in an order that depends on the series and the origin.
-
-        So it keeps its quantiles, and its paths are independent of other series'.
-        """
-        forecast = self.forecast(panel, position)
-        key = blake2b(f"{forecast.name} {forecast.index[0]}".encode(errors="replace"), digest_size=8).digest()
-        order = np.random.default_rng([self.seed, *key]).permutation(forecast.draws.shape[1])
-        nowcast = forecast.nowcast and replace(forecast.nowcast, draws=forecast.nowcast.draws[:, order])
-        shuffled = replace(forecast, draws=forecast.draws[:, order], nowcast=nowcast)
-        shuffled.__dict__["mean_array"] = forecast.mean_array  # a sum in another order differs by rounding
-        return shuffled
-
-    def _summary(self, panel: Panel, position: int) -> ForecastSummary:
-        return ForecastSummary.of(self.forecast(panel, position), self.levels)
+    def joint(self, panel: Panel, position: int, factors: Factors) -> Forecast:
+        """The same with its draws in the order that makes its paths joint with the other series'."""
+        part = panel.part(position, position + 1)
+        with one_thread():
+            fitted, forecast = self.fit(part, 0)
+            paths = Paths.of(fitted, forecast, groups_of_each(part)[0])
+            return reordered(forecast, paths.ranks(factors, self.seed))

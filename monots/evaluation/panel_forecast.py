@@ -1,7 +1,8 @@
 """The forecasts of many series."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
 from html import escape
 from typing import Any
 
@@ -12,13 +13,15 @@ from numpy.typing import ArrayLike
 from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import check_levels, quantile_column
-from monots.errors import DataError, FitError
+from monots.errors import FitError
 from monots.evaluation.forecasting import ForecastJob, ForecastSummary
-from monots.evaluation.summation import TOTAL, added, group_names
+from monots.evaluation.joint import Factors, Paths, factors_of
+from monots.evaluation.sum_forecast import SumJob, incomplete_sum
+from monots.evaluation.summation import TOTAL, check_by, in_batches, members
 from monots.evaluation.table import join
 from monots.execution.local import LocalExecutor
-from monots.execution.notices import notice_frame, recording
-from monots.execution.outcome import Outcome
+from monots.execution.notices import announce, notice_frame, recording
+from monots.execution.outcome import Outcome, unwatched
 from monots.timeline.roles import column_names
 
 SHOWN_ROWS = 10
@@ -29,10 +32,10 @@ OF_ONE_SERIES = ("mean", "median", "quantile", "interval", "prob_above", "paths"
 class PanelForecast:
     """Forecasts of many series. :func:`monots.forecast` makes one from a long table or a wide frame.
 
-    It holds means and quantiles, not paths. ``panel[unique_id]`` makes one series' whole :class:`Forecast`
-    again from its seed; ``len``, ``in`` and iteration cover the ids that were forecast. Series are simulated
-    independently, so adding up their paths understates the spread of the total. A table of just one series
-    also answers as its :class:`Forecast` does, with ``mean``, ``interval`` and the like.
+    ``panel[unique_id]`` makes one series' whole :class:`Forecast` again from its seed; ``len``, ``in`` and
+    iteration cover the ids that were forecast. Paths are joint across series, and :meth:`sum` adds them up.
+    A table of just one series also answers as its :class:`Forecast` does, with ``mean``, ``interval`` and the
+    like.
 
     Attributes
     ----------
@@ -78,17 +81,22 @@ class PanelForecast:
         return unique_id in self.ids
 
     def __getitem__(self, unique_id: Any) -> Forecast:
-        position = self._executor.panel.position(unique_id)
-        if unique_id not in self:
-            reason = next(failed.reason for failed in self._outcome.failures if failed.unique_id == unique_id)
-            raise KeyError(f"The series {unique_id!r} has no forecast. {reason}")
-        with recording(unique_id, []):  # its notices have been given once
-            return self._job.shuffled(self._executor.panel, position)
+        if unique_id in self:
+            return self._forecast(unique_id)
+        for failed in self._outcome.failures:
+            if failed.unique_id == unique_id:
+                raise KeyError(f"The series {unique_id!r} has no forecast. {failed.reason}")
+        raise KeyError(f"There is no series {unique_id!r}. The first is {self.ids[0]!r}.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        summaries = [summary._replace(paths=None) for summary in self._outcome.results]
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"_outcome": replace(self._outcome, results=summaries)}
 
     def __getattr__(self, name: str) -> Any:
         if name not in OF_ONE_SERIES:
             raise AttributeError(f"'PanelForecast' object has no attribute {name!r}")
-        if len(self._executor.panel) > 1:
+        if len(self) + len(self._outcome.failures) > 1:
             raise AttributeError(
                 f"These are forecasts of many series. Pick one, as in [{self.ids[0]!r}].{name}, or use "
                 ".to_frame() for all."
@@ -112,30 +120,75 @@ class PanelForecast:
         checked = check_levels(self.levels if levels is None else levels)
         if np.isin(checked, self._job.levels).all():
             return forecast_frame(self._outcome, self._job.levels, checked)
-        outcome = self._executor.map(replace(self._job, levels=np.unique(checked)))
+        outcome = self._summaries(np.unique(checked))
         if not outcome.ids.equals(self.ids):
             raise FitError(f"{self.model} did not forecast the same series twice. Give forecast the levels=.")
         return forecast_frame(outcome, np.unique(checked), checked)
 
-    def sum(self, by: Any = None) -> Any:
-        """The sum of the series' paths, as a :class:`Forecast`; or with ``by``, one for each group."""
+    def sum(self, by: Any = None, *, skip_failed: bool = False) -> Any:
+        """Add up the series' joint paths.
+
+        Parameters
+        ----------
+        by : column name or list of them, optional
+            Some of the ``groups=`` that were given to :func:`monots.forecast`, for a sum in each group.
+        skip_failed : bool
+            Whether to add up the others where a series has no forecast. Otherwise that sum fails too.
+
+        Returns
+        -------
+        Forecast or PanelForecast
+            The total; or with ``by``, each group's sum, whose id is its value, or its values joined by " / ".
+        """
         panel, by = self._executor.panel, column_names("by", by)
-        for failed in self._outcome.failures:
-            raise DataError(f"The sum lacks {str(failed.unique_id)!r}. ", failed.reason)
-        members = panel.ids.groupby(group_names(panel, by))
-        sums = {name: added([self[each] for each in ids], str(name)) for name, ids in members.items()}
+        check_by(by, list(panel.groups))
+        if self._outcome.failures and not by and not skip_failed:
+            raise incomplete_sum(self._outcome.failures)
+        job, held = SumJob(self._job, self._factors, by, skip_failed), dict[Any, Forecast]()
+        outcome = self._summaries_of_sums(job, self._job.levels, held)
+        outcome.require_results()
         if not by:
-            return sums[TOTAL]
-        summaries = [ForecastSummary.of(each, self._job.levels) for each in sums.values()]
-        return _Sums(
-            self.model, self.levels, self._executor, self._job, Outcome(pd.Index(sums), summaries), sums
-        )
+            return held[TOTAL]
+        announce(outcome.all_notices)
+        return _Sums(self.model, self.levels, self._executor, self._job, outcome, self, job, held)
 
     def plot(self, **options: Any) -> Any:
         """Draw a fan chart of each series; see :func:`monots.plots.plot_panel`."""
         from monots.plots import plot_panel
 
         return plot_panel(self, **options)
+
+    def _forecast(self, unique_id: Any) -> Forecast:
+        panel = self._executor.panel
+        with recording(unique_id, []):  # its notices have been given once
+            return self._job.joint(panel, panel.position(unique_id), self._factors)
+
+    def _summaries(self, levels: Floats) -> Outcome[ForecastSummary]:
+        return self._executor.map(replace(self._job, levels=levels, room=0))
+
+    def _summaries_of_sums(
+        self, job: SumJob, levels: Floats, held: dict[Any, Forecast]
+    ) -> Outcome[ForecastSummary]:
+        """A batch of sums at a time. The last batch's forecasts are left in ``held``."""
+        executor, outcomes = replace(self._executor, label="Adding up"), []
+        if len(self._kept) == len(self) or executor.n_jobs == 1:  # sending paths costs more than adding them
+            executor, job = replace(executor, n_jobs=1), replace(job, kept=self._kept)
+        for only in in_batches(executor.panel, job.by, self.h):
+            held.clear()
+            made = job.forecasts(executor.map(replace(job, only=only)))
+            held.update(zip(made.ids, made.results, strict=True))
+            outcomes.append(made.map(partial(ForecastSummary.of, levels=levels)))
+            del made
+        return Outcome.joined(outcomes).in_order()
+
+    @cached_property
+    def _factors(self) -> Factors:
+        return factors_of(self._outcome.sums)
+
+    @cached_property
+    def _kept(self) -> dict[Any, Paths]:
+        pairs = zip(self.ids, self._outcome.results, strict=True)
+        return {unique_id: summary.paths for unique_id, summary in pairs if summary.paths}
 
     def __repr__(self) -> str:
         return f"{self._title}\n{self._head.to_string(index=False, float_format='{:.6g}'.format)}{self._rest}"
@@ -162,14 +215,30 @@ class PanelForecast:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Sums(PanelForecast):
-    _sums: dict[Any, Forecast]
+    """The sums that ``_summing`` makes of ``_series``. Those that are not ``_held`` are made again."""
 
-    def __getitem__(self, unique_id: Any) -> Forecast:
-        return self._sums[unique_id]
+    _series: PanelForecast
+    _summing: SumJob
+    _held: dict[Any, Forecast]
 
-    def to_frame(self, levels: ArrayLike | None = None) -> pd.DataFrame:
-        frames = [each.to_frame(self.levels if levels is None else levels) for each in self._sums.values()]
-        return pd.concat(frames, ignore_index=True)
+    def sum(self, by: Any = None, *, skip_failed: bool = False) -> Any:
+        return self._series.sum(by, skip_failed=skip_failed or self._summing.skip_failed)
+
+    def _forecast(self, unique_id: Any) -> Forecast:
+        if unique_id in self._held:
+            return self._held[unique_id]
+        panel, job = self._executor.panel, replace(self._summing, kept=self._series._kept)
+        parts = (job(panel.part(each, each + 1), unwatched) for each in self._members[unique_id])
+        return job.forecasts(Outcome.joined(parts)).results[0]
+
+    def _summaries(self, levels: Floats) -> Outcome[ForecastSummary]:
+        if len(self._held) < len(self):
+            return self._series._summaries_of_sums(self._summing, levels, {})
+        return Outcome(self.ids, [ForecastSummary.of(self._held[each], levels) for each in self.ids])
+
+    @cached_property
+    def _members(self) -> dict[Any, list[int]]:
+        return members(self._executor.panel, self._summing.by)
 
 
 def forecast_frame(outcome: Outcome[ForecastSummary], kept: Floats, levels: Floats) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from monots.execution.sums import ExactSums
 from monots.timeline import Panel
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 Advance = Callable[[float], None]
 
 LARGEST_PART = 64  # series: enough to hide the cost of sending them, few enough to hold at once
@@ -46,6 +47,10 @@ class Outcome(Generic[Result]):
             for key, sums in part.sums.items():
                 whole.sums.setdefault(key, ExactSums()).add(sums)
         return replace(whole, ids=ids[0].append(ids[1:]))
+
+    def map(self, function: Callable[[Result], Other]) -> "Outcome[Other]":
+        """The same with each result put through a function."""
+        return Outcome(self.ids, list(map(function, self.results)), self.failures, self.notices, self.sums)
 
     def in_order(self) -> "Outcome[Result]":
         """Sorted by id, as one run over the whole panel would have it."""

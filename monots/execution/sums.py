@@ -47,6 +47,8 @@ class ExactSums:
 
 
 def _digits(key: Hashable, values: ArrayLike) -> dict[int, Ints]:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "biu" and 8 * values.itemsize <= DIGIT_BITS:
+        return {0: values.astype(np.int64)}
     rest = np.array(values, dtype=np.float64)
     if not np.isfinite(rest).all():
         raise ValueError(f"the statistic {key!r} is not finite")

@@ -42,6 +42,12 @@ class MonotoneFitted(BaseFitted):
     def band_at(self, points: Floats, level: float) -> tuple[Floats, Floats]:
         """The pointwise credible band of :meth:`mean_at`."""
 
+    def residuals(self) -> Floats:
+        features, _ = self.design_arrays()
+        known, means = ~np.isnan(features).any(axis=1), np.full(len(features), np.nan)
+        means[known] = self.mean_at(np.ascontiguousarray(features[known]))
+        return self.history.y - self.with_effects(means)
+
     def design_matrix(self) -> pd.DataFrame:
         """The features as the model sees them.
 

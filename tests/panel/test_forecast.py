@@ -29,11 +29,10 @@ def test_each_series_has_the_forecast_that_it_would_have_alone():
     )
 
 
-def test_paths_are_independent_across_series_and_joint_over_time():
-    table = long_table({"a": 50})
-    panel = forecast(pd.concat([table, table.assign(unique_id="b")]), model=Naive())
+def test_paths_are_independent_across_unrelated_series_and_joint_over_time():
+    panel = forecast(long_table({"a": 50, "b": 50}, periods=500), model=Naive())
     a, b = panel["a"].draws, panel["b"].draws
-    assert abs(np.corrcoef(a[0], b[0])[0, 1]) < 0.12
+    assert abs(np.corrcoef(a[0], b[0])[0, 1]) < 0.15
     assert np.corrcoef(a[0], a[1])[0, 1] > 0.5
     assert np.array_equal(a, panel["a"].draws)
 

@@ -199,6 +199,10 @@ def _lag_scale(values: Any, link: Link) -> Any:
     return np.log1p(values) if link == "log" else values
 
 
+def _rate(predictor: Any, link: Link) -> Any:
+    return np.exp(np.minimum(predictor, 700)) if link == "log" else predictor
+
+
 def _estimate(model: Autoregression, history: History, link: Link, overdispersed: bool) -> "FittedCounts":
     offsets = fit_holiday_offsets(history, True, model.holidays)
     adjusted = Adjusted(history, offsets)
@@ -258,6 +262,11 @@ class FittedCounts(FittedCountRegression):
 
     link: Link
 
+    def residuals(self) -> Floats:
+        adjusted = Adjusted(self.history, self.offsets)
+        predictor = self.linear_predictor(_lag_scale(adjusted.rates, self.link))
+        return adjusted.y - adjusted.scale * _rate(predictor, self.link)
+
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
         return _GLMProcess(self, start, stop)
 
@@ -270,8 +279,7 @@ class _GLMProcess(CountProcess):
         self.equation = Equation(fitted, inputs, stop)
 
     def rate(self, t: int) -> Any:
-        predictor = self.equation.at(t)
-        return np.exp(np.minimum(predictor, 700)) if self.link == "log" else predictor
+        return _rate(self.equation.at(t), self.link)
 
     def write(self, t: int, rate: Any) -> None:
         self.equation.inputs.write(_lag_scale(rate, self.link))

@@ -115,6 +115,11 @@ class FittedGaussian(FittedRegression):
     def findings(self) -> dict[str, str]:
         return ({"scale": "square roots"} if self.scale.power != 1 else {}) | super().findings()
 
+    def residuals(self) -> Floats:
+        adjusted = Adjusted(self.history, self.offsets)
+        centre = self.linear_predictor(self.scale.forward(adjusted.rates))
+        return adjusted.y - adjusted.scale * (self.scale.backward(centre) + adjusted.shift)
+
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
         return _GaussianProcess(self, start, stop, rng)
 

@@ -184,6 +184,11 @@ class FittedINGARCH(FittedCountRegression):
     def extra_params(self) -> dict[str, float]:
         return {"feedback": self.feedback, **super().extra_params()}
 
+    def residuals(self) -> Floats:
+        n = len(self.history)
+        process = _FeedbackProcess(self, n, n)
+        return (process.observed - process.factor * process.means) * process.exposure
+
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
         return _FeedbackProcess(self, start, stop)
 
@@ -196,12 +201,13 @@ class _FeedbackProcess(CountProcess):
         covariates, log_factor = TermInputs(fitted.history, self.observed), np.full(stop, fitted.shift)
         for term, slope in zip(regressors, fitted.coefficients[1 + len(self.lags) :], strict=True):
             log_factor[:start] += slope * term.at(covariates, np.arange(start))
-            log_factor[start:] += slope * carried(term, covariates, np.arange(start, stop))
+            if stop > start:
+                log_factor[start:] += slope * carried(term, covariates, np.arange(start, stop))
         self.factor = np.exp(log_factor.clip(-WIDEST_LOG_FACTOR, WIDEST_LOG_FACTOR))
         values = self.observed[:start] / self.factor[:start]
-        means, _ = _recursion(values, np.empty((start, 0)), self.lags, self.own)
-        self.inputs = TermInputs(fitted.history, np.where(np.isnan(values), means, values))
-        self.mean = self._next_mean(start, means[-1])
+        self.means, _ = _recursion(values, np.empty((start, 0)), self.lags, self.own)
+        self.inputs = TermInputs(fitted.history, np.where(np.isnan(values), self.means, values))
+        self.mean = self._next_mean(start, self.means[-1])
 
     def rate(self, t: int) -> Any:
         return self.factor[t] * self.mean

@@ -111,6 +111,12 @@ class FittedRegression(BaseFitted):
     def extra_params(self) -> dict[str, float]:
         """The parameters that are not slopes."""
 
+    def linear_predictor(self, z: Floats) -> Floats:
+        """The equation in each period, for a series that is ``z`` on the scale of the lags."""
+        inputs, positions = TermInputs(self.history, z), np.arange(len(z))
+        columns = [np.ones(len(z)), *(term.at(inputs, positions) for term in self.terms)]
+        return self.coefficients @ columns
+
     @property
     def memory(self) -> int:
         return max((term.periods for term in self.terms if isinstance(term, Lag)), default=1)
