@@ -36,10 +36,15 @@ class FileOptions:
     groups: Annotated[
         Texts, _option("COLUMNS", "What is fixed within a series, such as its store.", "--groups")
     ] = None
+    as_of: Annotated[
+        str | None, _option("COLUMN", "When each row was published, or each event reported: gives nowcasts.")
+    ] = None
     series: Annotated[Texts, _option("NAME", "Keep only this series. Repeat it for more.")] = None
     freq: Annotated[str | None, _option("PERIOD", "Count events, or coarsen, by h, D, W-SAT, M, ...")] = None
     tz: Annotated[str | None, _option("ZONE", "The time zone whose clock cuts the periods.")] = None
-    end: Annotated[str | None, _option("DATE", "When a log ends. By default, at its last event.")] = None
+    end: Annotated[str | None, _option("DATE", "When a log or its reports end. By default, at the last.")] = (
+        None
+    )
     cumulative: Annotated[bool, _option(None, "The values are running totals.", "--cumulative")] = False
     aggregate: Annotated[
         str | None,

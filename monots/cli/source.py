@@ -28,20 +28,20 @@ def run(file: str, reading: FileOptions, output: Output) -> None:
     delivery.send(table, exact=True)
 
 
-def load(file: str, reading: FileOptions, covariates: Sequence[str] = ()) -> pd.DataFrame:
+def load(file: str, reading: FileOptions, covariates: Sequence[str] = (), **more: Any) -> pd.DataFrame:
     """Read a file or a data set, and say what was understood."""
     given = asdict(reading)
     series = given.pop("series")
     for name in ("time", "value", "id", "groups", "na_values"):
         given[name] = listed(given[name])
     given["covariates"] = [*listed(reading.covariates), *covariates]
-    found = read_table(_source(file), **given)
+    found = read_table(_source(file), **given, **more)
     say(f"Read {'standard input' if file == '-' else file}: {found.description}")
     return _only(found.table, series) if series else found.table
 
 
 def load_with_roles(
-    file: str, reading: FileOptions, modelling: Modelling
+    file: str, reading: FileOptions, modelling: Modelling, **more: Any
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The table, and the keywords that tell ``forecast`` and ``backtest`` what its columns are."""
     known, past, exposure = listed(modelling.known), listed(modelling.past), modelling.exposure
@@ -55,7 +55,9 @@ def load_with_roles(
     roles: dict[str, Any] = {"known": known or None, "past": past or None, "exposure": exposure}
     if modelling.known_file is not None:
         roles["known"], columns = _known_table(modelling.known_file, known, reading), columns[len(known) :]
-    return load(file, reading, columns), roles
+    if reading.as_of is not None:
+        roles["as_of"] = "as_of"
+    return load(file, reading, columns, **more), roles
 
 
 def _known_table(file: str, columns: list[str], reading: FileOptions) -> pd.DataFrame:

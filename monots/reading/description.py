@@ -14,6 +14,11 @@ from monots.timeline.records import Records, written
 
 def describe(records: Records) -> str:
     """The series, frequency, span and gaps of sorted records."""
+    versions = ""
+    if records.published is not None:
+        versions = f"{records.published.nunique():,} versions up to {written(records.published.max())}"
+        is_latest = (np.diff(records.series) != 0) | (records.times[1:] != records.times[:-1])
+        records = records.take(np.append(is_latest, True))
     moments, times = records.times.factorize(sort=True)
     calendar = calendar_of(times, missing="unknown")
     starts, stops = records.bounds()
@@ -30,6 +35,7 @@ def describe(records: Records) -> str:
         else "no common calendar",
         f"{written(times[0])} to {written(times[-1])}",
         f"{gaps:,} missing value{'s' * (gaps > 1)}" if gaps else "no gaps" * bool(calendar),
+        versions,
     ]
     return ", ".join(filter(None, facts))
 

@@ -1,5 +1,7 @@
 """A table's rows of data with their times, and the layout that its other columns are found to have."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,6 +17,7 @@ from monots.reading.time_columns import TimeColumns, find_time_columns, is_unkno
 from monots.timeline.fields import CellType
 from monots.timeline.ids import candidates_among, ids_of_rows, separating_ids
 from monots.timeline.layout import Layout, Resampling, find_layout
+from monots.timeline.versions import version_keys
 
 
 class Sense(NamedTuple):
@@ -60,25 +63,42 @@ def _layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout[Cell
         *values,
         *groups,
         *table.named("covariates"),
+        *table.named("as_of"),
         *(table[name] for name in when.parts.values()),
     ]
     across = set(when.across)
     free = [column for column in table.columns if column not in taken and column.name not in across]
     ids = ids or [column for column in (*free, *groups) if column.name.lower() == "unique_id"]
+    as_of = table.named("as_of")
     if when.across:
-        return _across(table, when, ids, [*groups, *free])
+        found = _across(table, when, ids, [*as_of, *groups, *free])
+        return replace(found, ids=[column for column in found.ids if column not in as_of])
     is_tidy = when.anchor in ("ds", "DS", "Ds") or (bool(ids) and not options.id)
     values = values or [column for column in free if column.name.lower() == "y" and is_tidy]
-    return find_layout(
-        table.columns,
-        [column for column in free if column not in (*ids, *values)],
-        times,
-        Layout(ids, values),
-        options.aggregate,
-        Resampling(options.freq is not None, options.layout, options.cumulative, options.missing, is_tidy),
-        lambda column: NumberReader(table)(column),
-        groups,
-    )
+    ids = ids or _hub_codes([column for column in free if column not in values], options.hub_locations)
+    free = [column for column in free if column not in (*ids, *values)]
+
+    def find(times: pd.Index, ids: list[CellColumn], freq: bool) -> Layout[CellColumn]:
+        resampling = Resampling(freq, options.layout, options.cumulative, options.missing, is_tidy)
+        named, read = Layout(ids, values), lambda column: NumberReader(table)(column)
+        return find_layout(table.columns, free, times, named, options.aggregate, resampling, read, groups)
+
+    if not as_of:
+        return find(times, ids, options.freq is not None)
+    if options.freq or options.layout == "events":
+        with suppress(DataError if options.layout is None else ()):  # about a table, and raised again below
+            if find(times, [*ids, *as_of], options.freq is not None).is_log:
+                return Layout(ids or groups, values, is_log=True)
+    return find(version_keys(times.factorize(sort=True)[0], as_of[0].distinct[0]), ids, False)
+
+
+def _hub_codes(free: list[CellColumn], locations: tuple[str, ...] | None) -> list[CellColumn]:
+    """A hub wants its codes for places, where a file has their names too."""
+    if locations is None:
+        return []
+    known = {code.lstrip("0") for code in locations}
+    coded = [c for c in free if known and {text.lstrip("0") for text in c.distinct[1]} <= known]
+    return ([c for c in coded or free if c.name.lower() == "location"] or coded)[:1]
 
 
 def _across(

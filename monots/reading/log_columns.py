@@ -17,7 +17,7 @@ def log_columns(head: CellTable) -> dict[str, tuple[str, ...]] | None:
     if not layout.is_log or not when.anchor or not _is_surely_log(sense):
         return None
     named = {"id": layout.ids, "value": layout.values, "covariates": head.named("covariates")}
-    named["groups"] = head.named("groups")
+    named |= {"groups": head.named("groups"), "as_of": head.named("as_of")}
     names = {option: tuple(column.name for column in columns) for option, columns in named.items()}
     return names | {"time": tuple(dict.fromkeys([when.anchor, *when.parts.values()]))}
 

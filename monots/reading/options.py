@@ -29,6 +29,7 @@ class Options:
     id: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    as_of: tuple[str, ...] = ()
     na_values: tuple[str, ...] = ()
     freq: Bins | None = None
     tz: Any = None
@@ -43,10 +44,13 @@ class Options:
     decimal: str | None = None
     weeks: str | None = None
     layout: str | None = None
+    hub_locations: tuple[str, ...] | None = None  # for a hub: its locations, or () if they are not known
 
     def __post_init__(self) -> None:
-        for name in ("time", "value", "id", "covariates", "groups", "na_values"):
+        for name in ("time", "value", "id", "covariates", "groups", "as_of", "na_values"):
             object.__setattr__(self, name, _texts(getattr(self, name)))
+        if len(self.as_of) > 1:
+            raise DataError(Option("as_of"), f" names one column, not {len(self.as_of)}.")
         for name, allowed in CHOICES.items():
             given = getattr(self, name)
             given = given.lower() if isinstance(given, str) else given

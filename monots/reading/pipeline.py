@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from monots.arrays import Bools, Ints
-from monots.errors import DataError
+from monots.errors import DataError, notice
 from monots.reading.cell_types import is_missing
+from monots.reading.dates import parse_times
 from monots.reading.delimited import DelimitedText
 from monots.reading.description import describe_columns
 from monots.reading.large_files import load
@@ -29,6 +30,8 @@ from monots.timeline.names import labels_of, name_series
 from monots.timeline.records import Records, ticks_of, written
 from monots.timeline.resampling import to_periods
 from monots.timeline.spellings import merge_spellings
+from monots.timeline.version_tables import to_versions
+from monots.timeline.versions import version_keys
 from monots.timeline.words import VERSION_NAMES, mentions
 
 
@@ -37,18 +40,19 @@ def read_records(source: Any, options: Options) -> tuple[Records, list[str]]:
     table, when, times, layout = understand(_open(source, options))
     records = _gather(table, when, times, layout)
     groups = records.groups
-    records = to_periods(
-        records,
-        is_log=layout.is_log,
-        freq=options.freq,
-        aggregate=options.aggregate,
-        missing=options.missing,
-        cumulative=options.cumulative,
-        end=options.end,
-        versions=None if layout.is_log else _versions(table, when),
-    )
+    how = {name: getattr(options, name) for name in ("freq", "aggregate", "missing", "cumulative", "end")}
+    if options.as_of:
+        records = to_versions(records, is_log=layout.is_log, **how)
+    else:
+        versions = None if layout.is_log else _versions(table, when)
+        records = to_periods(records, is_log=layout.is_log, versions=versions, **how)
+    if records.partial:
+        periods = " and ".join(map(written, records.partial))
+        notice(f"Not a whole period: {periods}. Such values are read as they stand, and are not fitted.")
     records = replace(records, groups=groups.reindex(records.names))
-    ends = [f"end: {written(options.end or 'the last event')}"] if layout.is_log else []
+    last = "the last report" if options.as_of else "the last event"
+    ends = [f"as of: {column.name}" for column in table.named("as_of")]
+    ends += [f"end: {written(options.end or last)}"] if layout.is_log or options.end else []
     return records, [*describe_columns(when, layout, options), *ends, *table.notes]
 
 
@@ -92,10 +96,18 @@ def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout
         times = localized(times, series, options.tz, one_each=not layout.is_log)
     if np.isnan(y).all():
         raise DataError(f"Column {layout.values[0].name!r} holds no values.")
+    published, moments = None, ticks_of(times)
+    for column in table.named("as_of"):
+        published = parse_times(table, TimeColumns({"date": column.name}))[
+            np.resize(np.arange(len(table)), len(y))
+        ]
+        moments = ticks_of(version_keys(times.factorize()[0], ticks_of(published)))
     if layout.ids:
-        series, kept = merge_spellings(series, names, None if layout.is_log else ticks_of(times))
+        series, kept = merge_spellings(series, names, None if layout.is_log else moments)
         names = [names[i] for i in kept]
-    records = Records(names, series, times, y, covariates, groups=_groups(table, series, names))
+    records = Records(
+        names, series, times, y, covariates, groups=_groups(table, series, names), published=published
+    )
     if layout.values and not layout.is_log and not options.cumulative and np.isnan(y).any():
         is_blank = np.concatenate([_blanks(column) for column in layout.values])
         records = with_blanks_as_absent(records, is_blank, options.missing)
@@ -134,7 +146,7 @@ def _versions(table: CellTable, when: TimeColumns) -> str | None:
 
 def _covariate(column: CellColumn, name: str, read: NumberReader) -> NDArray:
     """Numbers, with true and false as 1 and 0, or else labels."""
-    if name in ("unique_id", "ds", "y"):
+    if name in ("unique_id", "ds", "y") or (name == "as_of" and column.options.as_of):
         raise DataError(
             f"A covariate cannot be called {name!r}, as the long table has such a column. Rename it."
         )

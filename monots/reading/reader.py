@@ -1,5 +1,6 @@
 """The public calls."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,7 @@ def read_series(
     id: Names | None = None,
     covariates: Names = (),
     groups: Names = (),
+    as_of: Hashable = None,
     freq: str | None = None,
     tz: Any = None,
     end: Any = None,
@@ -71,12 +73,16 @@ def read_series(
         Further columns to keep.
     groups : list of str, optional
         Columns that are fixed within a series, such as its store, to keep as text.
+    as_of : str, optional
+        The column that says when each row was published, or each event reported. The result is then a
+        table of versions, with a column ``as_of``.
     freq : str, optional
         Count events, or coarsen a table, by a period such as ``"h"``, ``"D"``, ``"W-SAT"`` or ``"M"``.
     tz : str, optional
         The zone whose clock cuts the periods. Times without a zone are taken to be on it already.
     end : date or timestamp, optional
-        When a log of events ends; a date includes its whole day. By default, at the last event.
+        When a log of events ends; a date includes its whole day. By default, at the last event. With
+        ``as_of``, what was reported later is left out.
     cumulative : bool, default False
         The values are running totals.
     aggregate : {"sum", "mean", "median", "min", "max", "first", "last"}, optional
@@ -146,6 +152,7 @@ def count_events(
     value: Names | None = None,
     id: Names | None = None,
     groups: Names = (),
+    as_of: Hashable = None,
     tz: Any = None,
     end: Any = None,
 ) -> pd.DataFrame:
@@ -155,13 +162,14 @@ def count_events(
     ----------
     frame : DataFrame
         One row for each event.
-    freq, time, value, id, groups, tz, end
+    freq, time, value, id, groups, as_of, tz, end
         As for :func:`read_series`.
 
     Returns
     -------
     DataFrame
-        A long table in which every series spans the whole log, with 0 for a quiet period.
+        A long table in which every series spans the whole log, with 0 for a quiet period. With ``as_of``,
+        a period has a row for when it first came out, and one for each later date that added to it.
 
     Examples
     --------
@@ -169,5 +177,14 @@ def count_events(
     [2.0, 0.0, 1.0]
     """
     return read_series(
-        frame, freq=freq, time=time, value=value, id=id, groups=groups, tz=tz, end=end, layout="events"
+        frame,
+        freq=freq,
+        time=time,
+        value=value,
+        id=id,
+        groups=groups,
+        as_of=as_of,
+        tz=tz,
+        end=end,
+        layout="events",
     )

@@ -53,7 +53,11 @@ class TimeColumns:
 
 def find_time_columns(table: CellTable) -> TimeColumns:
     options = table.options
-    taken = [column for option in ("value", "id", "covariates", "groups") for column in table.named(option)]
+    taken = [
+        column
+        for option in ("value", "id", "covariates", "groups", "as_of")
+        for column in table.named(option)
+    ]
     free = [column for column in table.columns if column not in taken]
     if options.layout == "dates" or (options.layout is None and not options.time):
         if when := _dates_across(table, free):

@@ -70,7 +70,11 @@ class Bins:
         """The periods as they appear in the table. Days and longer periods are plain dates."""
         if self.by_end:
             return pd.DatetimeIndex(self.starts(numbers + 1) - np.timedelta64(1, "D"))
-        starts = pd.DatetimeIndex(self.starts(numbers))
+        return self.instants(self.starts(numbers), zone)
+
+    def instants(self, clock: NDArray[np.datetime64], zone: Any) -> pd.DatetimeIndex:
+        """Times on the clock that cuts the periods, in the zone if the periods are shorter than a day."""
+        starts = pd.DatetimeIndex(clock.astype("datetime64[s]"))
         if zone is None or not self.within_day:
             return starts
         if self._is_steady:

@@ -12,7 +12,9 @@ from monots.errors import DataError, Message, Option, notice
 from monots.timeline.records import Records, ticks_of
 
 REPEAT_ADVICE = Message(
-    "If a later row revises an earlier one, set ",
+    "If a later row revises an earlier one, name their dates of publication with ",
+    Option("as_of"),
+    ", or set ",
     Option("aggregate", "last"),
     ". If they are parts, set ",
     Option("aggregate", "sum"),
@@ -94,8 +96,9 @@ def _are_copies(y: Floats, is_repeat: Bools) -> bool:
 def _advice(versions: str | None) -> Message:
     if versions:
         return Message(
-            f"The rows differ in {versions!r}. If later ones revise earlier ones, do not add them up: sort "
-            "the file by that column, and keep the latest with ",
+            f"The rows differ in {versions!r}. If later ones revise earlier ones, do not add them up: set ",
+            Option("as_of", versions),
+            " to learn from the revisions, or sort the file by that column and keep the latest with ",
             Option("aggregate", "last"),
             ".",
         )

@@ -16,7 +16,7 @@ from monots.timeline.partial import FrameWithPartialPeriods
 class Records:
     """``series`` points into ``names``, which are sorted. ``partial`` lists the periods covered in part.
 
-    ``groups`` has a row for each name.
+    ``groups`` has a row for each name. Versions have the time at which each was ``published``.
     """
 
     names: list[str]
@@ -26,15 +26,16 @@ class Records:
     covariates: Mapping[str, NDArray] = field(default_factory=dict)
     partial: tuple[Any, ...] = ()
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    published: pd.Index | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Ints | Bools) -> "Records":
         covariates = {name: values[rows] for name, values in self.covariates.items()}
-        return replace(
-            self, series=self.series[rows], times=self.times[rows], y=self.y[rows], covariates=covariates
-        )
+        taken = replace(self, series=self.series[rows], times=self.times[rows], y=self.y[rows])
+        published = None if self.published is None else self.published[rows]
+        return replace(taken, covariates=covariates, published=published)
 
     def sorted(self) -> "Records":
         """By series and time, with ties in their first order."""
@@ -54,10 +55,16 @@ class Records:
         when = written(self.times[row])
         return when if len(self.names) == 1 else f"{when} in series {self.names[self.series[row]]!r}"
 
+    def version(self, row: int) -> str:
+        """The same with its time of publication, to begin a sentence."""
+        assert self.published is not None
+        return f"The version of {self.place(row)} as of {written(self.published[row])}"
+
     def to_frame(self) -> pd.DataFrame:
         columns = {
             "unique_id": pd.Index(self.names).take(self.series),
             "ds": _native(self.times),
+            **({} if self.published is None else {"as_of": _native(self.published)}),
             "y": self.y,
         }
         columns |= self.covariates

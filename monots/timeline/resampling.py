@@ -68,15 +68,12 @@ def to_periods(
             records = fill_zeros(records, freq)
         if freq:
             records = coarsen(records, freq, aggregate, missing, cumulative=cumulative)
-    if records.partial:
-        periods = " and ".join(map(written, records.partial))
-        notice(f"Not a whole period: {periods}. Such values are read as they stand, and are not fitted.")
     return records
 
 
 def count_by_period(events: Records, freq: Bins, how: str | None, end: Any = None) -> Records:
     """Add up the events of each series, or combine them by ``how``, from the log's start to its ``end``."""
-    last = None if end is None else _last_instant(end, events.times)
+    last = None if end is None else last_instant(end, events.times)
     if last is not None and (is_later := np.asarray(events.times > last[0])).any():
         if is_later.all():
             raise DataError(Option("end", end), f" is before the first event, {written(events.times.min())}.")
@@ -135,7 +132,7 @@ def _may_end_quietly(periods: Ints, freq: Bins) -> bool:
     return bool(quiet.mean() > (0.4 if freq.seconds <= DAY_SECONDS else 0))
 
 
-def _last_instant(end: Any, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+def last_instant(end: Any, times: pd.DatetimeIndex) -> pd.DatetimeIndex:
     """The last instant that ``end`` covers, as an index like ``times``. A date covers its whole day."""
     try:
         stamp = pd.Timestamp(datetime.fromisoformat(str(end)))
@@ -175,9 +172,18 @@ def _carried(grid: Records, groups: Ints) -> Records:
 
 
 def coarsen(
-    records: Records, freq: Bins, aggregate: str | None, missing: str | None, *, cumulative: bool
+    records: Records,
+    freq: Bins,
+    aggregate: str | None,
+    missing: str | None,
+    *,
+    cumulative: bool,
+    open_end: bool = False,
 ) -> Records:
-    """Combine a sorted table's periods into longer ones. A sum with a part unknown is unknown."""
+    """Combine a sorted table's periods into longer ones. A sum with a part unknown is unknown.
+
+    With ``open_end``, a last period that is under way is not marked as partial.
+    """
     try:
         timeline, positions = place(records.times, missing=missing)
     except DataError as error:
@@ -217,7 +223,7 @@ def coarsen(
     expected = np.bincount(calendar[margin:-margin], minlength=count)
     labels = freq.labels(np.arange(first, first + count), records.times.tz)
     edges = {0} if calendar[margin - 1] == 0 or records.partial else set()
-    edges |= {count - 1} if calendar[-margin] == count - 1 else set()
+    edges |= {count - 1} if calendar[-margin] == count - 1 and not open_end else set()
 
     groups = records.series * count + (numbers - first)
     how = "sum" if cumulative else aggregate or "sum"

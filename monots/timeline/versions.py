@@ -34,7 +34,7 @@ def instants(times: pd.Index, periods: pd.Index) -> Floats:
     return _ticks(times)
 
 
-def version_keys(periods: Ints, published: pd.Series | pd.Index) -> pd.Index:
+def version_keys(periods: Ints, published: pd.Series | Ints) -> pd.Index:
     """A number for each row's period and version, which stands for its time in finding the layout."""
     versions = pd.factorize(published, sort=True)[0]
     return pd.Index(versions * (periods.max() + 1) + periods)
