@@ -123,9 +123,9 @@ def test_rows_after_a_cutoff_change_no_forecast_at_it(calendar, names, kind, opt
     cutoff = CALENDARS[calendar][30 + seed % 9]
     if "cumulative" in options:
         table["cases"] = table.groupby("id")["cases"].cumsum()
-    # With missing="zero", what a blank cell means depends on whether the file writes a 0 anywhere.
-    if (kind, options) != ("zeros", {"missing": "zero"}):
-        table["cases"] = table["cases"].mask(rng.random(len(table)) < 0.05)
+    table["cases"] = table["cases"].mask(rng.random(len(table)) < 0.05)
+    if options == {"missing": "zero"}:  # five blanks show that they are the file's way to write 0
+        table["cases"] = table["cases"].mask(table["date"].isin(CALENDARS[calendar][2:22:4]))
     past, future = table[table["date"] <= cutoff], table[table["date"] > cutoff]
     missing = {"missing": options.get("missing")}
 

@@ -1,10 +1,10 @@
-"""Empty cells and dashes, in a table that never writes 0, are treated as absent rows are."""
+"""Empty cells and dashes, in a table that does not write 0, are treated as absent rows are."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from monots.arrays import Bools
+from monots.arrays import Bools, Ints
 from monots.errors import DataError, Option, notice
 from monots.timeline.gaps import may_hide_zeros, zeros_matter
 from monots.timeline.records import Records, ticks_of
@@ -15,7 +15,7 @@ _FEWEST = 5
 
 def with_blanks_as_absent(records: Records, is_blank: Bools, missing: str | None) -> Records:
     """Zeros if ``missing`` says so. If it says nothing and zeros would matter, the rows are left out."""
-    if missing == "unknown" or not is_blank.any() or (records.y == 0).any():
+    if missing == "unknown" or not is_blank.any():
         return records
     ticks, is_known = ticks_of(records.times), ~np.isnan(records.y)
     starts = np.full(len(records.names), ticks.max())
@@ -23,6 +23,7 @@ def with_blanks_as_absent(records: Records, is_blank: Bools, missing: str | None
     # Before its first value a series had not begun, and after the table's last lies the future.
     is_blank = is_blank & (ticks > starts[records.series]) & (ticks <= ticks[is_known].max())
     if missing == "zero":
+        is_blank[is_blank] = _stand_for_zero(ticks[is_blank], ticks[records.y == 0])
         return replace(records, y=np.where(is_blank, 0, records.y))
     if is_blank.sum() < _FEWEST or not may_hide_zeros(records.y):
         return records
@@ -45,3 +46,15 @@ def with_blanks_as_absent(records: Records, is_blank: Bools, missing: str | None
         raise DataError(*message)
     notice(*message, " They are read as absent rows.")
     return records.take(~is_absent)
+
+
+def _stand_for_zero(blanks: Ints, zeros: Ints) -> Bools:
+    """Which blanks are the table's way to write 0, given the times of its blanks and of its written zeros.
+
+    It has that way if several blanks come before any 0, and for as long as they outnumber its zeros. So a
+    later 0 changes no earlier reading, but for those few slips.
+    """
+    if len(zeros) and np.count_nonzero(blanks < zeros.min()) < _FEWEST:
+        return np.zeros(len(blanks), bool)
+    blanks_so_far = np.sort(blanks).searchsorted(blanks, side="right")
+    return blanks_so_far > np.sort(zeros).searchsorted(blanks, side="right")

@@ -170,3 +170,15 @@ def test_other_missing_cells_stay_unknown():
     assert values(read(daily([1, "", 0, 2]), missing="zero")) == [1, None, 0, 2]
     table = read(daily([",1", "1,NA", ",1", "2,", ","], header="a,b"), missing="zero")
     assert by_series(table) == {"a": [None, 1, 0, 2, None], "b": [1, None, 1, 0, None]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "unknown"),
+    [("1,,2,,,1,,,3,0,,1", 0), ("1,,2,,,1,,,3" + ",0" * 6 + ",,1", 1), ("1,,0,,,,,,3", 6)],
+    ids=["a stray zero", "zeros are written from then on", "zeros are written"],
+)
+def test_blanks_are_zeros_while_they_are_the_way_to_write_one(cells, unknown):
+    cells = cells.split(",")
+    frame = pd.DataFrame({"date": pd.date_range("2024", periods=len(cells)), "sales": cells})
+    table = read(frame.to_csv(index=False), missing="zero")
+    assert table["y"].isna().sum() == unknown
