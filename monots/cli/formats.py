@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator
 from typing import Any, TextIO
 
@@ -35,22 +34,20 @@ def write_json(table: pd.DataFrame, file: TextIO) -> None:
 
 def aligned(table: pd.DataFrame, most_rows: int | None, exact: bool) -> Iterator[str]:
     """The header and the rows. No cell is cut short, and a long table loses its middle."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from rich.cells import cell_len
 
     hidden = len(table) - most_rows if most_rows and len(table) > 2 * most_rows else 0
     half = (len(table) - hidden) // 2
     shown = pd.concat([table.iloc[:half], table.iloc[half + hidden :]]) if hidden else table
-    grid = Table.grid(padding=(0, 2))
-    for _, column in shown.items():
+    columns = []
+    for name, column in shown.items():
+        cells = [printable(str(name)), *_cells(column, exact)]
+        width = max(map(cell_len, cells))
+        padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
         right = column.dtype.kind in "iuf" or column.astype(str).str.fullmatch(r"[-+<\d.%]*( to .+%)?").all()
-        grid.add_column(justify="right" if right else "left", no_wrap=True)
-    # One tall cell a column is many times quicker to lay out than a cell a value. Text is never markup.
-    grid.add_row(*(Text("\n".join([printable(str(name)), *_cells(c, exact)])) for name, c in shown.items()))
-    console = Console(width=sys.maxsize)
-    for row, line in enumerate(console.render_lines(grid, pad=False)):
-        yield "".join(segment.text for segment in line).rstrip()
+        columns.append([space + cell if right else cell + space for cell, space in padded])
+    for row, line in enumerate(zip(*columns, strict=True)):
+        yield "  ".join(line).rstrip()
         if hidden and row == half:
             yield f"... {hidden:,} more rows; --format table shows them all"
 
