@@ -17,7 +17,7 @@ _SMALL_SHARE = 0.05
 
 
 class FrameWithPartialPeriods(pd.DataFrame):
-    """A table that keeps ``attrs["partial"]`` through a merge or a pivot, where pandas drops ``attrs``."""
+    """A table that keeps ``attrs["partial"]`` through a merge, concat or pivot, where pandas drops it."""
 
     @property
     def _constructor(self) -> type:
@@ -30,6 +30,8 @@ class FrameWithPartialPeriods(pd.DataFrame):
         super().__finalize__(other, method, **options)
         if method == "merge":
             return _marked(self, *(getattr(other, "input_objs", None) or (other.left, other.right)))
+        if method == "concat":
+            return _marked(self, *(getattr(other, "input_objs", None) or other.objs))
         return self
 
     def pivot(self, *arguments: Any, **options: Any) -> pd.DataFrame:

@@ -62,6 +62,8 @@ def test_totals_to_date_start_again(since):
         lambda table, prices: pd.merge(table, prices, how="left")[["unique_id", "ds", "y"]],
         lambda table, prices: table.join(prices.set_index("ds"), on="ds").drop(columns="price"),
         lambda table, prices: prices.merge(whole_periods(table)).drop(columns="price"),
+        lambda table, prices: pd.merge_asof(table.sort_values("ds"), prices, on="ds").drop(columns="price"),
+        lambda table, _: pd.concat([table[:21], read(csv(date=DAYS[2:143], b=70), freq="W")]),
         lambda table, _: table.pivot_table(index="ds", columns="unique_id", values="y"),
         lambda table, _: table.pivot(index="ds", columns="unique_id", values="y"),
         lambda table, _: table.pivot(index="ds", columns="unique_id", values="y")["a"],
