@@ -13,7 +13,7 @@ from monots.cli.source import load_with_roles
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError, notice
 from monots.evaluation import PanelForecast
-from monots.integrations.hub import check_submission, to_hub
+from monots.integrations.hub import check_submission, hub_locations, to_hub
 from monots.timeline.records import written
 
 SCREEN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -28,14 +28,20 @@ def run(
     modelling: Modelling,
     reading: FileOptions,
 ) -> None:
-    delivery = Delivery(output, file, modelling.known_file)
+    delivery = Delivery(output, file, modelling.known_file, hub.hub_config)
     _check_choices(forecasting, extras, hub)
+    reference, locations = None, None
+    if hub.hub is not None:
+        reference, tasks = check_submission(hub.hub, hub.reference_date, hub.samples, hub.hub_config)
+        locations = hub_locations(tasks)
     settings = run_settings(forecasting, modelling, reading)
     models = with_settings(parse_models(forecasting.model or ["AutoMonotone"]), forecasting, modelling)
     if len(models) > 1:
         raise DataError("A forecast takes one model. `monots backtest` compares several.")
     (model,) = models.values()
-    table, roles = load_with_roles(file, reading, modelling)
+    table, roles = load_with_roles(file, reading, modelling, hub_locations=locations)
+    if reference is not None and reading.as_of and not reading.end:
+        table = _before_round(table, reference)
     if not (isinstance(roles["known"], list) or modelling.exposure or extras.nowcast):
         _point_out_empty_end(table)
     if isinstance(roles["known"], list) and table["y"][table["ds"] == table["ds"].max()].notna().all():
@@ -53,8 +59,10 @@ def run(
     delivery.attach_failures(result.failures if is_panel else pd.DataFrame(columns=["unique_id", "reason"]))
     delivery.attach_plot(result.plot)
     if hub.hub is not None:
-        rows = to_hub(result, hub.hub, hub.reference_date, hub.samples)
-        dates = {name: rows[name].dt.date for name in ("reference_date", "target_end_date")}
+        rows = to_hub(
+            result, hub.hub, hub.reference_date, hub.samples, config=hub.hub_config, total=hub.hub_total
+        )
+        dates = {str(name): column.dt.date for name, column in rows.items() if column.dtype.kind == "M"}
         delivery.send(rows.assign(**dates), exact=True)  # hubs take dates in Parquet, and not times
         return
     levels = SCREEN_LEVELS if delivery.for_people and not forecasting.levels else settings["levels"]
@@ -72,11 +80,24 @@ def _check_choices(forecasting: Forecasting, extras: Extras, hub: Hub) -> None:
     if extras.total and extras.nowcast:
         raise DataError("--total sums the horizon alone, so it cannot go with --nowcast.")
     if hub.hub is None and hub != Hub():
-        raise DataError('--reference-date and --samples go with --hub, as in --hub "wk inc flu hosp".')
-    if hub.hub is not None:
-        check_submission(hub.hub, hub.reference_date, hub.samples)
-        if forecasting.levels or extras != Extras():
-            raise DataError("A hub sets its own rows: leave out --levels, --above, --total and --nowcast.")
+        raise DataError(
+            "--reference-date, --samples, --hub-config and --hub-total go with --hub, as in "
+            '--hub "wk inc flu hosp".'
+        )
+    if hub.hub is not None and (forecasting.levels or extras != Extras()):
+        raise DataError("A hub sets its own rows: leave out --levels, --above, --total and --nowcast.")
+
+
+def _before_round(versions: pd.DataFrame, reference: pd.Timestamp) -> pd.DataFrame:
+    """A round's submission cannot have seen what came out on its reference date or later."""
+    if versions["as_of"].dtype.kind != "M":
+        return versions
+    is_later = versions["as_of"].dt.tz_localize(None) >= reference
+    if is_later.all():
+        raise DataError(f"Nothing was published before the reference date, {written(reference)}.")
+    if is_later.any():
+        notice(f"The versions from {written(reference)} on are left out; --end sets another last day.")
+    return versions[~is_later]
 
 
 def _point_out_empty_end(table: pd.DataFrame) -> None:

@@ -20,7 +20,7 @@ _FLAGS = {
     for group in vars(options).values()
     if is_dataclass(group)
     for field in fields(group)
-} | {"h": "--horizon", "target": "--hub"}
+} | {"h": "--horizon", "target": "--hub", "config": "--hub-config"}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 

@@ -16,7 +16,7 @@ from monots.distributions.levels import central_levels, check_levels
 from monots.errors import DataError
 from monots.plots.choices import check_ids, check_periods
 from monots.plots.marks import cell_edges, draw_band, draw_observed, is_sparse, time_note, x_positions
-from monots.plots.style import BLUE, ORANGE, grid_axes, heading, label, legend, one_axes, value_axis
+from monots.plots.style import BLUE, INK, ORANGE, grid_axes, heading, label, legend, one_axes, value_axis
 
 if TYPE_CHECKING:
     from monots.evaluation import PanelForecast
@@ -32,7 +32,8 @@ def plot_forecast(
 ) -> Axes:
     """Draw a forecast's mean and intervals after the recent history.
 
-    Gaps in the history are shaded, and unknown periods at its end are filled in by the nowcast.
+    Gaps in the history are shaded, and unknown periods at its end are filled in by the nowcast. Circles
+    show what has been reported of them so far.
 
     Parameters
     ----------
@@ -178,9 +179,27 @@ def _draw_forecast(ax: Axes, forecast: Forecast, history: Recent, widths: Floats
         )
         entries |= {"nowcast": fan["forecast mean"]} if part is nowcast else fan
         start = stop
+    if nowcast is not None and not np.isnan(reported := _reported(forecast, len(nowcast))).all():
+        style: dict[str, Any] = {
+            "marker": "o",
+            "markersize": 3.5,
+            "markerfacecolor": "white",
+            "linestyle": ":",
+            "linewidth": 1,
+        }
+        (entries["reported so far"],) = ax.plot(
+            x[len(y) :][: len(nowcast)], reported, color=INK, zorder=3, **style
+        )
     ax.margins(x=0.01)
     value_axis(ax, forecast.counts)
     return entries
+
+
+def _reported(forecast: Forecast, periods: int) -> Floats:
+    """What is in hand of the last periods: their latest versions, or the values that were left out."""
+    if (history := forecast._history) is None:
+        return np.full(periods, np.nan)
+    return (history.y if history.at_least is None else np.fmax(history.y, history.at_least))[-periods:]
 
 
 def _recent(forecast: Forecast, history: Recent) -> pd.Series:

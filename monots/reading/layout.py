@@ -1,6 +1,5 @@
 """A table's rows of data with their times, and the layout that its other columns are found to have."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -85,10 +84,9 @@ def _layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout[Cell
 
     if not as_of:
         return find(times, ids, options.freq is not None)
-    if options.freq or options.layout == "events":
-        with suppress(DataError if options.layout is None else ()):  # about a table, and raised again below
-            if find(times, [*ids, *as_of], options.freq is not None).is_log:
-                return Layout(ids or groups, values, is_log=True)
+    is_log = options.layout == "events" or (options.freq and options.layout is None)
+    if is_log and find(times, [*ids, *as_of], options.freq is not None).is_log:
+        return Layout(ids or groups, values, is_log=True)
     return find(version_keys(times.factorize(sort=True)[0], as_of[0].distinct[0]), ids, False)
 
 

@@ -58,8 +58,8 @@ class Rows:
             y = values.to_numpy(np.float64 if values.dtype.kind in "biuf" else object, na_value=np.nan)
         covariates = table[roles.covariate_columns].reset_index(drop=True)
         covariates = covariates.take(order) if len(covariates.columns) else pd.DataFrame()
-        codes, groups = codes.astype(np.int32)[order], groups_of(table[list(roles.groups)], series, ids)
-        rows = cls(roles, ids, bounds, dates, codes, y[order], given[order], covariates, groups)
+        ordered, groups = codes.astype(np.int32)[order], groups_of(table[list(roles.groups)], series, ids)
+        rows = cls(roles, ids, bounds, dates, ordered, y[order], given[order], covariates, groups)
         return rows if releases is None or not len(order) else rows._dated(releases, versions[order])
 
     def _dated(self, releases: pd.Index, versions: Ints) -> "Rows":

@@ -32,8 +32,8 @@ def test_columns_dates_and_quantiles():
         7 * rows["horizon"]
     ).tolist()
     assert set(rows["location"]) == {"06"}
-    assert rows["output_type_id"].astype(str).tolist()[:4] == ["0.01", "0.025", "0.05", "0.1"]
-    assert rows["value"].dtype == np.int64
+    assert rows["output_type_id"].tolist()[:4] == ["0.01", "0.025", "0.05", "0.1"]
+    assert rows["value"].dtype == np.float64
     np.testing.assert_array_equal(rows["value"].to_numpy().reshape(4, 23), forecast.quantile(HUB_LEVELS))
 
 
@@ -83,6 +83,8 @@ def test_only_weeks_are_taken(index, h):
         ({"target": ""}, "Name what"),
         ({"reference_date": "2024-01-15"}, "Monday 2024-01-15"),
         ({"reference_date": "01/02/2024"}, "a date such as"),
+        ({"target": "peak week inc flu hosp"}, "names something else"),
+        ({"target": "wk cum death"}, "names something else"),
         ({"samples": -1}, "0 or more"),
         ({"samples": 10**6}, "too many"),
     ],
@@ -90,3 +92,15 @@ def test_only_weeks_are_taken(index, h):
 def test_bad_arguments(panel, arguments, advice):
     with pytest.raises(monots.DataError, match=advice):
         to_hub(panel, **{"target": "x"} | arguments)
+
+
+def test_iso_weeks_end_on_their_sunday():
+    mondays = WEEKS - pd.Timedelta(days=5)
+    assert to_hub(naive(mondays), "x")["target_end_date"].min() == pd.Timestamp("2024-01-14")
+    assert to_hub(naive(mondays), "x", "2024-01-08")["target_end_date"].min() == pd.Timestamp("2024-01-08")
+
+
+def test_only_a_series_with_negative_values_gets_negative_ones():
+    small = np.random.default_rng(0).exponential(1, 40)
+    assert naive(values=small).quantile(0.01).min().item() < 0 == to_hub(naive(values=small), "x")["value"].min()
+    assert to_hub(naive(values=small - 1), "x")["value"].min() < 0

@@ -98,7 +98,7 @@ def test_daily_versions_add_up_to_weekly_ones():
         (TABLE, {"as_of": "as_of", "cumulative": True}, "differences"),
         (TABLE, {"as_of": "as_of", "end": "2020-01-01"}, "before the first report"),
         (CASES, {"as_of": "onset", "time": "reported", "freq": "W"}, "before its period began"),
-        (CASES.mask(CASES == CASES["reported"].max()), {"as_of": "reported", "freq": "W"}, "'reported'"),
+        (CASES.assign(reported=CASES["reported"][1:]), {"as_of": "reported", "freq": "W"}, "'reported'"),
     ],
 )
 def test_refusals(source, options, advice):

@@ -116,7 +116,7 @@ class Revisions:
 
     def completeness(self, delays: Delays | None) -> Floats:
         """The distribution for each unsettled report, newest first: the panel's, mixed with its own."""
-        pooled = delays and delays.completeness.get(self._key)
+        pooled = None if delays is None else delays.completeness.get(self._key)
         cells, weights = self._examples
         pooled = (self._alone if pooled is None else pooled)[: cells.shape[1]]
         if not len(pooled) or self._is_never_revised(pooled[0]):
@@ -166,7 +166,7 @@ class Revisions:
         earlier = (every > 0) * np.where(every % self.cycle, OTHER_WEEKDAY, 1)
         long = earlier * 0.5 ** (every / self.cycle / HALF_LIFE)
         recent = earlier * 0.5 ** ((every / self.cycle - 1) / RECENT_HALF_LIFE)
-        yearly = np.zeros(len(every))
+        yearly: Floats = np.zeros(len(every))
         if 2 <= self.year < len(every):
             apart = (every + self.year / 2) % self.year - self.year / 2
             yearly = (every > self.year / 2) * np.exp(-(apart**2))

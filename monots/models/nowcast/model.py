@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from monots.arrays import Floats
-from monots.distributions.families import around
+from monots.distributions.families import Distribution, around
 from monots.distributions.forecast import Forecast
 from monots.distributions.mixtures import Mixture
 from monots.models.nowcast.delays import Delays, Revisions
@@ -97,7 +97,7 @@ class NowcastFitted(ArrayFitted):
         dealt = np.empty_like(draws)
         dealt[:, scenario.argsort(kind="stable")] = draws[:, np.concatenate([*map(rng.permutation, strata)])]
 
-        steps = [around(row, middle.counts) for row in dealt]
+        steps: list[Distribution] = [around(row, middle.counts) for row in dealt]
         if middle.nowcast is not None:  # the periods that have no report yet
             unreported = _mixed([each.nowcast for each in forecasts if each.nowcast is not None], scenario)
             dealt, steps = np.vstack([dealt, unreported.draws]), [*steps, *unreported.steps]
