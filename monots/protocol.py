@@ -196,12 +196,6 @@ class ArrayModel(ABC):
         with one_thread():
             return self.fit_history(history)
 
-    def fit_and_forecast(self, history: History, h: int, seed: int) -> Forecast:
-        """Both steps, refusing covariates that miss the future before any work is spent."""
-        history = with_future(history, h)
-        with one_thread():
-            return self.fit_history(history).forecast_history(h, seed)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _PandasFitted(ArrayFitted):

@@ -146,7 +146,7 @@ class Hub:
     samples: Annotated[int, _option("N", "Add N paths for each location, joint over horizons.")] = 0
     hub_config: Annotated[
         str | None,
-        _option("FILE", "The hub's tasks.json, to follow and check against.", "--hub-config", "--config"),
+        _option("JSON", "The hub's tasks.json, to follow and check against.", "--hub-config", "--config"),
     ] = None
     hub_total: Annotated[
         str | None, _option("LOCATION", "Forecast this location, such as US, as the sum of the others.")

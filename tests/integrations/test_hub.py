@@ -102,5 +102,7 @@ def test_iso_weeks_end_on_their_sunday():
 
 def test_only_a_series_with_negative_values_gets_negative_ones():
     small = np.random.default_rng(0).exponential(1, 40)
-    assert naive(values=small).quantile(0.01).min().item() < 0 == to_hub(naive(values=small), "x")["value"].min()
+    assert (
+        naive(values=small).quantile(0.01).min().item() < 0 == to_hub(naive(values=small), "x")["value"].min()
+    )
     assert to_hub(naive(values=small - 1), "x")["value"].min() < 0

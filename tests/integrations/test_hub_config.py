@@ -1,8 +1,5 @@
-import json
-
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 
 import monots

@@ -42,11 +42,12 @@ def test_gaps_break_the_line_and_the_nowcast_fills_the_end():
     y.iloc[[20, 21, 23]] = np.nan
     fc = forecast(y, incomplete=2)
     ax = fc.plot(history="all")
-    (observed,), (nowcast,) = lines(ax, INK), lines(ax, ORANGE)
+    (observed, reported), (nowcast,) = lines(ax, INK), lines(ax, ORANGE)
     np.testing.assert_array_equal(observed.get_ydata(), y[:-2])
     assert np.flatnonzero(observed.get_markevery()).tolist() == [22]
     np.testing.assert_array_equal(nowcast.get_ydata()[1:], fc.nowcast.mean)
-    assert {"no value", "nowcast"} <= set(legend_of(ax))
+    np.testing.assert_array_equal(reported.get_ydata(), y[-2:])
+    assert {"no value", "nowcast", "reported so far"} <= set(legend_of(ax))
 
 
 @pytest.mark.parametrize(

@@ -169,7 +169,7 @@ class Revisions:
         yearly: Floats = np.zeros(len(every))
         if 2 <= self.year < len(every):
             apart = (every + self.year / 2) % self.year - self.year / 2
-            yearly = (every > self.year / 2) * np.exp(-(apart**2))
+            yearly = np.where(every > self.year / 2, np.exp(-(apart**2)), 0)
         sizes = np.log1p(np.nan_to_num(self.triangle.reported[ages, delay]))
         kernels = np.stack([long, recent, long, yearly])[:, lags]
         kernels[2] /= (1 + (sizes[1:] - sizes[:rows, None]) ** 2) ** 2
