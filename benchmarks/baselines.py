@@ -1,16 +1,15 @@
-"""What a baseline costs beside the statsmodels fits that it makes, and how that cost grows with the series.
+"""What a baseline costs, how that grows with the series, and the default backtest on files of your own.
 
-python benchmarks/baselines.py
+python benchmarks/baselines.py [FILE ...]
 """
 
+import sys
 import time
 import tracemalloc
-from contextlib import ExitStack, contextmanager
-from unittest.mock import patch
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from statsmodels.api import GLM, OLS, families
 
 import monots
 
@@ -23,12 +22,6 @@ MODELS = [
     monots.INGARCH(),
     monots.Naive(),
 ]
-FIXED = [model(lags=2, trend=True, season=None) for model in (monots.GaussianAR, monots.PoissonAR)]
-STATSMODELS_WORK = {
-    OLS: ["__init__", "fit"],
-    GLM: ["__init__", "fit", "predict", "score", "hessian"],
-    families.Poisson: ["deviance"],
-}
 
 
 def simulate(n, freq, period):
@@ -40,41 +33,14 @@ def simulate(n, freq, period):
     return pd.Series(y, pd.date_range("2000-01-01", periods=n, freq=freq))
 
 
-@contextmanager
-def statsmodels_meter():
-    """Count the regressions that are built, and the CPU time spent inside statsmodels."""
-    meter = {"fits": 0, "seconds": 0.0, "inside": False}
-
-    def metered(method, name):
-        def call(*args, **kwargs):
-            if meter["inside"]:
-                return method(*args, **kwargs)
-            meter["inside"], start = True, time.process_time()
-            try:
-                return method(*args, **kwargs)
-            finally:
-                meter["seconds"] += time.process_time() - start
-                meter["fits"] += name == "__init__"
-                meter["inside"] = False
-
-        return call
-
-    with ExitStack() as stack:
-        for model, names in STATSMODELS_WORK.items():
-            for name in names:
-                stack.enter_context(patch.object(model, name, metered(getattr(model, name), name)))
-        yield meter
-
-
-def measure(model, y, repeats):
-    """Seconds for a fit and a forecast, those of them in statsmodels, and its fits: the fastest run's."""
+def milliseconds(model, y, repeats=3):
+    """For a fit and a forecast, in the fastest run."""
     runs = []
     for _ in range(repeats):
-        with statsmodels_meter() as meter:
-            start = time.process_time()
-            model.fit(y).forecast(HORIZON)
-            runs.append((time.process_time() - start, meter["seconds"], meter["fits"]))
-    return min(runs)
+        start = time.process_time()
+        model.fit(y).forecast(HORIZON)
+        runs.append(time.process_time() - start)
+    return 1000 * min(runs)
 
 
 def peak_memory(model, y):
@@ -85,22 +51,31 @@ def peak_memory(model, y):
     return peak
 
 
-def main():
-    print("| Model | Series | statsmodels fits | Their ms | Fit and forecast, ms | Ratio |")
-    print("|---|---|---|---|---|---|")
-    for label, y in {"120 months": simulate(120, "MS", 12), "1,000 days": simulate(1000, "D", 7)}.items():
-        for model in MODELS + FIXED:
-            total, theirs, fits = measure(model, y, 7)
-            ratio = f"{total / theirs:.2f}" if fits else "-"
-            print(f"| {model.name} | {label} | {fits} | {1000 * theirs:.1f} | {1000 * total:.1f} | {ratio} |")
+def default_backtests(files):
+    """A day ahead, on long tables of sub-daily counts."""
+    print("| File | Rows | Steps | Origins | CPU seconds |\n|---|--:|--:|--:|--:|")
+    monots.backtest(simulate(400, "h", 24), origins=1)
+    for file in files:
+        table = pd.read_csv(file, usecols=["unique_id", "ds", "y"], parse_dates=["ds"])
+        h, start = pd.Timedelta(days=1) // table["ds"].diff().mode()[0], time.process_time()
+        origins = monots.backtest(table, h=h, progress=False).settings["origins"]
+        print(f"| {Path(file).name} | {len(table):,} | {h} | {origins} | {time.process_time() - start:.1f} |")
 
-    print("\n| Model | 2,000 hours, ms | 20,000 hours, ms | Time ratio | Memory ratio |")
-    print("|---|---|---|---|---|")
-    series = [simulate(n, "h", 24) for n in (2000, 20_000)]
+
+def main():
+    if sys.argv[1:]:
+        return default_backtests(sys.argv[1:])
+    series = [
+        simulate(120, "MS", 12),
+        simulate(1000, "D", 7),
+        *(simulate(n, "h", 24) for n in (2000, 20_000)),
+    ]
+    print("| Model | 120 months | 1,000 days | 2,000 hours | 20,000 hours | Memory, the last two's ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
     for model in MODELS:
-        small, large = (1000 * measure(model, y, 2)[0] for y in series)
-        low, high = (peak_memory(model, y) for y in series)
-        print(f"| {model.name} | {small:.1f} | {large:.1f} | {large / small:.1f} | {high / low:.1f} |")
+        times = " | ".join(f"{milliseconds(model, y):.0f}" for y in series)
+        growth = peak_memory(model, series[-1]) / peak_memory(model, series[-2])
+        print(f"| `{model!r}` | {times} | {growth:.0f} |")
 
 
 if __name__ == "__main__":

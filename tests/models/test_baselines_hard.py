@@ -1,8 +1,5 @@
 """The baselines on degenerate series and bad arguments. Any warning fails a test."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from monots import INGARCH, DataError, FitError, GaussianAR, Naive, NegBinAR, PoissonAR
+from monots.models.baselines.selection import TermSearch
 
 COUNT_MODELS = [PoissonAR(), PoissonAR(link="identity"), NegBinAR(), INGARCH()]
 REGRESSIONS = [GaussianAR(), *COUNT_MODELS]
@@ -126,9 +124,15 @@ def test_a_lag_longer_than_the_series_is_refused(model):
         model.fit(np.arange(20))
 
 
-def test_statsmodels_loads_only_when_a_fit_needs_it():
-    code = "import sys, monots; monots.Naive().fit([1, 2]); sys.exit('statsmodels' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+@pytest.mark.parametrize("model", [GaussianAR(), NegBinAR()], ids=repr)
+@pytest.mark.parametrize("seed", range(4))
+def test_candidates_that_are_ruled_out_unfitted_would_not_have_won(model, seed, monkeypatch):
+    rng, t = np.random.default_rng(seed), np.arange(900)
+    mean = np.exp(3 + np.sin(t / 7 * 2 * np.pi) * seed / 4 + rng.normal(0, 0.03 * seed, 900).cumsum())
+    y = pd.Series(rng.poisson(mean), pd.date_range("2020-01-01", periods=900))
+    pruned, best = model.fit(y).params, TermSearch.best
+    monkeypatch.setattr(TermSearch, "best", lambda self, bic: best(self, lambda terms, _: bic(terms, np.inf)))
+    pd.testing.assert_series_equal(model.fit(y).params, pruned, atol=1e-4)
 
 
 @pytest.mark.parametrize("model", REGRESSIONS, ids=repr)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from monots.arrays import Floats
 from monots.distributions.families import Distribution
@@ -14,6 +13,7 @@ from monots.features.offsets import fit_holiday_offsets
 from monots.features.terms import TermInputs
 from monots.models.base import BaseFitted
 from monots.models.baselines.design import Columns, Design, Terms
+from monots.models.baselines.glm import count_deviance, fit_identity_link, fit_log_link
 from monots.models.baselines.regression import (
     Adjusted,
     Autoregression,
@@ -49,7 +49,7 @@ class CountAutoregression(Autoregression):
 
 @dataclass(frozen=True, repr=False)
 class PoissonAR(CountAutoregression):
-    """Poisson autoregression, fitted by statsmodels' GLM.
+    """Poisson autoregression, fitted by maximum likelihood.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ class PoissonAR(CountAutoregression):
 
 @dataclass(frozen=True, repr=False)
 class NegBinAR(CountAutoregression):
-    """Negative binomial autoregression on ``log(1 + lag)``, fitted by statsmodels' GLM.
+    """Negative binomial autoregression on ``log(1 + lag)``, fitted by maximum likelihood.
 
     The variance is ``mean + dispersion * mean**2``. The dispersion is found by maximum likelihood along
     with the slopes, and is 0 where the counts vary no more than Poisson ones.
@@ -159,14 +159,6 @@ class CountLikelihood(Likelihood):
         return fit, dispersion
 
 
-def count_deviance(y: Floats, mean: Floats, dispersion: float) -> float:
-    """The negative binomial deviance, accurate at large counts; infinite where a mean has overflowed."""
-    error = y - mean
-    excess = (y + 1 / dispersion) * np.log1p(error / (mean + 1 / dispersion)) if dispersion else error
-    deviance = float(2 * (special.xlog1py(y, error / mean) - excess).sum())
-    return deviance if np.isfinite(deviance) else np.inf
-
-
 def _padded(y: Floats) -> Floats:
     """Counts that include a zero get half an event spread over them, which keeps every estimate finite."""
     return y if y.all() else y + least_mean(len(y))
@@ -180,12 +172,10 @@ def least_mean(periods: int) -> float:
 class _GLM(CountLikelihood):
     def __init__(self, y: Floats, exposure: Floats, link: Link) -> None:
         super().__init__(y, exposure)
-        self.link = link
+        self.link, self.nested = link, link == "log"  # the other may stop short, where a mean nears zero
         self._guess = (y + np.nanmean(y) + least_mean(len(y))) / 2
 
     def fit(self, design: Design, terms: Terms, y: Floats, dispersion: float) -> CountFit:
-        from monots.models.baselines.glm import fit_identity_link, fit_log_link
-
         x, exposure = design.matrix(terms), self.exposure[design.rows]
         if self.link == "identity":
             return CountFit(*fit_identity_link(y, x, exposure))

@@ -55,8 +55,7 @@ class Design:
 
     def independent(self, features: Terms, most: int) -> Terms:
         """The first ``most`` features that are neither constant nor a combination of earlier ones."""
-        places = self._places(features)[1:]
-        gram = self._gram.take(places, axis=0).take(places, axis=1)
+        gram = self.gram(features)[1:, 1:]
         with suppress(np.linalg.LinAlgError):
             if (np.linalg.cholesky(gram).diagonal() ** 2 > COLLINEAR).all():
                 return features[:most]
@@ -70,6 +69,11 @@ class Design:
     def matrix(self, features: Terms) -> Floats:
         """A column of ones, and then a column for each feature."""
         return self._values.take(self._places(features), axis=0).T
+
+    def gram(self, features: Terms) -> Floats:
+        """The mean products of the columns of :meth:`matrix`."""
+        places = self._places(features)
+        return self._gram.take(places, axis=0).take(places, axis=1)
 
     def everywhere(self, features: Terms) -> Floats:
         """The features alone, standardised alike, in every period; NaN where one is unknown."""

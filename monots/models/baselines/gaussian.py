@@ -26,7 +26,7 @@ from monots.timeline import History
 
 @dataclass(frozen=True, repr=False)
 class GaussianAR(Autoregression):
-    """Linear autoregression with normal noise, fitted by statsmodels' least squares.
+    """Linear autoregression with normal noise, fitted by least squares.
 
     Parameters
     ----------
@@ -71,6 +71,8 @@ class GaussianAR(Autoregression):
 
 
 class _LeastSquares(Likelihood):
+    nested = True
+
     def __init__(self, z: Floats) -> None:
         self.centre = float(np.nanmean(z))
         self.unit = float(np.nanmax(np.abs(z - self.centre))) or 1.0
@@ -78,19 +80,22 @@ class _LeastSquares(Likelihood):
 
     def misfit(self, design: Design, terms: Terms) -> float:
         # Exact fits tie, whatever their rounding errors, so that the smallest one wins.
-        return design.size * np.log(max(self._fit(design, terms).ssr / design.size, 1e-20))
+        return design.size * np.log(max(self._fit(design, terms)[1] / design.size, 1e-20))
 
     def estimates(self, design: Design, terms: Terms) -> tuple[Floats, float]:
-        fit = self._fit(design, terms)
-        coefficients = design.in_own_units(terms, fit.params * self.unit)
+        params, squares = self._fit(design, terms)
+        coefficients = design.in_own_units(terms, params * self.unit)
         coefficients[0] += self.centre
-        return coefficients, self.unit**2 * fit.ssr / max(design.size - len(coefficients), 1)
+        return coefficients, self.unit**2 * squares / max(design.size - len(coefficients), 1)
 
-    def _fit(self, design: Design, terms: Terms) -> Any:
-        # Not AutoReg, which is this same regression but cannot leave out a row without joining the lags.
-        from statsmodels.regression.linear_model import OLS
-
-        return OLS(self.z[design.rows], design.matrix(terms), hasconst=True).fit()
+    def _fit(self, design: Design, terms: Terms) -> tuple[Floats, float]:
+        """Coefficients and the residual sum of squares. A second solve wins back the digits of the first."""
+        x, gram, residuals = design.matrix(terms), design.size * design.gram(terms), self.z[design.rows]
+        coefficients = np.zeros(len(gram))
+        for _ in range(2):
+            step = np.linalg.solve(gram, residuals @ x)
+            coefficients, residuals = coefficients + step, residuals - x @ step
+        return coefficients, float(residuals @ residuals)
 
 
 def least_spread(z: Floats, scale: Scale, counts: bool) -> float:

@@ -16,10 +16,10 @@ from monots.models.baselines.counts import (
     CountLikelihood,
     CountProcess,
     FittedCountRegression,
-    count_deviance,
     least_mean,
 )
 from monots.models.baselines.design import Columns, Design, Terms
+from monots.models.baselines.glm import count_deviance
 from monots.models.baselines.newton import minimise
 from monots.models.baselines.regression import Adjusted, carried
 from monots.models.simulator import Process

@@ -26,7 +26,9 @@ MOST_LAGS = 400
 
 
 class Likelihood(ABC):
-    """One kind of regression on one series."""
+    """One kind of regression on one series. It is ``nested`` if leaving out terms never lowers the misfit."""
+
+    nested = False
 
     @abstractmethod
     def misfit(self, design: Design, terms: Terms) -> float:
@@ -56,11 +58,18 @@ class Autoregression(HolidayModel):
         n, required = design.size, len(self._given_lags() or ()) + (self.trend is True)
         most = min(max((n - 1) // 2, required), max(n - 2, 0))
 
-        def bic(terms: Terms) -> float:
+        misfits: dict[frozenset[Feature], float] = {}
+
+        def bic(terms: Terms, best: float) -> float:
             terms = design.independent(terms, most)
             # The last factor keeps a short series from being fitted to its noise.
             k = len(terms) + 1
-            return likelihood.misfit(design, terms) + k * np.log(n) * n / max(n - k, 1)
+            penalty, chosen = k * np.log(n) * n / max(n - k, 1), frozenset(terms)
+            if chosen not in misfits:
+                if likelihood.nested and any(m + penalty > best and chosen < s for s, m in misfits.items()):
+                    return np.inf  # a fit with more terms has shown that this one cannot win
+                misfits[chosen] = likelihood.misfit(design, terms)
+            return misfits[chosen] + penalty
 
         terms = design.independent(search.best(bic), most)
         rows = columns.complete(terms, rows)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -105,15 +104,22 @@ class TermSearch:
         for name in sorted(self.columns.inputs.history.past):
             self.offer([tuple(Past(name, k) for k in range(2, depth + 1)) for depth in PAST_DEPTHS])
 
-    def best(self, criterion: Callable[[Terms], float]) -> Terms:
-        """Change one choice at a time until no change lowers the criterion."""
-        value = cache(lambda picks: criterion(self._terms(picks)))
+    def best(self, criterion: Callable[[Terms, float], float]) -> Terms:
+        """Change one choice at a time until no change lowers the criterion.
+
+        That is also given the lowest value so far, and may be infinite for terms that cannot match it.
+        """
         picks, before = tuple(choice.start for choice in self.choices), None
+        lowest = criterion(self._terms(picks), np.inf)
+        seen = {picks}
         while picks != before:
             before = picks
             for place, choice in reversed(list(enumerate(self.choices))):
-                if (count := len(choice.options)) > 1:
-                    picks = min(((*picks[:place], k, *picks[place + 1 :]) for k in range(count)), key=value)
+                # The largest first, since they rule out the others. Of equals, the simplest wins.
+                for option in reversed(range(len(choice.options))):
+                    if (other := (*picks[:place], option, *picks[place + 1 :])) not in seen:
+                        seen.add(other)
+                        lowest, picks = min((lowest, picks), (criterion(self._terms(other), lowest), other))
         return self._terms(picks)
 
     def _terms(self, picks: Sequence[int]) -> Terms:
