@@ -37,6 +37,17 @@ def with_monots(table, h, jobs):
     return monots.forecast(table, h, n_jobs=jobs, progress=False).to_frame()
 
 
+def with_sums(table, h, jobs):
+    """The forecast, its total, and the sum of each of ten stores."""
+    import monots
+
+    stores = np.arange(len(table), dtype=np.int32) // table["ds"].nunique() % 10
+    panel = monots.forecast(table.assign(store=stores), h, groups="store", n_jobs=jobs, progress=False)
+    by_store = panel.sum(by="store")
+    assert np.array_equal(panel.sum().draws, sum(by_store[store].draws for store in by_store))
+    return panel.to_frame()
+
+
 def with_autoets(table, h, jobs):
     from statsforecast import StatsForecast
     from statsforecast.models import AutoETS
@@ -44,7 +55,7 @@ def with_autoets(table, h, jobs):
     return StatsForecast([AutoETS(season_length=7)], "D", n_jobs=jobs).forecast(h, table, level=INTERVALS)
 
 
-TOOLS = {"monots": with_monots, "AutoETS": with_autoets}
+TOOLS = {"monots": with_monots, "monots, with sums": with_sums, "AutoETS": with_autoets}
 
 
 def time_here(tool, series, jobs, args):
@@ -88,15 +99,16 @@ def main():
     print("| Tool | Series | Jobs | Seconds | ms a series | Peak GB |\n|---|---|---|---|---|---|")
     tenth, _ = measure("monots", args.series // 10, 1, args)
     ours = {jobs: measure("monots", args.series, jobs, args) for jobs in (1, 2)}
+    _, with_sums_peak = measure("monots, with sums", args.series, 2, args)
     peer = {jobs: measure("AutoETS", args.sample, jobs, args)[0] / args.sample for jobs in (1, 2)}
     # Starting workers weighs more on a sample than at full size, so grant the peer perfect scaling.
     peer[2] = min(peer[2], peer[1] / 2)
-    print("\n| Measure | Result | Target |\n|---|---|---|")
+    print("\n| Measure | Result |\n|---|---|")
     for jobs, (seconds, _) in ours.items():
-        print(f"| Times as fast as AutoETS, n_jobs={jobs} | {peer[jobs] * args.series / seconds:.1f} | 10 |")
-    print(f"| Peak GB | {max(gigabytes for _, gigabytes in ours.values()):.2f} | under 2 |")
-    print(f"| Two workers against one | {ours[1][0] / ours[2][0]:.2f} | 1.6 |")
-    print(f"| Time for ten times the series | {ours[1][0] / tenth:.1f} | at most 11 |")
+        print(f"| Times as fast as AutoETS, n_jobs={jobs} | {peer[jobs] * args.series / seconds:.1f} |")
+    print(f"| Peak GB | {max(with_sums_peak, *(gigabytes for _, gigabytes in ours.values())):.2f} |")
+    print(f"| Two workers against one | {ours[1][0] / ours[2][0]:.2f} |")
+    print(f"| Time for ten times the series | {ours[1][0] / tenth:.1f} |")
 
 
 if __name__ == "__main__":

@@ -162,7 +162,7 @@ def test_dask_computes_nothing_until_asked():
 
 
 def test_a_dask_run_that_loses_a_worker_gives_the_same(tmp_path):
-    distributed = pytest.importorskip("distributed")
+    dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
 
     @dataclass
     class Mortal:
@@ -186,6 +186,9 @@ def test_a_dask_run_that_loses_a_worker_gives_the_same(tmp_path):
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster,
         distributed.Client(cluster),
     ):
-        result = forecast(spread(SHUFFLED), Mortal(tmp_path / "died")).compute()
+        lazy = forecast(spread(SHUFFLED), Mortal(tmp_path / "died"))
+        result, total = dask.compute(lazy, lazy.sum(skip_failed=True))
     assert (tmp_path / "died").exists()
-    assert_same_rows(result, forecast(TABLE, Naive()).to_frame())
+    serial = forecast(TABLE, Mortal(tmp_path / "died"))
+    assert_same_rows(result, serial.to_frame())
+    assert_same_rows(total, serial.sum(skip_failed=True).to_frame())
