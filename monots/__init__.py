@@ -31,6 +31,8 @@ _HOMES = {
     "PanelForecast": "evaluation",
     "forecast": "api",
     "backtest": "api",
+    "monitor": "monitoring.api",
+    "Monitoring": "monitoring.result",
 }
 _MODULES = ("diagnostics", "integrations", "limits", "plots", "reading", "scores")
 __all__ = list(_HOMES)
@@ -59,6 +61,8 @@ if TYPE_CHECKING:
     from monots.models.baselines import PoissonAR as PoissonAR
     from monots.models.bayes import BayesIsotonicAR as BayesIsotonicAR
     from monots.models.isotonic import IsotonicAR as IsotonicAR
+    from monots.monitoring.api import monitor as monitor
+    from monots.monitoring.result import Monitoring as Monitoring
     from monots.reading import count_events as count_events
     from monots.reading import read_series as read_series
     from monots.simulation import simulate as simulate

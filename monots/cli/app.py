@@ -11,6 +11,7 @@ import typer
 
 from monots import __version__
 from monots.cli import options
+from monots.cli.alarm_options import Alarms
 from monots.cli.groups import register
 
 app = typer.Typer(
@@ -51,6 +52,7 @@ Examples:
   monots backtest us_births --horizon 7
   monots forecast cases.csv --horizon 4 --plot cases.png
   monots forecast orders.csv --freq D --horizon 14 --output next.csv
+  monots monitor cases.csv --last 4
   monots forecast --help"""
 )
 def monots(
@@ -111,6 +113,28 @@ def forecast(
     from monots.cli.forecast import run
 
     run(file, forecasting, extras, output, hub, modelling, reading)
+
+
+@register(
+    app,
+    "monots monitor simulated_cases --last 4 --plot alarms.png",
+    "monots monitor cases.csv --fdr 0.05 --table alarms -o alarms.csv",
+    "monots monitor payments.csv --freq h --id route --direction down",
+)
+def monitor(
+    file: options.Source,
+    alarms: Alarms,
+    output: options.RunOutput,
+    modelling: options.Modelling,
+    reading: options.FileOptions,
+) -> None:
+    """Check if the latest values are unusual, and rising.
+
+    The series are ranked, the most unusual first.
+    """
+    from monots.cli.monitor import run
+
+    run(file, alarms, output, modelling, reading)
 
 
 @register(

@@ -1,5 +1,6 @@
 """Plots of forecasts, fitted shapes, backtests and tests. Each takes matplotlib axes, and returns them."""
 
+from monots.plots.alarms import plot_alarms
 from monots.plots.backtest import plot_backtest
 from monots.plots.effects import plot_calendar
 from monots.plots.fan import plot_forecast, plot_panel
@@ -8,6 +9,7 @@ from monots.plots.scores import plot_coverage, plot_pit, plot_scores
 from monots.plots.shape import plot_shape, plot_surface
 
 __all__ = [
+    "plot_alarms",
     "plot_backtest",
     "plot_calendar",
     "plot_coverage",

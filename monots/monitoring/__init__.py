@@ -1,0 +1,1 @@
+"""Is the latest value unusual, and is the series rising?"""

@@ -1,0 +1,104 @@
+"""What was expected of each monitored period, from the periods before it alone."""
+
+from itertools import groupby
+
+import numpy as np
+
+from monots.arrays import Floats
+from monots.features.periods import seasonal_periods
+from monots.monitoring.baseline import GUARD, LAGS, Baseline
+from monots.monitoring.options import MonitorOptions
+from monots.monitoring.regression import Effects
+from monots.monitoring.scale import normal_scores
+from monots.timeline import History
+from monots.timeline.scales import DAY_SECONDS
+
+FEWEST_VALUES = 8  # in a baseline
+YEARS, FEWEST_PERIODS, MOST_PERIODS = 6, 100, 20_000  # from which effects are learned
+NOISE_ROWS, NOISE_CYCLES = 750, 12  # the latest of them, or of weeks if that is more, for the rest of the fit
+REFIT_SHARE, LONGEST_STRIDE = 16, 16  # the fit is renewed each time the series has grown by such a share
+LONGEST_EXCURSION, EXCURSION_DAYS = 26, 4  # periods, or days if that is more, until it is the new level
+SHUT_MEAN = 1e-3  # of a period that has always been zero
+
+# ``mean`` and ``spread`` are on the working scale, as are the normal scores of the periods ``before``.
+EXPECTATION = np.dtype(
+    [
+        *((name, float) for name in ("y", "expected", "unit", "mean", "spread", "df", "near", "far")),
+        *((name, bool) for name in ("counts", "logs", "whole")),
+        ("before", float, LAGS),
+    ]
+)
+
+
+def expectations(history: History, first: int, options: MonitorOptions, variances: Floats) -> np.ndarray:
+    """A record for each period from ``first`` on; ``mean`` is NaN where too few values came before.
+
+    The periods that a fit uses follow from the monitored period's position alone, so its record is the same
+    whenever it is asked for. ``variances`` are those of the log exposure.
+    """
+    records = np.zeros(len(history) - first, EXPECTATION)
+    records["y"], records["mean"], records["expected"] = history.y[first:], np.nan, np.nan
+    known = np.flatnonzero(~np.isnan(history.y))
+    ranks = range(int(known.searchsorted(first)), len(known))
+    for trained, group in groupby(ranks, _training_values):
+        if trained >= FEWEST_VALUES:
+            positions = known[list(group)]
+            cutoff = int(known[trained - 1]) + 1
+            years = YEARS * history.timeline.year_periods
+            start = int(known[max(trained - int(np.clip(years, FEWEST_PERIODS, MOST_PERIODS)), 0)])
+            seen = history.window(start, int(positions[-1]) + 1)
+            records[positions - first] = _from_one_fit(
+                seen, cutoff - start, len(positions), options, variances[start:]
+            )
+    return records
+
+
+def _training_values(before: int) -> int:
+    """How many of the values ``before`` a period its fit uses."""
+    usable = before - min(GUARD - 1, max(before - FEWEST_VALUES, 0) // 4)
+    stride = min(1 << max(usable // REFIT_SHARE, 1).bit_length() - 1, LONGEST_STRIDE)
+    return usable // stride * stride
+
+
+def _from_one_fit(
+    history: History, cutoff: int, count: int, options: MonitorOptions, variances: Floats
+) -> np.ndarray:
+    """The records of the last ``count`` known periods, by a fit to those before ``cutoff``."""
+    timeline = history.timeline
+    periods = seasonal_periods(options.season, timeline)
+    effects = Effects.of(history.window(0, cutoff), periods, options.family, options.holidays)
+    day = DAY_SECONDS / (timeline.step_seconds or np.inf)
+    whole = effects.design(history)
+    whole = whole._replace(
+        variances=whole.variances + effects.scale.domain.proportional * variances[whole.rows]
+    )
+    opened = whole.take(~whole.shut)
+    trained = int(opened.rows.searchsorted(cutoff))
+    first = max(trained - max(NOISE_ROWS, round(NOISE_CYCLES * 7 * day)), 0)
+    opened = opened.take(slice(first, None))
+    longest = min(max(LONGEST_EXCURSION, EXCURSION_DAYS * day), max(timeline.year_periods, GUARD))
+    baseline = Baseline.of(opened.take(slice(trained - first)), round(longest))
+    means = baseline.filter(opened.y, baseline.regression.mean(opened))[0]
+
+    asked, scale = whole.take(slice(-count, None)), effects.scale
+    start = max(int(opened.rows.searchsorted(asked.rows[0])) - LAGS, 0)
+    recent, means = opened.take(slice(start, None)), means[start:]
+    noise = baseline.noise.at(means)
+    # A moving level's error is in the noise already.
+    shared = baseline.regression.variances(recent) * (baseline.discount == 1)
+    spreads = noise + np.minimum(shared + recent.variances, 1.0 if scale.counts else np.inf)
+    scores = np.append(np.zeros(LAGS), normal_scores(recent.y, means, spreads, scale.counts))
+    totals = spreads + scale.counts / means
+
+    records, is_open = np.zeros(count, EXPECTATION), ~asked.shut
+    places = recent.rows.searchsorted(asked.rows[is_open])
+    records["y"], records["unit"], records["df"] = history.y[asked.rows], asked.units, baseline.df
+    records["counts"], records["logs"], records["whole"] = scale.counts, scale.logs, scale.domain.counts
+    records["mean"] = SHUT_MEAN
+    records["mean"][is_open], records["spread"][is_open] = means[places], spreads[places]
+    records["before"][is_open] = scores[places[:, None] + np.arange(LAGS)]
+    for name, correlation in zip(("near", "far"), baseline.correlations, strict=True):
+        records[name][is_open] = ((correlation * noise + shared) / totals)[places]
+    centre: Floats = np.exp(records["mean"] + records["spread"] / 2) if scale.logs else records["mean"]
+    records["expected"] = centre * asked.units * is_open
+    return records
