@@ -37,13 +37,13 @@ def deviance_residual(y: float, mean: float, dispersion: float) -> float:
 
 
 @kernel
-def _is_plateau(residuals: Floats, t: int, rule: ExcursionRule) -> bool:
+def _is_plateau(excess: Floats, t: int, rule: ExcursionRule) -> bool:
     """Whether the thirds of the ``longest`` periods up to ``t`` are alike, as those of a wave are not."""
     third, least, most = max(rule.longest // 3, 1), math.inf, 0.0
     for part in range(min(3, rule.longest)):
         total = 0.0
         for back in range(part * third, (part + 1) * third):
-            total += abs(residuals[t - back])
+            total += abs(excess[t - back])
         least, most = min(least, total), max(most, total)
     return least >= rule.plateau * most
 
@@ -61,7 +61,7 @@ def lagged_level(
     """
     n = len(y)
     means, residuals, skipped = np.empty(n), np.empty(n), np.zeros(n, np.bool_)
-    tops, bottoms = np.empty(n), np.empty(n)
+    tops, bottoms, excess = np.empty(n), np.empty(n), np.empty(n)
     prior = 1.0 if counts else 0.0  # one case keeps a factor from 0
     top = bottom = 0.0
     for t in range(min(rule.guard, n)):
@@ -84,7 +84,7 @@ def lagged_level(
         else:
             means[t], tops[t], bottoms[t] = fitted[t] + level, y[t] - fitted[t], 1.0
             z = (y[t] - means[t]) / math.sqrt(spread)
-        residuals[t] = z
+        residuals[t], excess[t] = z, (y[t] - means[t]) / (means[t] if counts else 1.0)
         if not side * z > rule.edge:
             start, side, total, excursion = t, math.copysign(1.0, z) * (abs(z) > rule.edge), 0.0, False
         total += abs(z)
@@ -95,9 +95,9 @@ def lagged_level(
                 skipped[earlier] = True
         skipped[t] = excursion
         age = t - start + 1
-        if excursion and age >= rule.longest and (age >= 2 * rule.longest or _is_plateau(residuals, t, rule)):
+        if excursion and age >= rule.longest and (age >= 2 * rule.longest or _is_plateau(excess, t, rule)):
             top = bottom = 0.0
-            for recent in range(t + 1 - rule.guard, t + 1):
+            for recent in range(t + 1 - max(rule.longest // 2, rule.guard), t + 1):
                 top, bottom = top + tops[recent], bottom + bottoms[recent]
             side, excursion, shifted, taken = 0.0, False, True, t + 1
     return means, residuals, skipped

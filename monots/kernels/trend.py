@@ -106,30 +106,34 @@ def summarise_slope(mixture: Floats, tail: float) -> tuple[float, float, float, 
     top, total, count = -math.inf, 0.0, 0
     for i in range(len(mixture)):
         top = max(top, mixture[i, WEIGHT])
-    parts, least, most, earliest, latest = np.empty(mixture.shape), math.inf, -math.inf, math.inf, -math.inf
+    parts, least, most, latest = np.empty(mixture.shape), math.inf, -math.inf, 0.0
     for i in range(len(mixture)):
         if mixture[i, WEIGHT] > top - 6:
             for j in range(4):
                 parts[count, j] = mixture[i, j] if j else math.exp(mixture[i, j] - top)
             least = min(least, mixture[i, MEAN] - 4 * mixture[i, SD])
             most = max(most, mixture[i, MEAN] + 4 * mixture[i, SD])
-            earliest, latest = min(earliest, mixture[i, START]), max(latest, mixture[i, START])
+            latest = max(latest, mixture[i, START])
             total += parts[count, WEIGHT]
             count += 1
     parts = parts[:count]
+    mean = square = 0.0
+    for i in range(count):
+        mean += parts[i, WEIGHT] / total * parts[i, MEAN]
+        square += parts[i, WEIGHT] / total * (parts[i, MEAN] ** 2 + parts[i, SD] ** 2)
+    reach = 1.5 * math.sqrt(max(square - mean * mean, 0.0))
     rising = 1 - _below(parts, 0.0)[0] / total
-    lower, median = _quantile(parts, tail * total, least, most), _quantile(parts, total / 2, least, most)
-    upper = _quantile(parts, (1 - tail) * total, least, most)
-    start = earliest
-    while start < latest:
-        balance = 0.0
-        for i in range(count):
-            if parts[i, MEAN] * median > 0:
-                balance += parts[i, WEIGHT] if parts[i, START] <= start else -parts[i, WEIGHT]
-        if balance >= 0:
-            break
-        start += 1
-    return rising, lower, median, upper, start
+    median = _quantile(parts, total / 2, least, mean, most)
+    lower = _quantile(parts, tail * total, least, mean - reach, median)
+    upper = _quantile(parts, (1 - tail) * total, median, mean + reach, most)
+    starts, start, left = np.zeros(int(latest) + 1), 0, 0.0
+    for i in range(count):
+        if parts[i, MEAN] * median >= 0:
+            starts[int(parts[i, START])] += parts[i, WEIGHT]
+            left += parts[i, WEIGHT] / 2
+    while start < latest and left > starts[start]:
+        start, left = start + 1, left - starts[start]
+    return rising, lower, median, upper, float(start)
 
 
 @kernel
@@ -147,13 +151,15 @@ def _below(parts: Floats, x: float) -> tuple[float, float]:
 
 
 @kernel
-def _quantile(parts: Floats, mass: float, low: float, high: float) -> float:
+def _quantile(parts: Floats, mass: float, low: float, guess: float, high: float) -> float:
     """By Newton's method within a bracket."""
-    x = (low + high) / 2
+    x, total = min(max(guess, low), high), 0.0
+    for i in range(len(parts)):
+        total += parts[i, WEIGHT]
     for _ in range(50):
         below, density = _below(parts, x)
         step = (mass - below) / (density + 1e-300)
-        if abs(mass - below) < 1e-3 * mass and low < x + step < high:
+        if abs(mass - below) < 0.005 * total and low <= x + step <= high:
             return x + step
         low, high = (x, high) if below < mass else (low, x)
         x = x + step if low < x + step < high else (low + high) / 2

@@ -89,7 +89,7 @@ def monitor(
     if _is_dask(y, roles, reading):
         return _lazily(y, roles, reading, job)
     panel = Panel.of(y, roles, reading)
-    executor = LocalExecutor(panel, n_jobs, progress if len(panel) > 1 else False, "Monitoring")
+    executor = LocalExecutor(panel, n_jobs, False if panel.single else progress, "Monitoring")
     job, outcome = run(executor, job, job.rounds)
     _point_out_stale(outcome)
     return Monitoring(panel, job, outcome)

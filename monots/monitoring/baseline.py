@@ -21,6 +21,7 @@ PEAK, EDGE, PLATEAU = 3.3, 1.0, 0.75  # see ExcursionRule
 HALF_LIVES = (np.inf, 60, 15, 4)  # tried for the level, in periods
 LEVEL_PENALTY = 2.0  # the log likelihood that a moving level must gain
 DECAYS = np.array([0.0, 0.5, 1.0])  # tried for the power of the mean by which the dispersion falls
+DISPERSION_RATE = 0.2  # of its exponential prior, which matters only where there are hardly any cases
 LEAST_VARIANCE = 1e-12
 LAGS = 3  # of the autocorrelation: one fewer than the periods in a test
 ROUNDS = 2  # of finding the excursions and fitting the rest
@@ -62,7 +63,10 @@ class Noise(NamedTuple):
         for _ in range(SCORING_STEPS):
             spreads = np.maximum(spreads, 1e-3 / (units * mean).max(axis=1))
             scores, information = _dispersion_scores(y, mean, spreads[:, None] * units)
-            spreads = spreads * np.maximum(1 + scores @ recency / (information @ recency), 0.1)
+            prior = DISPERSION_RATE * spreads * units.min(axis=1)
+            spreads = spreads * np.maximum(
+                1 + (scores @ recency - prior) / (information @ recency + prior), 0.1
+            )
         fits = count_log_pmf(y, mean, spreads[:, None] * units) @ recency
         shares = np.exp(fits - fits.max())
         shares /= shares.sum()
@@ -154,6 +158,6 @@ def _autocorrelations(residuals: Floats, kept: Bools) -> Floats:
     """At lags 1 to ``LAGS``. Weak ones are shrunk to 0, since their error would cost a test its power."""
     z, n = (residuals - residuals[kept].mean()) * kept, kept.sum()
     pairs = [z[lag:] @ z[:-lag] / max((kept[lag:] & kept[:-lag]).sum(), 1) for lag in range(1, LAGS + 1)]
-    seen = np.array(pairs) * n / (z @ z + 1e-300)
+    seen = np.array(pairs) / max(z @ z / n, 0.5)  # residuals far below Poisson's are only the mean's drift
     z_score = max(seen.sum(), 0) * np.sqrt(n / LAGS)
     return seen.clip(0, 1) * z_score**4 / (z_score**4 + constants.LEAST_Z**4)

@@ -1,21 +1,24 @@
 """What was expected of each monitored period, from the periods before it alone."""
 
+from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from monots.arrays import Floats
+from monots.arrays import Floats, Ints
 from monots.features.periods import seasonal_periods
 from monots.monitoring.baseline import GUARD, LAGS, Baseline
 from monots.monitoring.options import MonitorOptions
-from monots.monitoring.regression import Effects
+from monots.monitoring.regression import Design, Effects
 from monots.monitoring.scale import normal_scores
 from monots.timeline import History
 from monots.timeline.scales import DAY_SECONDS
 
 FEWEST_VALUES = 8  # in a baseline
 YEARS, FEWEST_PERIODS, MOST_PERIODS = 6, 100, 20_000  # from which effects are learned
-NOISE_ROWS, NOISE_CYCLES = 750, 12  # the latest of them, or of weeks if that is more, for the rest of the fit
+NOISE_ROWS, NOISE_WEEKS = 750, 12  # the latest of them, or of weeks if that is more, for the rest of the fit
 REFIT_SHARE, LONGEST_STRIDE = 16, 16  # the fit is renewed each time the series has grown by such a share
 LONGEST_EXCURSION, EXCURSION_DAYS = 26, 4  # periods, or days if that is more, until it is the new level
 SHUT_MEAN = 1e-3  # of a period that has always been zero
@@ -60,25 +63,52 @@ def _training_values(before: int) -> int:
     return usable // stride * stride
 
 
+class _Fit(NamedTuple):
+    """``opened`` has the periods that the baseline runs through, and ``means`` theirs."""
+
+    effects: Effects
+    baseline: Baseline
+    whole: Design
+    opened: Design
+    means: Floats
+
+    @classmethod
+    def of(cls, history: History, training: History, options: MonitorOptions) -> "_Fit":
+        timeline = history.timeline
+        periods = seasonal_periods(options.season, timeline)
+        effects = Effects.of(training, periods, options.family, options.holidays)
+        day = DAY_SECONDS / (timeline.step_seconds or np.inf)
+        whole = effects.design(history)
+        opened = whole.take(~whole.shut)
+        trained = int(opened.rows.searchsorted(len(training)))
+        first = max(trained - max(NOISE_ROWS, round(NOISE_WEEKS * 7 * day)), 0)
+        opened = opened.take(slice(first, None))
+        longest = min(max(LONGEST_EXCURSION, EXCURSION_DAYS * day), max(timeline.year_periods, GUARD))
+        baseline = Baseline.of(opened.take(slice(trained - first)), round(longest))
+        means = baseline.filter(opened.y, baseline.regression.mean(opened))[0]
+        return cls(effects, baseline, whole, opened, means)
+
+    def outbreaks(self) -> Ints:
+        """The training periods in long excursions, if a year of days may have taken those for its season."""
+        if self.effects.year or all(layer.name != "year" for layer in self.effects.calendar):
+            return self.opened.rows[:0]
+        trained = self.opened.take(self.opened.rows < self.effects.n)
+        skipped = self.baseline.filter(trained.y, self.baseline.regression.mean(trained))[2]
+        long = ndimage.binary_opening(skipped, np.ones(GUARD))
+        return trained.rows[long & (long.mean() < 0.5)]
+
+
 def _from_one_fit(
     history: History, cutoff: int, count: int, options: MonitorOptions, variances: Floats
 ) -> np.ndarray:
     """The records of the last ``count`` known periods, by a fit to those before ``cutoff``."""
-    timeline = history.timeline
-    periods = seasonal_periods(options.season, timeline)
-    effects = Effects.of(history.window(0, cutoff), periods, options.family, options.holidays)
-    day = DAY_SECONDS / (timeline.step_seconds or np.inf)
-    whole = effects.design(history)
-    whole = whole._replace(
-        variances=whole.variances + effects.scale.domain.proportional * variances[whole.rows]
-    )
-    opened = whole.take(~whole.shut)
-    trained = int(opened.rows.searchsorted(cutoff))
-    first = max(trained - max(NOISE_ROWS, round(NOISE_CYCLES * 7 * day)), 0)
-    opened = opened.take(slice(first, None))
-    longest = min(max(LONGEST_EXCURSION, EXCURSION_DAYS * day), max(timeline.year_periods, GUARD))
-    baseline = Baseline.of(opened.take(slice(trained - first)), round(longest))
-    means = baseline.filter(opened.y, baseline.regression.mean(opened))[0]
+    training = history.window(0, cutoff)
+    fit = _Fit.of(history, training, options)
+    if len(outbreaks := fit.outbreaks()):
+        y = training.y.copy()
+        y[outbreaks] = np.nan
+        fit = _Fit.of(history, replace(training, y=y), options)
+    effects, baseline, whole, opened, means = fit
 
     asked, scale = whole.take(slice(-count, None)), effects.scale
     start = max(int(opened.rows.searchsorted(asked.rows[0])) - LAGS, 0)
@@ -86,7 +116,8 @@ def _from_one_fit(
     noise = baseline.noise.at(means)
     # A moving level's error is in the noise already.
     shared = baseline.regression.variances(recent) * (baseline.discount == 1)
-    spreads = noise + np.minimum(shared + recent.variances, 1.0 if scale.counts else np.inf)
+    own = recent.variances + scale.domain.proportional * variances[recent.rows]
+    spreads = noise + np.minimum(shared + own, 1.0 if scale.counts else np.inf)
     scores = np.append(np.zeros(LAGS), normal_scores(recent.y, means, spreads, scale.counts))
     totals = spreads + scale.counts / means
 

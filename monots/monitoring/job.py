@@ -71,7 +71,11 @@ class MonitorJob(PanelJob):
         else:
             rows = [self._as_published(panel, position, history, end) for end in range(first + 1, stop + 1)]
             expected, rising = map(np.concatenate, zip(*rows, strict=True))
-        if np.isnan(expected["mean"][-1]):
+        if np.isnan(expected["y"][-1]):
+            notice(
+                f"The last release brought no news of {history.name!r}, so its last period was not checked."
+            )
+        elif np.isnan(expected["mean"][-1]):
             notice(f"{history.name!r} can raise no alarm yet: that takes {FEWEST_VALUES} earlier values.")
         timeline, began = history.timeline, stop - 1 - int(np.nan_to_num(rising["age"][-1]))
         labels = timeline.labels(min(first, began), stop)
@@ -103,5 +107,6 @@ class MonitorJob(PanelJob):
             rows, shares = slice(unsettled.start, unsettled.stop), np.ones(n)
             shares[rows] = np.maximum(unsettled.completeness @ GRID, LEAST_COMPLETE)
             variances[rows] = np.maximum(unsettled.completeness @ GRID**2 / shares[rows] ** 2 - 1, 0)
-            seen = replace(seen, exposure=shares * (1 if seen.exposure is None else seen.exposure[:n]))
+            y = np.where(np.arange(n) < unsettled.stop, seen.y, np.nan)  # a skipped release is no drop
+            seen = replace(seen, y=y, exposure=shares * (1 if seen.exposure is None else seen.exposure[:n]))
         return self._assess(replace(seen, reports=None), n - 1, variances)

@@ -28,7 +28,7 @@ class MonitorOptions:
 
     def __post_init__(self) -> None:
         for name in ("alpha", "fdr")[: 1 + (self.fdr is not None)]:
-            if not isinstance(rate := getattr(self, name), Real) or not 0 < rate < 0.5:
+            if not isinstance(rate := getattr(self, name), Real) or not 0 < float(rate) < 0.5:
                 raise DataError(Option(name), f" must be above 0 and below 0.5, such as 0.05, not {rate!r}.")
         if isinstance(self.direction, bool) or self.direction not in list(SIGNS):
             raise DataError(Option("direction"), f' must be "up", "down" or "both", not {self.direction!r}.')

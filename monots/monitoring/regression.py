@@ -46,8 +46,10 @@ class Design(NamedTuple):
     counts: bool
 
     def take(self, chosen: Bools | slice) -> "Design":
-        rows, y, units, offset, variances = (each[chosen] for each in self[:5])
-        return Design(rows, y, units, offset, variances, self.x[:, chosen], self.log_odds, self.counts)
+        y, units, offset, variances = (x[chosen] for x in (self.y, self.units, self.offset, self.variances))
+        return Design(
+            self.rows[chosen], y, units, offset, variances, self.x[:, chosen], self.log_odds, self.counts
+        )
 
     @property
     def shut(self) -> Bools:
@@ -160,7 +162,7 @@ class Regression:
         """IRLS on the periods that are ``kept``, with each term shrunk by the spike-and-slab prior."""
         design, fit = design.take(kept), self
         y = design.y + design.counts * LEAST_MEAN / len(design.y)
-        for step in range(IRLS_STEPS if design.counts else 1):
+        for _ in range(IRLS_STEPS if design.counts else 1):
             mean = fit.mean(design)
             errors, variances = y - mean, spread(mean)
             if design.counts:
@@ -188,6 +190,6 @@ def recency(n: int) -> Floats:
 def _long_run_factor(errors: Floats) -> float:
     """The variance of a long mean over what independent errors would give: an AR(1)'s, or Bartlett's."""
     total, width = errors @ errors + 1e-300, 1.5 * np.sqrt(len(errors))
-    carried = min(errors[1:] @ errors[:-1] / total, 0.95)
+    carried = min(float(errors[1:] @ errors[:-1] / total), 0.95)
     sums = window_sums(errors, width)
-    return float(max((1 + carried) / (1 - carried), sums @ sums / width / total, 1))
+    return float(max((1 + carried) / (1 - carried), float(sums @ sums / width / total), 1))

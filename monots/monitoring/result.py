@@ -21,7 +21,7 @@ SHOWN_ROWS = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitoring:
-    """Alarms and current trends, from :func:`monots.monitor`. It prints the alarms, and each trend in words."""
+    """Alarms and current trends, from :func:`monots.monitor`. It prints the most unusual rows."""
 
     _panel: Panel
     _job: MonitorJob
@@ -109,7 +109,7 @@ class Monitoring:
         """How many alarms there are, and under what rule."""
         options, frame, series = self.options, self._frame, len(self._outcome.ids)
         count = int(frame["alarm"].sum())
-        way = {(1,): "a rise", (-1,): "a drop"}.get(options.signs, "a rise or a drop")
+        way = " or ".join("a rise" if sign > 0 else "a drop" for sign in options.signs)
         periods = "period" if len(frame) == series else f"{frame['ds'].nunique():,} periods"
         whose = self.ids[0] if series == 1 else f"{series:,} series"
         rule = (

@@ -3,16 +3,17 @@
 from functools import cache
 
 import numpy as np
-from scipy import ndimage
 
+from monots import constants
 from monots.arrays import Floats
 from monots.features.calendar_effects import fit_calendar
 from monots.features.domain import Domain
 from monots.features.exposure import exposure_offset, mean_exposure, relative_exposure
 from monots.features.periods import seasonal_periods
 from monots.features.windows import moving_average
+from monots.kernels.running_median import middle, running_median
 from monots.kernels.trend import slope_mixture, summarise_slope
-from monots.models.noise.families import MEDIAN_SQUARE, upper_median
+from monots.models.noise.families import MEDIAN_SQUARE
 from monots.monitoring.options import MonitorOptions
 from monots.timeline import History
 from monots.timeline.history import not_counts
@@ -75,13 +76,14 @@ def trends(history: History, first: int, options: MonitorOptions, variances: Flo
         rows = np.array([totals, sizes, variances[start:stop] / block])
         blocks = min(span, (stop - start) // block)
         sums = rows[:, stop - start - blocks * block :].reshape(3, blocks, block).sum(axis=2)
-        records.append(_trend(*sums, domain, block, shortest))
+        records.append(_trend(sums[0], sums[1], sums[2], domain, block, shortest))
     return np.array(records, TREND)
 
 
 def _adjusted(history: History, cycles: tuple[float, ...], family: str) -> tuple[Floats, Floats, Domain]:
     """Values and their sizes, whose ratio is free of short cycles and the exposure; both 0 where unknown."""
-    y, effect = history.y, np.zeros(len(history))
+    y = history.y
+    effect: Floats = np.zeros(len(y))
     seen = ~np.isnan(y)
     domain = Domain.of(y[seen], family != "continuous" and not not_counts(y).any())
     if history.exposure is not None:
@@ -130,22 +132,14 @@ def _working(totals: Floats, sizes: Floats, domain: Domain, block: int) -> tuple
 
 
 def _without_outliers(z: Floats, variances: Floats, width: int) -> tuple[Floats, float]:
-    """Variances that discount the values far from a running median, and a rough variance of the noise.
-
-    At each end the median is carried on by Tukey's rule, so a steep rise is no outlier, but one jump is.
-    """
+    """Variances that discount the values far from a running median, and a rough variance of the noise."""
     steps = z[1:] - z[:-1]
-    squares = (steps - upper_median(steps)) ** 2 / 2
-    rough = max(upper_median(squares) / MEDIAN_SQUARE, 0.02 * squares.sum() / len(squares), 1e-14)
-    half = min(width // 2, (len(z) - 1) // 3)
-    median, reach = ndimage.median_filter(z, 2 * half + 1), 2 * np.arange(half, 0, -1) / half
-    for values, smooth in ((z, median), (z[::-1], median[::-1])):
-        edge = smooth[half]
-        carried = edge + reach * (edge - smooth[2 * half])
-        smooth[:half] = np.minimum(
-            np.maximum(values[:half], np.minimum(edge, carried)), np.maximum(edge, carried)
-        )
-    excess = (z - median) ** 2 - OUTLIER_Z**2 * np.maximum(rough, variances)
+    squares = (steps - middle(steps)) ** 2 / 2
+    rough = max(
+        middle(squares) / MEDIAN_SQUARE, constants.LEAST_VARIANCE_SHARE * squares.sum() / len(z), 1e-14
+    )
+    errors = z - running_median(z, min(width // 2, (len(z) - 1) // 3))
+    excess = errors * errors - OUTLIER_Z**2 * np.maximum(rough, variances)
     return variances + 4 * np.maximum(excess, 0), rough
 
 
