@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,16 @@ from monots.arrays import Floats
 from monots.errors import DataError, FitError, Message
 from monots.estimators.monotonicity import monotonicity_test
 from monots.estimators.monotonicity_result import MonotonicityResult
-from monots.estimators.seasonal_trend import remove_season
+from monots.estimators.seasonal_trend import harmonics, remove_season
 from monots.features.offsets import WHOLE_CYCLES, fit_offsets
 from monots.features.periods import Season, seasonal_periods
 from monots.features.terms import Feature, Known, Lag, Past, TermInputs
+from monots.monitoring.findings import current_trend
 from monots.timeline import History, is_counts
 
 METHODS = ("l1", "hellinger")
+MOST_ROWS_CORRECTED = 2_000
+SURE = 0.99  # the probability from which a current trend overrules a test's reassurance
 DIRECTIONS = {"increasing": True, "decreasing": False, 1: True, -1: False}
 
 
@@ -42,6 +45,8 @@ class ShapeTest:
         What was taken out of the series first, in words.
     season_left : float or None
         A seasonal period that could not be taken out, as the series spans fewer than two of its cycles.
+    contrary_trend : str or None
+        In a test against time, the current trend in words if it clearly goes the wrong way.
     """
 
     against: str
@@ -50,16 +55,43 @@ class ShapeTest:
     chosen: bool
     removed: tuple[str, ...]
     season_left: float | None = None
+    contrary_trend: str | None = None
+
+    @property
+    def outcome(self) -> str:
+        """``"rejected"``, ``"consistent"``, ``"no power"`` or ``"not tested"``."""
+        if self.result is None:
+            return "not tested"
+        if self.result.reject:
+            return "rejected"
+        return "no power" if self.result.unresolved or self.contrary_trend else "consistent"
 
     @property
     def direction(self) -> str | None:
         """``"increasing"`` or ``"decreasing"``; None where there is no result."""
         return None if self.result is None else "increasing" if self.result.increasing else "decreasing"
 
+    def drawn(self, y_name: str) -> MonotonicityResult:
+        """The result for a plot, in which a contrary trend marks the last bin as unresolved."""
+        assert self.result
+        result = replace(self.result, y_name=y_name)
+        if self.outcome == "no power" and not result.unresolved:
+            return replace(result, unresolved=tuple(result.edges[-2:]))
+        return result
+
     def __repr__(self) -> str:
         if self.result is None:
             return Message(f"Not tested against {self.against}. ", self.reason)
-        text = f"{self.result}" + " The direction was picked from the data." * self.chosen
+        text = f"{self.result}"
+        if self.contrary_trend and not (self.result.reject or self.result.unresolved):
+            text = (
+                f"The test of the whole of {self.result.y_name} has no power against a change this recent"
+                f"{', or has taken it out with the season' * bool(self.removed)} ({self.result.evidence})."
+            )
+        if self.outcome != "no power":
+            text += " The direction was picked from the data." * self.chosen
+        if self.contrary_trend:
+            text = f"{self.contrary_trend} {text}"
         if self.result.reject and self.season_left:
             text += (
                 f" That may be a season of {self.season_left:.4g} periods, which takes {WHOLE_CYCLES} "
@@ -110,19 +142,26 @@ def shape_tests(
         raise DataError(f'method must be "l1" or "hellinger", not {method!r}.')
     features = _features(history, against)
     increasing = _directions(history, direction, list(features))
-    inputs, y, removed = _adjusted(history, season)
+    inputs, y, removed, periods = _adjusted(history, season)
     too_long = [p for p in seasonal_periods(season, history.timeline) if not _spans(history, p)]
 
     tests = {}
     for name, feature in features.items():
         result = reason = None
         try:
-            result = _test(inputs, y, name, feature, method, increasing.get(name))
+            result = _test(inputs, y, periods, name, feature, method, increasing.get(name))
         except (DataError, FitError) as error:
             reason = str(error)
         left = too_long[0] if too_long and feature is None else None
-        tests[name] = ShapeTest(name, result, reason, name not in increasing, removed, left)
+        contrary = _contrary_trend(history, season, result) if result and feature is None else None
+        tests[name] = ShapeTest(name, result, reason, name not in increasing, removed, left, contrary)
     return tests
+
+
+def _contrary_trend(history: History, season: Season, result: MonotonicityResult) -> str | None:
+    trend = current_trend(history, season)
+    wrong = 1 - trend.rising if result.increasing else trend.rising
+    return trend.sentence if wrong > SURE else None
 
 
 def _features(history: History, against: str | Sequence[str] | None) -> dict[str, Feature | None]:
@@ -167,7 +206,13 @@ def _directions(history: History, direction: Any, names: list[str]) -> dict[str,
 
 
 def _test(
-    inputs: TermInputs, y: Floats, name: str, feature: Feature | None, method: str, increasing: bool | None
+    inputs: TermInputs,
+    y: Floats,
+    periods: set[float],
+    name: str,
+    feature: Feature | None,
+    method: str,
+    increasing: bool | None,
 ) -> MonotonicityResult:
     history, positions = inputs.history, np.arange(len(y))
     if name in history.factors:
@@ -184,20 +229,29 @@ def _test(
         ranks = pd.Series(numbers).rank().to_numpy()
         increasing = bool((ranks - ranks.mean()) @ (y - y[0]) >= 0)
     x = history.timeline.labels(0, len(usable))[usable] if feature is None else numbers
+    # In a long series, a season takes a negligible share of the noise.
+    seasons = [harmonics(positions[usable], each) for each in sorted(periods) if len(y) < MOST_ROWS_CORRECTED]
     return monotonicity_test(
-        pd.Series(x, name=name), pd.Series(y, name=history.name), method=method, increasing=increasing
+        pd.Series(x, name=name),
+        pd.Series(y, name=history.name),
+        method=method,
+        increasing=increasing,
+        removed=np.hstack(seasons) if seasons else None,
     )
 
 
-def _adjusted(history: History, season: Season) -> tuple[TermInputs, Floats, tuple[str, ...]]:
-    """The adjusted series as lags read it and as it is tested, and what was taken out, in words."""
-    offsets = fit_offsets(history, season, is_counts(history, "auto"))
-    adjustment = offsets.over(history, len(history))
-    y = adjustment.remove(history.y)
-    periods = set(offsets.periods)
+def _adjusted(history: History, season: Season) -> tuple[TermInputs, Floats, tuple[str, ...], set[float]]:
+    """The adjusted series as lags read it and as it is tested, what was taken out, and its seasons."""
+    counts = is_counts(history, "auto")
+    offsets = fit_offsets(history, season, counts)
     # Offsets leave out the year of daily data, and mistake a jump for part of a long season.
     usable = [period for period in seasonal_periods(season, history.timeline) if _spans(history, period)]
-    if usable and (len(usable) > 1 or periods) and _is_long(history, usable[-1]) and not np.isnan(y).all():
+    is_long = bool(usable and (len(usable) > 1 or offsets.periods) and _is_long(history, usable[-1]))
+    if is_long and usable[-1] in offsets.periods and len(usable) == 1:
+        offsets = fit_offsets(history, None, counts)  # fitted twice, a season would take noise twice
+    adjustment = offsets.over(history, len(history))
+    y, periods = adjustment.remove(history.y), set(offsets.periods)
+    if is_long and not np.isnan(y).all():
         y = remove_season(y, usable[-1])
         periods.add(usable[-1])
     removed = (
@@ -205,7 +259,7 @@ def _adjusted(history: History, season: Season) -> tuple[TermInputs, Floats, tup
         *(f"the effect of {column}" for column in offsets.responses.categories),
         *["the exposure"] * (history.exposure is not None),
     )
-    return TermInputs(history, adjustment.bridge(y)), y, removed
+    return TermInputs(history, adjustment.bridge(y)), y, removed, periods
 
 
 def _spans(history: History, period: float) -> bool:

@@ -10,8 +10,8 @@ from monots.cli.output import Delivery
 from monots.cli.source import load_with_roles
 from monots.errors import DataError
 from monots.monitoring.api import monitor
+from monots.monitoring.findings import CLEAR
 from monots.monitoring.options import MonitorOptions
-from monots.monitoring.tables import CLEAR
 
 TABLES = ("periods", "alarms", "trends")
 TOLD_TRENDS = 3

@@ -56,7 +56,7 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
 
     tests = [(name, test) for name, found in zip(outcome.ids, outcome.results, strict=True) for test in found]
     results = [
-        replace(test.result, y_name=f"{name}, adjusted") if test.removed else test.result
+        test.drawn(f"{name}, adjusted" if test.removed else str(name))
         for name, test in tests
         if test.result is not None
     ]
@@ -92,13 +92,14 @@ def _row(name: str, test: ShapeTest) -> dict[str, Any]:
         "violation_start": start,
         "violation_end": end,
         "finding": with_flags(str(test)),
+        "outcome": test.outcome,
     }
 
 
 def _for_people(rows: pd.DataFrame) -> pd.DataFrame:
     evidence = "p_value" if rows["p_value"].notna().any() else "probability"
     shown = rows[["unique_id", "against", "direction"]].rename(columns={"unique_id": "series"})
-    shown["monotone"] = rows["reject"].map({True: "rejected", False: "consistent"}).fillna("not tested")
+    shown["monotone"] = rows["outcome"]
     shown[evidence.removesuffix("_value")] = (
         rows[evidence].map("{:.3f}".format, na_action="ignore").fillna("")
     )
@@ -114,6 +115,10 @@ def _in_words(tests: list[ShapeTest], series: int) -> list[str]:
             f"Rejected in {sum(rejected):,} of {len(rejected):,} tests, which are not adjusted for their "
             "number. --series NAME says where one series goes the wrong way."
         ]
+        if powerless := sum(test.outcome == "no power" for test in tests):
+            paragraphs.append(
+                f"In {powerless:,} more, a series goes the wrong way, but the test has no power."
+            )
     if removed := dict.fromkeys(part for test in tests for part in test.removed):
         paragraphs.append(f"Taken out first: {', '.join(removed)}.")
     return paragraphs

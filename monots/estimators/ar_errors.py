@@ -76,7 +76,8 @@ class ARErrors:
     """An autoregression with shocks of unequal size, fitted to the residuals from a quadratic in each bin.
 
     Rows are in time order, and ``y`` has unit variance. Residuals from the bins' means would not do, as the
-    slope within a bin would pass for autocorrelation.
+    slope within a bin would pass for autocorrelation. ``fitted`` has orthonormal columns, such as a season's,
+    that were regressed out of ``y``. That took some noise with it, so every simulated series loses them too.
 
     Attributes
     ----------
@@ -88,12 +89,16 @@ class ARErrors:
         Each bin's variance of shocks, over the pooled variance.
     """
 
-    def __init__(self, x: Floats, y: Floats, bins: Ints, independent: bool, rng: np.random.Generator) -> None:
+    def __init__(
+        self, x: Floats, y: Floats, bins: Ints, independent: bool, fitted: Floats, rng: np.random.Generator
+    ) -> None:
+        self._fitted = fitted
         self._bins, self._rng, self._seed = bins, rng, rng.integers(2**63)
         self._counts = np.bincount(bins).astype(np.float64)
         self._basis = _quadratic_basis(x, bins, self._counts)
         self._kept = np.maximum(1 - (self._basis**2).sum(axis=1), 1e-6)
         self._residuals = y.copy()
+        self._left = 1 - fitted.shape[1] / len(y)  # the share of the noise that was not fitted
         order = (
             0 if independent or len(y) < FEWEST_FOR_AUTOCORRELATION else min(HIGHEST_ORDER, 1 + len(y) // 100)
         )
@@ -151,7 +156,7 @@ class ARErrors:
     def _adopt(self, partials: Floats) -> None:
         self._partials = partials
         self.ar = autoregression(partials[None], len(partials))[0][0].copy()
-        squares = np.convolve(self._residuals, np.append(1.0, -self.ar))[: len(self._bins)] ** 2
+        squares = np.convolve(self._residuals, np.append(1.0, -self.ar))[: len(self._bins)] ** 2 / self._left
         pooled = squares.sum() / self._kept.sum() + LEAST_NOISE**2
         freedom = np.bincount(self._bins, self._kept)
         own = freedom / (freedom + POOLED_ROWS)
@@ -165,9 +170,19 @@ class ARErrors:
         columns = max(32, BATCH // length)
         for start in range(0, size, columns):
             signs = rng.integers(0, 2, (length, min(columns, size - start)), dtype=np.bool_)
-            batches.append(self._fit((2 * signs.view(np.int8) - 1) * self._sizes[:, None], self.ar))
+            shocks = (2 * signs.view(np.int8) - 1) * self._sizes[:, None]
+            batches.append(self._fit(*self._without_fitted(shocks)))
         means, products = zip(*batches, strict=True)
         return np.concatenate(means), np.concatenate(products)
+
+    def _without_fitted(self, shocks: Floats) -> tuple[Floats, Floats]:
+        """The arguments of ``_fit`` for the series that the shocks drive, less the fitted columns."""
+        if not self._fitted.size:
+            return shocks, self.ar
+        from scipy.signal import lfilter
+
+        series = lfilter([1], np.append(1, -self.ar), shocks, axis=0)[-len(self._bins) :]
+        return np.ascontiguousarray(series - self._fitted @ (self._fitted.T @ series)), 0 * self.ar
 
     def _fit(self, shocks: Floats, ar: Floats) -> tuple[Floats, Floats]:
         fit, sums = (
@@ -175,7 +190,7 @@ class ARErrors:
             np.zeros((len(ar) + 1, shocks.shape[1])),
         )
         filter_and_fit(shocks, ar, self._bins, self._basis, fit, sums)
-        products = sums.T / self._kept.sum()
+        products = sums.T / (self._kept.sum() * self._left)
         products[:, 0] += LEAST_NOISE**2
         return np.ascontiguousarray(fit[:, 0].T) / np.sqrt(self._counts), products
 

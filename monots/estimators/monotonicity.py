@@ -11,7 +11,7 @@ from monots.arrays import Floats
 from monots.errors import DataError
 from monots.estimators.ar_errors import ARErrors
 from monots.estimators.bins import assign_bins, quantile_edges
-from monots.estimators.monotonicity_input import read_pair
+from monots.estimators.monotonicity_input import fitted_basis, read_pair
 from monots.estimators.monotonicity_result import MonotonicityResult
 from monots.estimators.posterior_settings import (
     MOST_STEPS,
@@ -23,6 +23,7 @@ from monots.estimators.posterior_settings import (
 )
 from monots.estimators.projection import fit_sampler
 from monots.estimators.samplers import generator, project
+from monots.estimators.steady_falls import steady_fall
 from monots.kernels.medians import shifted_distances
 from monots.kernels.pava import pava
 
@@ -50,6 +51,7 @@ def monotonicity_test(
     gamma: float = 0.5,
     n_steps: int | None = None,
     independent: bool = False,
+    removed: ArrayLike | None = None,
     seed: int | None = 0,
 ) -> MonotonicityResult:
     """Test the hypothesis that the mean of ``y`` is monotone in ``x``. A flat mean counts as monotone.
@@ -77,12 +79,16 @@ def monotonicity_test(
         The number of bins for ``"l1"``, ``n ** (1/3)`` by default; the most steps for ``"hellinger"``.
     independent : bool, default False
         Assume that the errors are not autocorrelated.
+    removed : array of shape (n, k), optional
+        Regressors whose fit has been taken out of ``y``, such as a season's harmonics. That fit took some of
+        the noise too, and the test would otherwise reject too often.
     seed : int, default 0
 
     Returns
     -------
     MonotonicityResult
-        With ``reject``, ``probability``, ``threshold``, ``p_value`` and ``violation``. It prints in words.
+        With ``reject``, ``probability``, ``threshold``, ``p_value``, ``violation`` and ``unresolved``. It
+        prints in words.
 
     Examples
     --------
@@ -98,7 +104,7 @@ def monotonicity_test(
     steps = math.ceil(n ** (1 / 3) - 1e-9)
     bins = assign_bins(pair.places, quantile_edges(pair.places, (method == "l1" and n_steps) or steps))
     counts = np.bincount(bins).astype(np.float64)
-    noise = ARErrors(pair.places, scaled, bins, independent, rng)
+    noise = ARErrors(pair.places, scaled, bins, independent, fitted_basis(removed, pair), rng)
     if method == "l1":
         means = np.bincount(bins, scaled) / counts
         evidence = _l1(means, counts, noise, unit, alpha, constant, gamma, rng)
@@ -117,6 +123,7 @@ def monotonicity_test(
     projected = sign * project(sign * heights[None], counts, "l1" if method == "l1" else "l2")[0]
     firsts, lasts = pair.spans(bins)
     fall = _worst_fall(sign * heights, counts) if probability < gamma else None
+    stretch = None if probability < gamma else steady_fall(pair.places, scaled)
     return MonotonicityResult(
         reject=probability < gamma,
         probability=probability,
@@ -124,6 +131,7 @@ def monotonicity_test(
         threshold=float(evidence.thresholds[typical]),
         p_value=evidence.p_value,
         violation=(firsts.tolist()[fall[0]], lasts.tolist()[fall[1]]) if fall else None,
+        unresolved=None if stretch is None else tuple(pair.x[list(stretch)].tolist()),
         method=method,
         increasing=bool(increasing),
         sigma=noise.sigma * unit,

@@ -21,6 +21,7 @@ class Pair:
     y: Floats
     x_name: str
     y_name: str
+    order: Ints | slice  # of the rows as they were given
 
     def spans(self, bins: Ints) -> tuple[pd.Index, pd.Index]:
         """The first and the last x in each bin."""
@@ -36,6 +37,7 @@ def read_pair(x: Any, y: Any) -> Pair:
     if len(xs) < FEWEST_ROWS:
         raise DataError(f"A test of monotonicity needs at least {FEWEST_ROWS} rows, not {len(xs)}.")
     values = _numbers(ys, "y")
+    order: Ints | slice = slice(None)
     if xs.inferred_type in ("date", "datetime"):
         xs = pd.DatetimeIndex(
             pd.to_datetime(xs, utc=getattr(xs[0], "tzinfo", None) is not None), name=xs.name
@@ -54,7 +56,27 @@ def read_pair(x: Any, y: Any) -> Pair:
     places = np.ldexp(places, -np.frexp(np.ptp(places))[1])
     names = [column.name if isinstance(column.name, str) else name for column, name in ((xs, "x"), (ys, "y"))]
     x_name, y_name = names
-    return Pair(xs, places, values, "x" if x_name == y_name else x_name, y_name)  # a lag keeps y's name
+    # A lag keeps y's name.
+    return Pair(xs, places, values, "x" if x_name == y_name else x_name, y_name, order)
+
+
+def fitted_basis(removed: Any, pair: Pair) -> Floats:
+    """Orthonormal columns that span the centred regressors."""
+    n = len(pair.y)
+    if removed is None:
+        return np.zeros((n, 0))
+    columns = np.asarray(removed, np.float64)
+    if columns.ndim != 2 or len(columns) != n or not np.isfinite(columns).all():
+        raise DataError(
+            f"removed must be a table of finite numbers with {n:,} rows, one for each value of y."
+        )
+    vectors, sizes, _ = np.linalg.svd((columns - columns.mean(axis=0))[pair.order], full_matrices=False)
+    basis = vectors[:, sizes > 1e-8 * sizes.max(initial=0)]
+    if 2 * basis.shape[1] > n:
+        raise DataError(
+            f"{basis.shape[1]} regressors were fitted to {n} rows, which leaves too little to test."
+        )
+    return basis
 
 
 def _column(values: Any, name: str) -> pd.Index:

@@ -37,6 +37,9 @@ class MonotonicityResult:
     violation : tuple or None
         The first and last x of the stretch where the mean most clearly goes the wrong way; None unless
         the test rejects.
+    unresolved : tuple or None
+        Where the test does not reject, the first and last x of a stretch that still goes steadily the wrong
+        way. The test has no power against it, so the result is inconclusive.
     method : str
     increasing : bool
     sigma : float
@@ -59,6 +62,7 @@ class MonotonicityResult:
     threshold: float
     p_value: float | None
     violation: tuple[Any, Any] | None
+    unresolved: tuple[Any, Any] | None
     method: str
     increasing: bool
     sigma: float
@@ -72,13 +76,25 @@ class MonotonicityResult:
     projected: Floats
     standard_errors: Floats
 
-    def __repr__(self) -> str:
-        shape, wrong = ("increasing", "falls") if self.increasing else ("decreasing", "rises")
-        evidence = f"{self.method} test, " + (
+    @property
+    def evidence(self) -> str:
+        """Such as ``"l1 test, p = 0.013"``."""
+        return f"{self.method} test, " + (
             f"posterior probability {self.probability:.2f}"
             if self.p_value is None
             else f"p = {self.p_value:.3f}"
         )
+
+    def __repr__(self) -> str:
+        shape, wrong = ("increasing", "falls") if self.increasing else ("decreasing", "rises")
+        evidence = self.evidence
+        if self.unresolved:
+            first, last = map(_show, self.unresolved)
+            return (
+                f"The test has no power on {self.y_name} against {self.x_name}: it {wrong} steadily between "
+                f"{first} and {last}, which the test cannot tell from autocorrelated noise, or is too coarse "
+                f"to see ({evidence})."
+            )
         if not self.reject:
             return (
                 f"The data are consistent with {self.y_name} being {shape} or flat in {self.x_name}: "

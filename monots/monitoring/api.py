@@ -5,7 +5,7 @@ from typing import Any
 
 from monots.api import _is_dask
 from monots.errors import notice
-from monots.evaluation.driver import run
+from monots.evaluation.driver import pool, run
 from monots.execution.local import LocalExecutor, check_jobs
 from monots.execution.outcome import Outcome
 from monots.features.periods import Season
@@ -99,8 +99,10 @@ def _lazily(table: Any, roles: Roles, reading: ReadOptions, job: MonitorJob) -> 
     from monots.evaluation.dask_frames import _failed_series, _LazyRun
     from monots.execution.dask import DaskExecutor
 
-    lazy = _LazyRun(DaskExecutor(table, roles, reading), lambda panel: job, job.rounds)
-    lazy.outcomes = [lazy.executor.join(lazy.outcomes)]  # a rank or a false discovery rate needs every series
+    executor = DaskExecutor(table, roles, reading)
+    pooled = pool(executor, job, job.rounds)
+    # One outcome, since a rank or a false discovery rate needs every series.
+    lazy = _LazyRun(executor, pooled, [executor.map(pooled)], None)
     result = lazy.frame(_rows, {"unique_id": lazy.id_type, "ds": lazy.time_type, **TYPES})
     failures = lazy.frame(_failed_series, {"unique_id": lazy.id_type, "reason": object})
     vars(result).update(failures=failures, notices=lazy.notices())

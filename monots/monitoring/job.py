@@ -13,6 +13,7 @@ from monots.estimators.completeness import GRID
 from monots.evaluation.driver import PanelJob
 from monots.execution.outcome import Advance, Outcome, each_series
 from monots.monitoring.expectations import FEWEST_VALUES, expectations
+from monots.monitoring.findings import began_at, trend_sentence
 from monots.monitoring.options import MonitorOptions
 from monots.monitoring.trend import trends
 from monots.timeline import History, Panel, is_counts
@@ -29,6 +30,9 @@ class SeriesRecords(NamedTuple):
     trends: np.ndarray
     began: pd.Index
     step_seconds: float | None
+
+    def finding(self, name: str) -> str:
+        return trend_sentence(name, self.trends[-1], self.began, self.step_seconds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +81,8 @@ class MonitorJob(PanelJob):
             )
         elif np.isnan(expected["mean"][-1]):
             notice(f"{history.name!r} can raise no alarm yet: that takes {FEWEST_VALUES} earlier values.")
-        timeline, began = history.timeline, stop - 1 - int(np.nan_to_num(rising["age"][-1]))
-        labels = timeline.labels(min(first, began), stop)
-        return SeriesRecords(
-            labels[first - stop :], expected, rising, labels[began - stop :][:1], timeline.step_seconds
-        )
+        timeline, began = history.timeline, began_at(history, stop - 1, rising[-1])
+        return SeriesRecords(timeline.labels(first, stop), expected, rising, began, timeline.step_seconds)
 
     def _span(self, history: History) -> tuple[int, int]:
         """The monitored periods, which end with the last known value."""

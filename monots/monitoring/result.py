@@ -13,7 +13,7 @@ from monots.execution.outcome import Outcome
 from monots.monitoring.alarms import AlarmTest
 from monots.monitoring.job import MonitorJob, SeriesRecords
 from monots.monitoring.options import MonitorOptions
-from monots.monitoring.tables import alarm_frame, trend_frame, trend_sentence
+from monots.monitoring.tables import alarm_frame, trend_frame
 from monots.timeline import Panel
 
 SHOWN_ROWS = 10
@@ -73,7 +73,7 @@ class Monitoring:
     def trend(self, unique_id: Any = None) -> str:
         """One series' current trend as a sentence; by default the first of :attr:`ids`."""
         unique_id = self.ids[0] if unique_id is None else unique_id
-        return trend_sentence(str(unique_id), self._records(unique_id))
+        return self._records(unique_id).finding(str(unique_id))
 
     def band(self, unique_id: Any = None, periods: int = 0) -> pd.DataFrame:
         """One series' rows, with earlier ones up to ``periods`` in all, as :meth:`plot` draws them.

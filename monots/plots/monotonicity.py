@@ -43,8 +43,8 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
     (entries[f"nearest {shape} fit"],) = ax.plot(
         edges.repeat(2)[1:-1], result.projected.repeat(2), color=BLUE, linewidth=1.6
     )
-    if result.violation is not None:
-        start, stop = x_positions(ax, pd.Index(result.violation)).clip(x.min(), x.max())
+    if stretch := result.violation or result.unresolved:
+        start, stop = x_positions(ax, pd.Index(stretch)).clip(x.min(), x.max())
         entries[f"where it {wrong}"] = ax.axvspan(
             start, stop, color=ORANGE, alpha=0.14, linewidth=0, zorder=0
         )
@@ -54,7 +54,9 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
     x_name = time_note(result.x) if dated else result.x_name + spread_out(ax, "x", x)
     y_name = result.y_name + spread_out(ax, "y", result.y[rows])
     evidence = "" if result.p_value is None else f" ({p_in_words(result.p_value)})"
-    finding = f"Not {shape}" if result.reject else f"Consistent with {shape} or flat"
+    finding = f"Not {shape}" if result.reject else "No clear violation"
+    if result.unresolved:
+        finding = "No power to test"
     label(ax, f"{finding} in {result.x_name}{evidence}", x_name, y_name)
     legend(ax, entries)
     return ax

@@ -142,3 +142,26 @@ def test_short_and_constant_series_never_reject(values):
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(DataError, match=message):
         shape_tests(prepare(np.arange(60)), **options)
+
+
+def weeks(values):
+    return prepare(
+        pd.Series(values, pd.date_range("2020-01-04", periods=len(values), freq="W-SAT"), name="flu")
+    )
+
+
+def test_a_fitted_season_does_not_inflate_the_size(rng):
+    mean = 30 * np.exp(0.6 * np.sin(2 * np.pi * np.arange(110) / 52.18))
+    tests = [shape_tests(weeks(rng.poisson(mean)), against="time", direction=1) for _ in range(120)]
+    assert sum(each["time"].result.reject for each in tests) <= 9
+
+
+@pytest.mark.parametrize("n", [26, 60, 150])
+def test_an_epidemic_is_never_called_consistent_with_a_fall(n, rng):
+    cases = rng.poisson(
+        300 * np.exp(4.6 * np.cos(2 * np.pi * np.arange(3 - n, 3) / 52.18 - 0.9) ** 21).clip(1)
+    )
+    cases[-12:] = 300 * 1.47 ** np.arange(1, 13)
+    test = shape_tests(weeks(cases), against="time", direction="decreasing")["time"]
+    assert test.outcome in ("rejected", "no power")
+    assert str(test).startswith("flu is rising") and "no clear sign" not in str(test)

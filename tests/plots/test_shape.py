@@ -159,6 +159,7 @@ def test_every_plot_returns_the_given_axes_and_leaves_global_state_alone(priced)
     subjects = dict.fromkeys(["plot_backtest", "plot_scores", "plot_pit", "plot_coverage"], bt) | {
         "plot_forecast": Naive().fit(y).forecast(3),
         "plot_panel": monots.forecast(long_table(["a", "b"]), 3, model=Naive()),
+        "plot_alarms": monots.monitor(y),
         "plot_shape": priced,
         "plot_surface": priced,
         "plot_calendar": monots.AutoMonotone().fit(y * (1 + y.index.day_of_week)),

@@ -154,3 +154,12 @@ def test_the_papers_constants_can_be_given():
 def test_bad_input_is_named(x, y, options, message):
     with pytest.raises(DataError, match=message):
         monotonicity_test(x, y, **options)
+
+
+def test_a_steady_fall_that_the_bins_hide_is_unresolved():
+    x, noise = np.arange(500), np.random.default_rng(0).normal(0, 0.3, 500)
+    assert monotonicity_test(x, x + noise).unresolved is None
+    assert monotonicity_test(x, noise).unresolved is None
+    result = monotonicity_test(x, x - 3 * (x - 200).clip(0, 15) + noise)
+    assert not result.reject and "no power" in repr(result)
+    assert result.unresolved == pytest.approx((200, 215), abs=5)
