@@ -21,7 +21,15 @@ SHOWN_ROWS = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitoring:
-    """Alarms and current trends, from :func:`monots.monitor`. It prints the most unusual rows."""
+    """Alarms and current trends, from :func:`monots.monitor`. It prints the most unusual rows.
+
+    Attributes
+    ----------
+    ids, failures, notices
+        The series that were checked, the most unusual first; those that could not be; and the warnings.
+    headline : str
+        How many alarms there are, and under what rule.
+    """
 
     _panel: Panel
     _job: MonitorJob
