@@ -28,9 +28,9 @@ _SHARES = np.minimum(GRID, 1 / np.maximum(GRID, 1))
 _EDGES = (GRID[1:] + GRID[:-1]) / 2
 _EDGES[[0, WHOLE - 1, WHOLE]] = 1e-12, 1 - 1e-12, 1 + 1e-12
 
-EM_STEPS = 25
+EM_STEPS = 50
 UNSEEN = 0.3
-BANDWIDTH = 0.6
+BANDWIDTH = 0.4
 WIDEST = 5.0
 
 

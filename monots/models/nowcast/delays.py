@@ -18,11 +18,11 @@ RELEASES = 200  # that are learned from
 DELAYS = 100  # the most periods that are nowcast
 SETTLED = 0.001  # the expected change of a settled period, for each period of its age up to ten
 HALF_LIFE = 52  # of a release's weight, in periods, or in weeks for daily data
-RECENT_HALF_LIFE = 4
+RECENT_HALF_LIFE = 3
 OTHER_WEEKDAY = 0.02  # the weight of a release on one, within a series
-EXPERT_PRIOR = np.array([4.0, 1.0, 1.0, 1.0, 0.5])  # the panel; the series; lately; at this size; a year ago
+EXPERT_PRIOR = np.array([2.0, 2.0, 2.0, 2.0, 1.0])  # the panel; the series; lately; at this size; a year ago
 STACKED_DELAYS = 3  # that learn their own shares of those; later ones keep the last
-OWN_BANDWIDTH = 0.5  # of the usual change in completeness between releases
+OWN_BANDWIDTH = 0.3  # of the usual change in completeness between releases
 FINEST = 1e-6  # the share of a continuous series' largest value that stands for one count
 WEIGHT_UNITS = 4096  # weights are sent as whole numbers of these, which are quick to add up exactly
 

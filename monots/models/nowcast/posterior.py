@@ -14,7 +14,7 @@ from monots.protocol import ArrayFitted
 from monots.timeline import History
 
 # A model's forecast enters as a negative binomial, with heavier tails in case the model is wrong.
-PRIOR_WIDTHS = np.array([1.0, 4.0, 25.0])  # multiples of its dispersion
+PRIOR_WIDTHS = np.array([1.0, 3.0, 9.0])  # multiples of its dispersion
 PRIOR_WEIGHTS = np.array([0.7, 0.25, 0.05])
 VAGUE_DISPERSION = 0.5  # where a report is so nearly complete that the model is not asked
 NEARLY_COMPLETE = 0.8  # at its 10% quantile
