@@ -98,10 +98,12 @@ class NegativeBinomial(Distribution):
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
         if rate.size == dispersion.size == 1:
             return rng.permutation(self._shared_quantiles(rate.item(), dispersion.item(), size))
+        # Series share a seed, so a sampling error in the mean would be the same in each, and bias their sum.
         if np.count_nonzero(dispersion):
-            rate = np.minimum(rng.standard_gamma(self._size, size) * (rate / self._size), LARGEST_MEAN)
+            factors = rng.standard_gamma(self._size, size) / self._size
+            rate = np.minimum(rate * factors / (_average(factors) or 1.0), LARGEST_MEAN)
         draws = np.full(size, rate)
-        poisson_quantiles(draws, rng.standard_normal(size), draws)
+        poisson_quantiles(draws, rng.permutation(noise_quantiles(np.inf, size)), draws)
         return draws
 
     def cdf(self, x: float) -> float:
