@@ -1,6 +1,5 @@
 """The two calls that do the main job, with the default model and line-up."""
 
-import sys
 from collections.abc import Hashable
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
@@ -19,11 +18,10 @@ from monots.evaluation.driver import history_of, pooling_rounds, run
 from monots.evaluation.forecasting import ForecastJob
 from monots.evaluation.plan import Plan
 from monots.evaluation.sum_backtest import backtest_sums
-from monots.execution.local import LocalExecutor, check_jobs
+from monots.execution.local import LocalExecutor, check_jobs, is_dask
 from monots.limits import check_horizon, check_whole
 from monots.protocol import Model, name_of
 from monots.timeline import Panel, ReadOptions, Roles
-from monots.timeline.panel import check_versions
 from monots.timeline.roles import column_names
 
 
@@ -118,7 +116,7 @@ def forecast(
     def job_for(panel: Panel) -> ForecastJob:
         return ForecastJob.of(panel, chosen, h, seed, np.union1d(HUB_LEVELS, checked))
 
-    if _is_dask(y, roles, options):
+    if is_dask(y, roles, options):
         from monots.evaluation.dask_frames import forecast_lazily
 
         return forecast_lazily(y, roles, options, job_for, rounds, checked)
@@ -227,7 +225,7 @@ def backtest(
         models = {name: _on_versions(model, as_of) for name, model in line_up.items()}
         return replace(BacktestJob.of(panel, models, plan, origins, step), given=line_up)
 
-    if _is_dask(y, roles, options):
+    if is_dask(y, roles, options):
         from monots.evaluation.dask_frames import backtest_lazily
 
         return backtest_lazily(y, roles, options, job_for, rounds, checked, by)
@@ -291,15 +289,3 @@ def _check(h: int, seed: int, n_jobs: int, levels: ArrayLike) -> np.ndarray:
     check_whole("seed", seed, 0)
     check_jobs(n_jobs)
     return pd.unique(check_levels(levels))
-
-
-def _is_dask(y: Any, roles: Roles, options: ReadOptions) -> bool:
-    dask_frames = sys.modules.get("dask.dataframe")
-    is_dask = dask_frames is not None and isinstance(y, dask_frames.DataFrame)
-    if is_dask and options.aggregate in ("first", "last"):
-        raise DataError(
-            Option("aggregate", options.aggregate), " needs an order of rows, which Dask does not keep."
-        )
-    if is_dask:
-        check_versions(y, roles, options)
-    return is_dask

@@ -147,10 +147,6 @@ class ArrayModel(ABC):
     def fit_history(self, history: History) -> ArrayFitted:
         """Learn everything from the first ``len(history)`` periods, and from what has been pooled."""
 
-    def refit_history(self, history: History, previous: ArrayFitted) -> ArrayFitted:
-        """As :meth:`fit_history`, but it may start its search from an earlier origin's fit."""
-        return self.fit_history(history)
-
     @property
     def pooling_rounds(self) -> int:
         """How many sums over the panel come before the fit. Dask needs to know before it sees any data."""

@@ -64,7 +64,7 @@ class RollingSeries:
         self.actual = np.append(history.y, np.full(plan.reach, np.nan))[self.targets]
         self.values = np.full((len(names), len(stops), plan.h, len(FIELDS) + len(self.levels)), np.nan)
         self._reasons: dict[tuple[int, int], str] = {}
-        self._fits: dict[int, _Fit] = {}  # those that the next origin starts from
+        self._fits: dict[int, _Fit] = {}  # those that the next origin updates
         self._own_targets: dict[int, pd.Index] = {}  # where the calendar up to the cutoff is another
 
     def forecast(self, origin: int, models: list[ArrayModel]) -> None:
@@ -131,15 +131,11 @@ class RollingSeries:
         plan, n = self.plan, len(seen)
         if fit and fit.timeline != seen.timeline:
             fit = None
-        updates = fit is not None and fit.age != plan.refit
-        start, age = (fit.start, fit.age + 1) if fit and updates else (max(n - (plan.window or n), 0), 1)
+        start, age = (fit.start, fit.age + 1) if fit else (max(n - (plan.window or n), 0), 1)
         window = with_future(seen.window(start, n), plan.reach)
-        if fit is None:
-            fitted = model.fit_history(window)
-        else:
-            fitted = fit.fitted.on(window) if updates else model.refit_history(window, fit.fitted)
+        fitted = fit.fitted.on(window) if fit else model.fit_history(window)
         forecast = fitted.forecast_history(plan.reach, plan.seed)
-        if age != plan.refit or type(model).refit_history is not ArrayModel.refit_history:
+        if age != plan.refit:
             self._fits[number] = _Fit(fitted, seen.timeline, start, age)
         return fitted, forecast
 

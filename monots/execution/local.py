@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,10 +12,11 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
-from monots.errors import DataError
+from monots.errors import DataError, Option
 from monots.execution.outcome import LARGEST_PART, Job, Outcome, unwatched
 from monots.progress import progress_bar
-from monots.timeline import Panel
+from monots.timeline import Panel, ReadOptions, Roles
+from monots.timeline.panel import check_versions
 
 PARTS_A_WORKER = 16  # so that the workers end together
 
@@ -22,6 +24,19 @@ PARTS_A_WORKER = 16  # so that the workers end together
 def check_jobs(n_jobs: int) -> None:
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise DataError(f"n_jobs must be a number of processes, or -1 for one a core, not {n_jobs!r}.")
+
+
+def is_dask(y: Any, roles: Roles, options: ReadOptions) -> bool:
+    """Whether the data are a Dask frame; refuses the options that cannot go with one."""
+    dask_frames = sys.modules.get("dask.dataframe")
+    lazy = dask_frames is not None and isinstance(y, dask_frames.DataFrame)
+    if lazy and options.aggregate in ("first", "last"):
+        raise DataError(
+            Option("aggregate", options.aggregate), " needs an order of rows, which Dask does not keep."
+        )
+    if lazy:
+        check_versions(y, roles, options)
+    return lazy
 
 
 @dataclass(frozen=True, eq=False)

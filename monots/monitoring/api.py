@@ -3,10 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
-from monots.api import _is_dask
 from monots.errors import notice
 from monots.evaluation.driver import pool, run
-from monots.execution.local import LocalExecutor, check_jobs
+from monots.execution.local import LocalExecutor, check_jobs, is_dask
 from monots.execution.outcome import Outcome
 from monots.features.periods import Season
 from monots.limits import check_whole
@@ -86,7 +85,7 @@ def monitor(
     job = MonitorJob.of(options, check_whole("last", last, 1), versions=as_of is not None)
     roles = Roles(id, time, value, known, past, exposure, as_of=as_of)
     reading = ReadOptions(missing, aggregate, freq, incomplete)
-    if _is_dask(y, roles, reading):
+    if is_dask(y, roles, reading):
         return _lazily(y, roles, reading, job)
     panel = Panel.of(y, roles, reading)
     executor = LocalExecutor(panel, n_jobs, False if panel.single else progress, "Monitoring")

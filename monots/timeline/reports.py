@@ -60,6 +60,9 @@ class Reports:
         A release that was skipped, or that only repeats the one before with a zero added, is left out. If
         that is the latest, the triangle starts from the last true release.
         """
+        if not absent_is_zero and (idle := int(self.now - self.published.max() + _DUST)):
+            stop = int(self.positions[-1]) + 1
+            return replace(self, now=self.now - idle).triangle(y[:stop], rows, delays, False, unit)
         n = len(y)
         rows = int(min(rows + LONGEST_PAUSE, n, max(self.now - self.published.min(), 0) + 2))
         newest = n - 1 - np.arange(rows)

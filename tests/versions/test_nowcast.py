@@ -79,6 +79,12 @@ def test_a_skipped_report_is_no_collapse(zero):
     np.testing.assert_allclose(made.nowcast.mean, FINALS["s0"].iloc[-3:], rtol=0.2)
 
 
+@pytest.mark.parametrize("weeks", [1, 500])
+def test_a_later_copy_of_the_same_values_settles_nothing(weeks):
+    copy = latest(TABLE).assign(as_of=TABLE["as_of"].max() + pd.Timedelta(weeks=weeks))
+    assert forecast(pd.concat([TABLE, copy])).to_frame().equals(forecast(TABLE).to_frame())
+
+
 def test_a_drift_in_completeness_is_followed():
     (slow, finals), (quick, _) = versions((0.5, 1.0), 100), versions((0.9, 1.0), 100, levels=[400])
     table = pd.concat([slow[slow["ds"] < "2023-09"], quick[quick["ds"] >= "2023-09"]])

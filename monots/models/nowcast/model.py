@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +15,10 @@ from monots.distributions.forecast import Forecast
 from monots.distributions.mixtures import Mixture
 from monots.models.nowcast.delays import Delays, Revisions
 from monots.models.nowcast.posterior import Unsettled
-from monots.models.simulator import random_generator
 from monots.protocol import ArrayFitted, ArrayModel, Model, as_array_model, name_of
 from monots.timeline import History
 
-SCENARIOS = 5
-NEGLIGIBLE = 0.2  # a nowcast's spread, as a share of a one-step forecast's, that needs no scenarios
+SPREADS = np.array([0.2, 0.6])  # of a nowcast, over a one-step forecast's, from which it takes 3 and 5 strata
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +82,10 @@ class NowcastFitted(ArrayFitted):
         """Cut the nowcast's paths into equal strata, and carry each on by a forecast from its own means."""
         if (unsettled := self.unsettled) is None:
             return self.inner.on(self.history).forecast_history(h, seed)
-        rng = random_generator(seed)
+        # Series share the seed, and sampling errors that they shared would add up in their sum.
+        rng = np.random.default_rng([seed, crc32(np.nan_to_num(self.history.y).tobytes())])
         draws, expected = unsettled.draws(self.inner, seed, rng)
-        count = SCENARIOS if draws[-1].std() > NEGLIGIBLE * expected.std() else 1
+        count = 1 + 2 * np.count_nonzero(draws[-1].std() > SPREADS * expected.std())
         strata = np.array_split(draws[-1].argsort(kind="stable"), min(count, draws.shape[1]))
         histories = (unsettled.with_values(draws[:, paths].mean(axis=1)) for paths in strata)
         forecasts = [self.inner.on(history).forecast_history(h, seed) for history in histories]
