@@ -28,7 +28,7 @@ from monots.timeline import History, Panel, ReadOptions, Roles
 from monots.timeline.roles import column_names
 
 
-class _LazyRun:
+class LazyRun:
     """A delayed job and its outcomes: of each partition's series, or of the sums ``by`` some groups."""
 
     def __init__(
@@ -62,7 +62,7 @@ def forecast_lazily(
     """``PanelForecast.to_frame()``, with lazy ``failures`` and ``notices`` and ``sum`` as attributes."""
     executor = DaskExecutor(table, roles, options)
     job = executor.call(partial(replace, room=0), _pooled(executor, job_for, rounds))
-    run = _LazyRun(executor, job, executor.outcomes(job), None)
+    run = LazyRun(executor, job, executor.outcomes(job), None)
 
     def add_up(by: Any = None, *, skip_failed: bool = False) -> dd.DataFrame:
         """``PanelForecast.sum(by).to_frame()``, which forecasts every series a second time."""
@@ -72,17 +72,17 @@ def forecast_lazily(
         )
         summing = executor.call(SumJob, job, factors, by, skip_failed)
         sums = executor.call(_summaries, summing, executor.map(summing))
-        return _forecast_frame(_LazyRun(executor, job, [sums], by), levels, add_up)
+        return _forecast_frame(LazyRun(executor, job, [sums], by), levels, add_up)
 
     return _forecast_frame(run, levels, add_up)
 
 
-def _forecast_frame(run: _LazyRun, levels: Floats, add_up: Callable[..., dd.DataFrame]) -> dd.DataFrame:
+def _forecast_frame(run: LazyRun, levels: Floats, add_up: Callable[..., dd.DataFrame]) -> dd.DataFrame:
     numbers = dict.fromkeys(["mean", *map(quantile_column, levels)], float)
     result = run.frame(
         partial(_forecasts, levels), {"unique_id": run.id_type, "ds": run.time_type, **numbers}
     )
-    failures = run.frame(_failed_series, {"unique_id": run.id_type, "reason": object})
+    failures = run.frame(failed_series, {"unique_id": run.id_type, "reason": object})
     vars(result).update(failures=failures, notices=run.notices(), sum=add_up)
     return result
 
@@ -100,13 +100,13 @@ def backtest_lazily(
     executor = DaskExecutor(table, roles, options)
     job = _pooled(executor, job_for, rounds)
     if by is None:
-        run = _LazyRun(executor, job, executor.outcomes(job), None)
+        run = LazyRun(executor, job, executor.outcomes(job), None)
         whole = executor.call(_whole_backtest, job, executor.join(run.outcomes), executor.fetcher())
     else:
         first = executor.map(summing := executor.call(SumBacktestJob, job, by))
         summing = executor.call(SumBacktestJob.after, summing, first)
         scored = executor.call(SumBacktestJob.scored, summing, executor.map(summing))
-        run = _LazyRun(executor, job, [executor.call(records_of, scored, first)], by)
+        run = LazyRun(executor, job, [executor.call(records_of, scored, first)], by)
         whole = executor.call(SumBacktestJob.result, summing, run.outcomes[0], scored)
     keys = {"model": object, "unique_id": run.id_type}
     numbers = dict.fromkeys(["y", "mean", *map(quantile_column, levels), *SCORE_COLUMNS], float)
@@ -172,7 +172,7 @@ def _scores(job: BacktestJob, outcome: Outcome[Any]) -> pd.DataFrame | None:
     return job.result(outcome, {}.__getitem__).to_frame() if outcome.results else None
 
 
-def _failed_series(job: ForecastJob, outcome: Outcome[Any]) -> pd.DataFrame:
+def failed_series(job: ForecastJob, outcome: Outcome[Any]) -> pd.DataFrame:
     return outcome.failure_frame
 
 

@@ -95,15 +95,15 @@ def monitor(
 
 
 def _lazily(table: Any, roles: Roles, reading: ReadOptions, job: MonitorJob) -> Any:
-    from monots.evaluation.dask_frames import _failed_series, _LazyRun
+    from monots.evaluation.dask_frames import LazyRun, failed_series
     from monots.execution.dask import DaskExecutor
 
     executor = DaskExecutor(table, roles, reading)
     pooled = pool(executor, job, job.rounds)
     # One outcome, since a rank or a false discovery rate needs every series.
-    lazy = _LazyRun(executor, pooled, [executor.map(pooled)], None)
+    lazy = LazyRun(executor, pooled, [executor.map(pooled)], None)
     result = lazy.frame(_rows, {"unique_id": lazy.id_type, "ds": lazy.time_type, **TYPES})
-    failures = lazy.frame(_failed_series, {"unique_id": lazy.id_type, "reason": object})
+    failures = lazy.frame(failed_series, {"unique_id": lazy.id_type, "reason": object})
     vars(result).update(failures=failures, notices=lazy.notices())
     return result
 

@@ -123,6 +123,15 @@ def test_a_large_sum_has_the_spread_of_the_real_total(kind):
     assert spread == pytest.approx(expected, rel=0.2)
 
 
+@pytest.mark.parametrize("model", [monots.AutoMonotone(), IsotonicAR()], ids=repr)
+def test_a_shared_seed_gives_the_series_no_shared_error_of_simulation(model):
+    rng = np.random.default_rng(5)
+    panel = of_columns(rng.poisson(5 * rng.gamma(4, 0.25, (60, 40))), h=8, model=model)
+    total, spreads = panel.sum(), sum(panel[each].draws.std(axis=1) for each in panel)
+    standard_errors = (total.draws.mean(axis=1) - total.mean_array) / (spreads / np.sqrt(1000))
+    assert np.sqrt(np.mean(standard_errors**2)) < 0.25  # near 1, were the errors the same in each series
+
+
 def test_a_shared_level_makes_later_errors_more_correlated():
     rng = np.random.default_rng(3)
     values = rng.standard_normal((500, 1)).cumsum(axis=0) + 3 * rng.standard_normal((500, 6))
