@@ -104,3 +104,10 @@ def test_daily_versions_add_up_to_weekly_ones():
 def test_refusals(source, options, advice):
     with pytest.raises(DataError, match=advice):
         read_series(source, **options)
+
+
+def test_days_without_cases_say_nothing_about_completeness():
+    cases = pd.concat(line_list(60, 0.7, seed).assign(place=seed) for seed in range(40))
+    table = count_events(cases, "D", time="onset", as_of="reported", id="place", end="2024-02-29")
+    total = monots.forecast(table, 1, model=monots.PoissonAR(), as_of="as_of").sum().nowcast.mean.tail(4)
+    assert total.sum() == pytest.approx(cases["onset"].isin(total.index).sum(), rel=0.15)

@@ -107,7 +107,7 @@ def _moments(draws: Floats) -> tuple[float, float]:
     """The mean and dispersion of a negative binomial like the bulk of the draws."""
     ordered = np.sort(draws)
     bulk = ordered.clip(*ordered[[len(draws) // 20, -1 - len(draws) // 20]])
-    mean = max(bulk.mean(), ordered.mean() / 2, 0.02)
+    mean = max(min(ordered.mean(), 1.05 * bulk.mean() + 0.2), 0.02)
     variance = 1.2 * bulk.var()  # what the clipping takes from a normal's
     return mean, max(variance - mean, 0.1 * variance, 1e-8 * mean**2) / mean**2
 
