@@ -1,6 +1,6 @@
 """A forecast's mean, taken apart."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,13 @@ import numpy as np
 from monots.arrays import Floats
 
 CLOSED = 1e-6  # a period with a smaller factor says nothing about the trend
+
+
+def unique(name: str, taken: Container[str]) -> str:
+    """The name, marked if another column has it."""
+    while name in taken or name in ("base", "trend"):
+        name += " (effect)"
+    return name
 
 
 class Explanation(NamedTuple):

@@ -1,7 +1,7 @@
 """Choosing covariates, categories and holidays, and fitting their effects in one regression."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,7 +37,16 @@ class CovariateRegression:
     ``shut`` marks the periods that a category, a holiday or an extreme value always makes zero.
     """
 
-    def __init__(self, history: History, y: Floats, domain: Domain, place: str | None, period: float) -> None:
+    def __init__(
+        self,
+        history: History,
+        y: Floats,
+        domain: Domain,
+        place: str | None,
+        period: float,
+        directions: Mapping[str, int],
+    ) -> None:
+        self.directions = directions
         self.history, self.domain, self.place, n = history, domain, place, len(y)
         seen = ~np.isnan(y)
         leads = min(constants.LONGEST_LEAD, int(seen.sum()) // constants.ROWS_PER_LEAD)
@@ -98,17 +107,19 @@ class CovariateRegression:
         fixed = len(always)
         x, log_odds = np.vstack([always, self.x]), np.append(np.full(fixed, np.inf), self.log_odds)
         families, quotas = _families([*[None] * fixed, *self.terms])
+        signs = np.append(np.zeros(fixed), [self._sign(term) for term in self.terms])
         most = fixed + max(int(errors.seen.sum()) // constants.ROWS_PER_TERM, 1)
         sizes, _ = shrink(*errors.whiten(always, self.effect, self.effect), log_odds[:fixed])
         effect, penalty = self.effect + sizes @ always, errors.unsettling(x)
         for _ in range(1 + final):  # a large effect looks like a run of outliers until it is chosen
             errors.tune(effect)
-            taken = select(*errors.whiten(x, effect), log_odds, penalty, families, quotas, most)
+            taken = select(*errors.whiten(x, effect), log_odds, penalty, families, quotas, most, signs)
             for step in range(constants.IRLS_STEPS):
                 if step:
                     errors.tune(effect)
                 sizes, standard_errors = shrink(*errors.whiten(x[taken], effect), log_odds[taken])
                 sizes[fixed:] = sizes[fixed:].clip(-errors.largest_effect, errors.largest_effect)
+                sizes[sizes * signs[taken] < 0] = 0
                 errors.update(effect := sizes @ x[taken])
         self.effect, chosen = sizes[fixed:] @ x[taken[fixed:]], x[taken]
         found: dict[Term, EffectSize] = {}
@@ -126,6 +137,14 @@ class CovariateRegression:
                     chosen[place] = term(values) / size
             found[term] = EffectSize(float(size), float(error))
         return found
+
+    def _sign(self, term: Term) -> int:
+        """The one that a covariate's line was given, or 0."""
+        if not isinstance(term, Response):
+            return 0
+        return self.directions.get(
+            term.feature.column if isinstance(term.feature, Past) else term.feature.name, 0
+        )
 
     def _lines(self, used: Bools) -> Iterator[tuple[Response, float]]:
         """Each covariate's lines, with their prior log odds."""
@@ -165,7 +184,12 @@ class CovariateRegression:
             for name, counts in self.levels.items()
             for level, _ in counts.most_common(constants.MOST_CATEGORIES + 1)
         }
-        terms |= {Extreme(name, end): -np.log(2) for name, ends in self.ranges.items() for end in ends}
+        terms |= {
+            Extreme(name, end): -np.log(2)
+            for name, ends in self.ranges.items()
+            for end, sign in zip(ends, (1, -1), strict=True)
+            if self.directions.get(name, sign) == sign
+        }
         if self.holidays:
             terms |= {term: odds for term, odds in self.holidays.candidates().items() if term.distance <= 1}
         lump = self.domain.small + lump_size(y, np.zeros(len(y)), self.period, self.domain)

@@ -25,14 +25,14 @@ def straight_lines(
         shifts.append(float(values[values > 0].min()) * (1.0 if knots[0] == 0 else 1e-3))
     for shift in shifts:
         line = Response(features[0], knots, knots, shift)
-        line = _centred(replace(line, heights=line.scaled(knots) / np.ptp(line.scaled(knots))), values)
+        line = centred(replace(line, heights=line.scaled(knots) / np.ptp(line.scaled(knots))), values)
         yield from ((replace(line, feature=each), 1 / len(shifts) / len(features)) for each in features)
 
 
 def segments(line: Response, values: Floats) -> list[Response]:
     """A line as the sum of its segments."""
     steps = np.diff(line.heights)[:, None] * np.tri(len(line.knots), k=-1).T[:-1]
-    return [_centred(replace(line, heights=heights), values) for heights in steps]
+    return [centred(replace(line, heights=heights), values) for heights in steps]
 
 
 def bend(line: Response, ramps: list[Response], x: Floats, z: Floats) -> Response:
@@ -72,6 +72,6 @@ def with_closure(lines: list[Response], name: str, value: float, values: Floats)
     return [*(each for each in lines if each.feature != feature), closed]
 
 
-def _centred(line: Response, values: Floats) -> Response:
+def centred(line: Response, values: Floats) -> Response:
     """So that an unknown value has the average effect."""
     return replace(line, heights=line.heights - line(values[~np.isnan(values)]).mean())

@@ -89,5 +89,10 @@ class Responses:
     def numeric_effect(self, history: History, stop: int) -> Floats:
         return sum((response.over(history, stop) for response in self.numeric), np.zeros(stop))
 
+    def known_effect(self, history: History, stop: int) -> Floats:
+        """Of the known covariates alone, numeric or not."""
+        lines = tuple(line for line in self.numeric if isinstance(line.feature, Known))
+        return Responses(lines, self.categories).total(history, stop)
+
     def total(self, history: History, stop: int) -> Floats:
         return sum(self.calendar(history, stop).values(), self.numeric_effect(history, stop))

@@ -20,11 +20,13 @@ def select(
     families: Bools,
     quotas: Ints,
     most: int,
+    signs: Floats,
 ) -> list[int]:
     """Add the row of ``x`` with the best posterior odds, or drop one that has lost them, until neither helps.
 
     Rows with infinite ``log_odds`` are always in. Each row of ``families`` marks some, of which no more
-    than its quota are. ``penalty`` lowers the rows' log odds, given their estimates.
+    than its quota are. ``penalty`` lowers the rows' log odds, given their estimates. A row is taken only
+    with its sign in ``signs``, unless that is 0.
     """
     squares, target = np.einsum("ij,ij->i", x, x) + 1e-200, x @ z
     taken = np.flatnonzero(log_odds == np.inf).tolist()
@@ -41,9 +43,10 @@ def select(
         score[taken] = inverse @ target[taken] * information[taken]
         z_scores = score / np.sqrt(information + 1e-200)
         odds = slab(z_scores, information * noise)[0] + log_odds - penalty(score / (information + 1e-200))
+        # The data must speak, not the prior.
         odds[
-            (np.abs(z_scores) < constants.LEAST_Z) & (log_odds < np.inf)
-        ] = -np.inf  # the data must speak, not the prior
+            ((np.abs(z_scores) < constants.LEAST_Z) & (log_odds < np.inf)) | (z_scores * signs < 0)
+        ] = -np.inf
         if odds[worst := taken[int(odds[taken].argmin())]] < 0:
             taken.remove(worst)
             barred[worst] = True

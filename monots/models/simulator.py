@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from monots.arrays import Floats
+from monots.distributions.explanation import Explanation
 from monots.distributions.families import Distribution
 from monots.distributions.forecast import Forecast
 from monots.distributions.mixtures import truncated
@@ -27,6 +28,10 @@ class Process(ABC):
     @abstractmethod
     def record(self, t: int, values: Any) -> None:
         """Take note of period ``t``: a draw for each path, or one observed value for all."""
+
+    def explanation(self, start: int) -> Explanation | None:
+        """The named effects from period ``start`` on, once all periods have run; None if it names none."""
+        return None
 
 
 def first_simulated(history: History, memory: int) -> int:
@@ -83,4 +88,7 @@ def simulate_paths(
     labels, late = history.timeline.labels, len(rows) - h
     about = (counts, history.name, model)
     nowcast = Forecast(labels(n - late, n), draws[:late], steps[:late], *about) if late else None
-    return Forecast(labels(n, n + h), draws[late:], steps[late:], *about, nowcast, _history=history)
+    return Forecast(
+        labels(n, n + h), draws[late:], steps[late:], *about, nowcast,
+        _history=history, _explanation=process.explanation(n),
+    )  # fmt: skip

@@ -10,10 +10,12 @@ import pandas as pd
 from monots.arrays import Floats
 from monots.features.responses import covariate_values
 from monots.kernels import regimes as k
+from monots.models.auto.borrowing import Borrowing
 from monots.models.auto.inputs import Context, Inputs
 from monots.models.auto.isotonic import IsotonicCorrection
 from monots.models.auto.named import NamedFeatures
 from monots.models.auto.noise import Noise
+from monots.models.auto.panel_prior import PanelPrior
 from monots.models.auto.posterior import Predictor, make_dynamics
 from monots.models.auto.process import AutoProcess
 from monots.models.auto.regimes import FilterStart, Regimes
@@ -36,6 +38,7 @@ class AutoFitted(MonotoneFitted):
     start: FilterStart
     noise: Noise
     trained: Regimes
+    panel: PanelPrior | None
 
     @property
     def proportional(self) -> bool:
@@ -52,7 +55,9 @@ class AutoFitted(MonotoneFitted):
             otherwise a difference.
         """
         n = len(self.history)
-        effects = self._regimes.inputs.calendar | self.context.responses.calendar(self.history, n)
+        effects = dict(self._regimes.inputs.calendar)
+        for name, effect in self.context.responses.calendar(self.history, n).items():
+            effects[name] = effects.get(name, 0.0) + effect
         table = pd.DataFrame(effects, self.history.timeline.labels(0, n))
         return table.apply(np.exp) if self.proportional and effects else table
 
@@ -65,7 +70,15 @@ class AutoFitted(MonotoneFitted):
         if not self._is_trained_on(start):
             regimes = self._filter(inputs)
             noise = noise.after(OneStep.of(regimes, self.predictor.link, self.correction))
-        return AutoProcess(inputs, self.predictor, self.correction, regimes, noise, rng)
+        direct = self.panel.direct if self.panel else None
+        borrowing = Borrowing(direct, inputs, self.predictor, regimes) if direct else None
+        return AutoProcess(inputs, self.predictor, self.correction, regimes, noise, rng, borrowing)
+
+    def residuals(self) -> Floats:
+        inputs, residuals = self._regimes.inputs, np.full(len(self.history), np.nan)
+        steps, rows = OneStep.of(self._regimes, self.predictor.link, self.correction), inputs.rows[1:]
+        residuals[rows] = (steps.y - steps.mean) * inputs.size[rows]
+        return residuals
 
     @property
     def directions(self) -> Mapping[str, int]:

@@ -7,12 +7,16 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats, Ints
+from monots.distributions.explanation import unique
 from monots.features.calendar_effects import CalendarEffect, calendar_effects
 from monots.features.domain import Domain
-from monots.features.exposure import exposure_offset, relative_exposure
+from monots.features.exposure import exposure_offset, mean_exposure, relative_exposure
 from monots.features.phases import cycle_phases
 from monots.features.responses import Responses
+from monots.features.shared_calendar import SharedCalendar
 from monots.kernels.ewma import ewma_gains
+from monots.models.auto.priors import Priors
+from monots.models.auto.returns import Returns, are_returns
 from monots.timeline import History
 
 
@@ -42,10 +46,24 @@ class Context:
     first: int
     n: int
     exposure: float
-    season: float
-    lags: tuple[int, ...]
+    returns: Returns | None
+    season: float = 0.0
+    lags: tuple[int, ...] = ()
+    priors: Priors = field(default_factory=Priors)
+    shared: SharedCalendar | None = None
     calendar: list[CalendarEffect] = field(default_factory=list)
     responses: Responses = field(default_factory=Responses)
+
+    @classmethod
+    def of(cls, history: History, counts: bool, family: str) -> "Context":
+        """As far as it takes no fitting."""
+        first = first_active(history.y, counts)
+        known = history.y[first:][~np.isnan(history.y[first:])]
+        returns = Returns.of(known) if are_returns(known) else None
+        if returns:
+            known = known[known >= 0]
+        whole = counts or (returns is not None and family == "auto" and not (known % 1).any())
+        return cls(Domain.of(known, whole), first, len(history), mean_exposure(history), returns)
 
 
 class Inputs:
@@ -59,21 +77,38 @@ class Inputs:
         if self.domain.proportional:
             self.y[self.y < 0] = np.nan  # a return hides that period's sales
         self.size = np.ones(stop)  # a series with negative values is modelled as a rate, and scaled back
-        self.offset = context.responses.total(history, stop)
+        self._offsets = list(context.responses.calendar(history, stop).items())
+        self._offsets += [(line.feature.name, line.over(history, stop)) for line in context.responses.numeric]
         if history.exposure is not None:
             relative = relative_exposure(history, context.exposure, stop)
             self.y, offset = exposure_offset(self.y, relative, self.domain.proportional)
-            self.offset += offset
-            if not self.domain.proportional:
+            if self.domain.proportional:
+                self._offsets.append(("exposure", offset))
+            else:
                 self.size = np.maximum(relative, 1e-12)
+        self.offset = sum((effect for _, effect in self._offsets), np.zeros(stop))
 
     @cached_property
     def calendar(self) -> dict[str, Floats]:
-        return calendar_effects(self.context.calendar, self.history, self.stop)
+        effects = calendar_effects(self.context.calendar, self.history, self.stop)
+        shared = self.context.shared
+        return shared.with_own(effects, self.history, self.stop) if shared else effects
+
+    @property
+    def prior_tables(self) -> tuple[Floats, Floats, Floats]:
+        return self.context.priors.tables(len(self.context.lags), len(self.deterministic))
 
     @cached_property
     def effect(self) -> Floats:
         return sum(self.calendar.values(), self.offset)
+
+    def named_effects(self) -> dict[str, Floats]:
+        """The parts of ``effect``: the calendar's layers, the holidays, each covariate and the exposure."""
+        effects = dict(self.calendar)
+        for name, effect in self._offsets:  # a panel's holidays and the series' own make one column
+            name = name if name == "holidays" else unique(name, effects)
+            effects[name] = effects.get(name, 0.0) + effect
+        return effects
 
     @cached_property
     def factor(self) -> Floats:

@@ -59,10 +59,18 @@ class IsotonicCorrection:
 class ResidualGrid:
     """A predictor's weighted errors, on the grid of its last value by the rest of it."""
 
-    def __init__(self, eta: Floats, last: Floats, share: float, errors: Floats, weights: Floats) -> None:
+    def __init__(
+        self,
+        eta: Floats,
+        last: Floats,
+        share: float,
+        errors: Floats,
+        weights: Floats,
+        bins: tuple[int, int] = constants.CORRECTION_BINS,
+    ) -> None:
         fineness = min(1.0, (len(eta) / constants.FULL_GRID_ROWS) ** (1 / 3))
-        rest_bins, self.rest = _axis(eta - share * last, round(constants.CORRECTION_BINS[0] * fineness))
-        last_bins, self.last = _axis(last, round(constants.CORRECTION_BINS[1] * fineness))
+        rest_bins, self.rest = _axis(eta - share * last, round(bins[0] * fineness))
+        last_bins, self.last = _axis(last, round(bins[1] * fineness))
         self.highest, self.share, self.row_weights = float(last.max()), share, weights
         self.cell = rest_bins * len(self.last) + last_bins
         self.totals, self.scores = self._sums(1.0), self._sums(errors)

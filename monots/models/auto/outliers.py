@@ -6,14 +6,8 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
+from monots.features.recurrence import recurring_range
 from monots.models.auto.residuals import OneStep
-
-
-def recurring_range(sizes: Floats) -> tuple[float, float]:
-    """How far below and above zero sizes are believed: a few times as far as several of them have gone."""
-    rank = min(constants.RECURRENCE, len(sizes))
-    low, high = constants.RECURRENCE_RATIO * np.sort(sizes)[[rank - 1, -rank]]
-    return min(low, 0.0), max(high, 0.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -112,5 +112,7 @@ def level_errors(regimes: Regimes, weights: Floats, rng: np.random.Generator, si
     gains, weights, values = inputs.gains[inputs.rows[-1], 2:], weights[2:], regimes.cleaned[inputs.rows]
     overlaps = np.outer(gains, gains) / (1 - np.outer(1 - gains, 1 - gains))  # the EWMAs' covariance in noise
     relative = values.var() / (values.mean() + 1e-300) ** 2 if values.any() else 0.0
-    variance = min(constants.LEVEL_ERROR * inputs.zeros * relative * (weights @ overlaps @ weights), 1.0)
+    variance = min(
+        float(constants.LEVEL_ERROR * inputs.zeros * relative * (weights @ overlaps @ weights)), 1.0
+    )
     return np.sqrt(variance) * rng.permutation(noise_quantiles(np.inf, size)) - variance / 2

@@ -7,9 +7,11 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
+from monots.distributions.explanation import Explanation, unique
 from monots.distributions.families import Distribution, Smooth
 from monots.features.effect_draws import EffectDraws
 from monots.kernels.regimes import EWMAS, MULTIPLIER, link_mean, to_link
+from monots.models.auto.borrowing import Borrowing
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.isotonic import IsotonicCorrection
 from monots.models.auto.noise import Noise
@@ -31,7 +33,9 @@ class AutoProcess(Process):
         regimes: Regimes,
         noise: Noise,
         rng: np.random.Generator,
+        borrowing: Borrowing | None,
     ) -> None:
+        self.borrowing = borrowing
         self.inputs, self.domain, self.link, self.rng = inputs, inputs.domain, predictor.link, rng
         self.correction, self.noise, context = correction, noise, inputs.context
         coefficients = predictor.draw(rng, PATHS)
@@ -55,6 +59,8 @@ class AutoProcess(Process):
         )
         self.observed_residuals, self.residuals = regimes.residuals, dict[int, Floats]()
         self.level_errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
+        levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
+        self.level = float(link_mean(self.link, levels).mean())
         self.lowest = to_link(self.link, self.link.floor)
 
     def distribution(self, t: int) -> Distribution:
@@ -69,8 +75,15 @@ class AutoProcess(Process):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
         self.outliers = self.noise.outliers.draw(self.rng, PATHS)
-        self.effect = inputs.effect[t] + self.effect_draws.change(t) + self.outliers + self.level_errors
+        effect = inputs.effect[t] + self.effect_draws.change(t) + self.level_errors
         variance = self.noise.variances[inputs.slots[t]] * next(self.volatility)
+        if self.borrowing and self.borrowing.reaches(t):
+            alone = self.noise.family.distribution(self.domain.restore(self.mean, effect), variance)
+            borrowed, stretch = self.borrowing.blend(t, self.mean, alone.draw(self.rng, PATHS))
+            effect, variance = effect + borrowed, variance * stretch**2
+        elif self.borrowing:
+            effect = effect + self.borrowing.beyond(t)
+        self.effect = effect + self.outliers
         step = self.noise.family.distribution(self.domain.restore(self.mean, self.effect), variance)
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
             return replace(step, centre=step.centre * size, spread=step.spread * size)
@@ -93,6 +106,16 @@ class AutoProcess(Process):
             self.residuals[t][:, self.paths.growing] = 0
             self.residuals.pop(t - lags[-1], None)
         self.paths.update(changes, inputs.gains[t], inputs.information[t])
+
+    def explanation(self, start: int) -> Explanation:
+        inputs, effects = self.inputs, self.inputs.named_effects()
+        if self.borrowing:
+            effects[unique("pooling", effects)] = np.append(np.zeros(inputs.start), self.borrowing.shifts)
+        level, size = self.level, inputs.size[start:]
+        if (size != 1).any():  # the exposure scales each term of a series with negative values
+            effects = {name: effect * inputs.size for name, effect in effects.items()}
+            effects[unique("exposure", effects)] = level * (inputs.size - 1)
+        return Explanation(level, {name: x[start:] for name, x in effects.items()}, self.domain.proportional)
 
     def _other_terms(self, t: int) -> Floats:
         terms = self.inputs.deterministic[:, t] @ self.deterministic

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from monots import constants
-from monots.arrays import Bools, Floats
+from monots.arrays import Bools, Floats, Ints
 from monots.features.windows import window_sums
 from monots.kernels import regimes as k
 from monots.kernels.ewma import ewma_gains
@@ -38,6 +39,14 @@ class FilterStart:
         )
         unknown = 0.05 if domain.counts else 1e-4 * (1.0 if domain.proportional else domain.small**2)
         return cls(fit_zero_rate(mean, zeros, domain), float(variance or unknown))
+
+
+def restarted_gains(information: Floats, starts: Ints) -> Floats:
+    """The gains of EWMAs that forget everything at each of ``starts``."""
+    gains = np.empty((len(information), len(constants.EWMA_WEIGHTS)))
+    for start, stop in pairwise([0, *starts, len(information)]):
+        ewma_gains(information[start:stop], np.array(constants.EWMA_WEIGHTS), gains[start:stop])
+    return gains
 
 
 class Regimes:
@@ -79,12 +88,7 @@ class Regimes:
         """The EWMAs' gains, which start afresh at each level shift."""
         inputs = self.inputs
         starts = inputs.rows[1:][self.restarts]
-        if not len(starts):
-            return inputs.gains
-        gains = inputs.gains.copy()
-        for start, stop in zip(starts, [*starts[1:], inputs.start], strict=True):
-            ewma_gains(inputs.information[start:stop], np.array(constants.EWMA_WEIGHTS), gains[start:stop])
-        return gains
+        return restarted_gains(inputs.information, starts) if len(starts) else inputs.gains
 
     @cached_property
     def outliers(self) -> Bools:

@@ -4,7 +4,6 @@ Its columns are the EWMAs, whose shares add up to one; three measures of growth;
 and the deterministic terms (a constant, the trend, and the pull of the year), whose signs are free.
 """
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,27 +52,6 @@ def design(link: Link, regimes: Regimes) -> tuple[Floats, Floats, Floats]:
     return target, ewmas[-1], np.vstack(columns)
 
 
-@cache
-def prior_tables(lags: int, deterministic: int) -> tuple[Floats, Floats, Floats]:
-    """Each prior component's log odds, means and precisions."""
-    seasonal, years = lags * len(constants.SEASONAL_RESIDUALS_FROM), deterministic - 2
-    components = constants.PRIOR_COMPONENTS.values()
-    means = [each.shares + each.growth + (0,) * (seasonal + 2 + years) for each in components]
-    deviations = [
-        each.shares_sd
-        + each.growth_sd
-        + (constants.SEASONAL_LAG_SD,) * seasonal
-        + each.drift_sd
-        + (constants.YEAR_SD,) * years
-        for each in components
-    ]
-    return (
-        np.log([each.odds for each in components]),
-        np.array(means, dtype=float),
-        np.array(deviations) ** -2.0,
-    )
-
-
 class Fit(NamedTuple):
     """A predictor on its sample: ``eta``, ``errors`` and their ``weights`` are on the link scale."""
 
@@ -93,7 +71,7 @@ class Sample:
         self.x, self.factor = regimes.lineage[CLEANED], inputs.factor[rows]
         self.recency = np.where(regimes.restarts, 1e-6, inputs.recency)
         self.total = self.recency.sum()
-        self.priors = prior_tables(len(inputs.context.lags), len(inputs.deterministic))
+        self.priors = inputs.prior_tables
         domain = self.domain
         self.df = (
             constants.TAIL_DF
@@ -203,6 +181,6 @@ def fit_predictor(sample: Sample) -> tuple[Regression, Fit]:
     best = 0
     if len(fits) > 1:  # a series that spans orders of magnitude seldom moves by equal steps
         spread = np.log(fits[1].mean + sample.padding + sample.domain.small).var()
-        log_odds = constants.LINK_LOG_ODDS + spread * np.array(constants.LINK_RANGE_LOG_ODDS)
+        log_odds = sample.inputs.context.priors.links + spread * np.array(constants.LINK_RANGE_LOG_ODDS)
         best = int(np.argmin(sample.losses([fit.mean for fit in fits]) - log_odds))
     return regressions[best], regressions[best].step(fits[best].predictor.coefficients)

@@ -7,7 +7,7 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, Smooth
-from monots.models.auto.outliers import recurring_range
+from monots.features.recurrence import recurring_range
 
 
 def are_returns(y: Floats) -> bool:

@@ -78,7 +78,7 @@ class HurdleNoise(NoiseFamily):
             sizes = Sizes.smooth(centres, 1.0 * np.bincount(bins, weights, BINS), bandwidth, 1 / (n + 1))
             own = special.ndtr((high - own_centre) / bandwidth) - special.ndtr((low - own_centre) / bandwidth)
             others = (sizes.above(low) - sizes.above(high) - own_share * own) / (1 - own_share)
-            options.append((np.log(np.maximum(others, 1e-3 * (high - low) / n)).sum(), sizes))
+            options.append((np.log(np.maximum(others, 1e-3 * (high - low) / n + 1e-300)).sum(), sizes))
         score, sizes = max(options, key=lambda option: option[0])
         score += np.log(np.where(positive, chance, 1 - chance)[recent] + 1e-30).sum()
         return cls(

@@ -1,0 +1,187 @@
+"""Series on a common scale, and the features from which a panel's direct regression predicts them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from monots import constants
+from monots.arrays import Floats, Ints
+from monots.features.detrending import lump_size
+from monots.kernels.ewma import ewma_gains, run_ewmas
+from monots.models.auto.inputs import Inputs
+from monots.models.auto.regimes import Regimes, restarted_gains
+
+LEVELS = 5  # the fastest of the EWMAs
+PANEL_GROWTHS = slice(0, LEVELS - 1)  # the first columns
+LATEST_GROWTHS = slice(0, 2)  # those of them whose slopes are never negative
+SEASON_COLUMNS = 4  # the last columns, for each season
+
+
+class Scaled(NamedTuple):
+    """A series' latest periods from ``first`` on, over its mean: all that a track is made from.
+
+    ``rows`` has the cleaned adjusted values, all effects, the year's alone, the information and the restarts.
+    A series with negative values is standardised instead, and has no ``padding``.
+    """
+
+    rows: Floats
+    first: int
+    centre: float
+    unit: float
+    padding: float
+
+    @classmethod
+    def of(cls, regimes: Regimes, inputs: Inputs) -> "Scaled":
+        """``inputs`` are those of ``regimes``, or run further."""
+        domain, n = inputs.domain, inputs.start
+        first = max(int(inputs.rows[0]), int(inputs.rows[-1]) + 1 - constants.TRACK_PERIODS)
+        rows, used = np.zeros((5, inputs.stop)), inputs.rows[inputs.rows >= first]
+        values = regimes.cleaned[used]
+        if domain.proportional:
+            grain = domain.counts + lump_size(
+                inputs.y[first:], inputs.effect[first:n], inputs.context.season, domain
+            )
+            centre, unit = 0.0, float(np.average(values, weights=inputs.factor[used])) + 0.1 * domain.small
+            padding = constants.TRACK_PADDING + constants.GRAIN_PADDING * grain / unit
+        else:
+            centre, unit, padding = float(values.mean()), float(values.std()) or domain.typical, 0.0
+        rows[0, used] = (values - centre) / unit
+        rows[1], rows[2] = inputs.effect, inputs.calendar.get("year", 0.0)
+        rows[1:3] /= 1.0 if domain.proportional else unit
+        rows[3], rows[4, inputs.rows[1:]] = np.nan_to_num(inputs.information, nan=-1.0), regimes.restarts
+        rows[3, n:] = 0
+        return cls(rows[:, first:], first, centre, unit, padding)
+
+
+def transform(level: Any, effect: Any, padding: Any) -> Any:
+    """The common scale: the log of the padded value, unless the padding is 0."""
+    return (
+        np.log(np.maximum(level, 0) * np.exp(effect) + padding)
+        if np.ndim(padding) or padding
+        else level + effect
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One series, or many end to end. ``age`` counts each one's periods, and ``ordinal`` the panel's.
+
+    ``z`` is the value on the common scale, and ``recent`` its EWMA. ``levels`` are EWMAs of the adjusted
+    values, and ``past_year`` of the year's effect. ``volatility`` and ``biases`` are EWMAs of the absolute
+    and the signed errors of a first guess at ``z``.
+    """
+
+    z: Floats
+    levels: Floats
+    effect: Floats
+    year: Floats
+    past_year: Floats
+    recent: Floats
+    volatility: Floats
+    biases: Floats
+    padding: Any
+    age: Ints
+    ordinal: Ints
+
+    @classmethod
+    def of(cls, rows: Floats, padding: float, ordinal: int) -> "Track":
+        values, effect, year, information, restarts = rows
+        n, seen = len(values), information > 0
+        information = np.where(information < 0, np.nan, information)
+        gains, levels = restarted_gains(information, np.flatnonzero(restarts)), np.empty((LEVELS, n))
+        run_ewmas(np.ascontiguousarray(values), gains, levels)
+        z = np.where(seen, transform(values, effect, padding), np.nan)
+        past_year, recent, sizes = np.empty((4, n)), np.empty((2, n)), np.empty((2, n))
+        run_ewmas(np.ascontiguousarray(year), gains, past_year)
+        run_ewmas(z, gains, recent)
+        errors = z - transform(np.append(np.nan, levels[1, :-1]), effect, padding)
+        gains = np.empty((n, 2))
+        ewma_gains(np.where(np.isnan(errors), 0.0, 1.0), np.array(constants.VOLATILITY_WEIGHTS), gains)
+        run_ewmas(np.abs(errors), gains, sizes)
+        run_ewmas(errors, gains, biases := np.empty((2, n)))
+        age = np.arange(n)
+        return cls(
+            z,
+            levels,
+            effect,
+            year,
+            past_year[1::2],
+            recent[1],
+            sizes.mean(axis=0),
+            biases,
+            padding,
+            age,
+            ordinal + age,
+        )
+
+    @classmethod
+    def joined(cls, tracks: Sequence["Track"]) -> "Track":
+        parts = {
+            field.name: np.concatenate([getattr(track, field.name) for track in tracks], axis=-1)
+            for field in fields(cls)
+            if field.name != "padding"
+        }
+        paddings = np.repeat([track.padding for track in tracks], [len(track.z) for track in tracks])
+        return cls(**parts, padding=paddings if paddings.any() else 0.0)
+
+    def padding_at(self, t: Ints) -> Any:
+        return self.padding[t] if np.ndim(self.padding) else self.padding
+
+
+@dataclass(frozen=True, eq=False)
+class PanelMeans:
+    """The means over series, from the period ``first``, of each EWMA's growth, ``z`` and ``recent``."""
+
+    first: int
+    table: Floats
+    seasons: tuple[float, ...]
+
+    @classmethod
+    def of(cls, track: Track, seasons: tuple[float, ...]) -> "PanelMeans":
+        first = int(track.ordinal.max()) + 1 - constants.TRACK_PERIODS
+        rows = np.flatnonzero(~np.isnan(track.z) & (track.ordinal >= first))
+        levels = transform(track.levels[:, rows], 0.0, track.padding_at(rows))
+        places, size = track.ordinal[rows] - first + 1, constants.TRACK_PERIODS + 2  # with none at each end
+        counts = np.bincount(places, minlength=size)
+        columns = (*-np.diff(levels, axis=0), track.z[rows], track.recent[rows])
+        table = np.array([np.bincount(places, x, size) for x in columns]) / np.where(counts, counts, np.nan)
+        periods = np.count_nonzero(counts)
+        return cls(first, table, tuple(s for s in seasons if constants.FEWEST_LAG_CYCLES * s < periods))
+
+    def at(self, ordinal: Ints, rows: Any) -> Floats:
+        return self.table[rows].take(ordinal - self.first + 1, axis=-1, mode="clip")
+
+
+def features(track: Track, panel: PanelMeans, t: Ints, steps: Any) -> tuple[Floats, Floats]:
+    """For origins ``t`` and the periods ``steps`` later: a first guess at ``z``, and a row a column."""
+    u, padding, ordinal = t + steps, track.padding_at(t), track.ordinal[t]
+    levels, effect = track.levels[:, t], track.effect[u]
+    own = transform(levels, effect, padding)
+    base, usual = own[1], transform(1.0 if np.any(padding) else 0.0, effect, padding)
+    # The same levels, had the year stayed as it has been.
+    flat = transform(levels[1::2], effect - track.year[u] + track.past_year[:, t], padding) - own[1::2]
+    # How far the mean of a logarithm lies below the logarithm of the mean, for low counts and otherwise.
+    padded = padding * np.exp(-base) if np.any(padding) else np.zeros(len(t))
+    concavity = padded * (1 - padded), track.volatility[t] ** 2, *track.biases[:, t]
+    columns = [
+        *panel.at(ordinal, slice(LEVELS - 1)),
+        *(own[:-1] - own[1:]),
+        own[-1] - usual,
+        *flat,
+        *concavity,
+    ]
+    for season in panel.seasons:  # the same move in the last cycle, and on average in the last few
+        lags = np.rint(season * (np.ceil(steps / season) + np.arange(constants.LAG_CYCLES)[:, None])).astype(
+            int
+        )
+        mine = track.z.take(u - lags, mode="clip") - track.recent.take(t - lags, mode="clip")
+        theirs = panel.at(ordinal + steps - lags, -2) - panel.at(ordinal - lags, -1)
+        for moves in (np.where(lags <= track.age[t], mine, np.nan), theirs):
+            seen = ~np.isnan(moves)
+            moves = np.where(seen, moves + (track.recent[t] - base), 0.0)
+            columns += [moves[0], moves.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)]
+    x = np.array(columns)
+    x[np.isnan(x)] = 0
+    return base, x
