@@ -107,7 +107,8 @@ def test_refusals(source, options, advice):
 
 
 def test_days_without_cases_say_nothing_about_completeness():
-    cases = pd.concat(line_list(60, 0.7, seed).assign(place=seed) for seed in range(40))
-    table = count_events(cases, "D", time="onset", as_of="reported", id="place", end="2024-02-29")
-    total = monots.forecast(table, 1, model=monots.PoissonAR(), as_of="as_of").sum().nowcast.mean.tail(4)
-    assert total.sum() == pytest.approx(cases["onset"].isin(total.index).sum(), rel=0.15)
+    cases = pd.concat(line_list(150, 0.3, seed).assign(place=seed) for seed in range(25))
+    table = count_events(cases, "D", time="onset", as_of="reported", id="place", end="2024-05-29")
+    total = monots.forecast(table, 1, as_of="as_of").sum()
+    unreported = (total.nowcast.mean - total.observed).dropna().sum()
+    assert unreported == pytest.approx(25 * 0.3 * 0.7 / 0.3, rel=0.2)  # the sum of the delay's tail
