@@ -1,5 +1,6 @@
 """``monots forecast``."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -79,13 +80,17 @@ def run(
 def _check_choices(forecasting: Forecasting, extras: Extras, hub: Hub) -> None:
     if extras.total and extras.nowcast:
         raise DataError("--total sums the horizon alone, so it cannot go with --nowcast.")
+    if extras.explain and (extras.total or forecasting.sum):
+        raise DataError("--explain is for single series and periods, so it cannot go with --total or --sum.")
     if hub.hub is None and hub != Hub():
         raise DataError(
             "--reference-date, --samples, --hub-config and --hub-total go with --hub, as in "
             '--hub "wk inc flu hosp".'
         )
     if hub.hub is not None and (forecasting.levels or extras != Extras()):
-        raise DataError("A hub sets its own rows: leave out --levels, --above, --total and --nowcast.")
+        raise DataError(
+            "A hub sets its own rows: leave out --levels, --above, --total, --nowcast and --explain."
+        )
 
 
 def _before_round(versions: pd.DataFrame, reference: pd.Timestamp) -> pd.DataFrame:
@@ -126,11 +131,16 @@ def _with_extras(forecast: Forecast, levels: Any, extras: Extras) -> pd.DataFram
         rows["prob_above"] = pd.concat([part.prob_above(extras.above) for part in parts]).to_numpy()
     if extras.nowcast:
         rows["nowcast"] = [part is forecast.nowcast for part in parts for _ in part.index]
+    if extras.explain:
+        factors = forecast.explain().rename(columns=lambda name: name + " (factor)" * (name in rows))
+        rows = rows.join(factors, on="ds")
     return rows
 
 
 def _headed(rows: pd.DataFrame, extras: Extras, is_panel: bool) -> pd.DataFrame:
-    headings = {name: f"{100 * float(name[1:]):g}%" for name in rows if name.startswith("q")}
+    headings = {
+        name: f"{100 * float(name[1:]):g}%" for name in rows if re.fullmatch(r"q0\.\d+|q[\d.]+e-\d+", name)
+    }
     headings |= {"unique_id": "series", "ds": "up to" if extras.total else "period"}
     if extras.above is not None:
         headings["prob_above"] = f"above {extras.above:.12g}"

@@ -12,6 +12,7 @@ from monots.errors import DataError, notice
 from monots.evaluation.backtesting import name_models
 from monots.features.periods import check_season
 from monots.limits import check_horizon
+from monots.models.directions import WORDS
 
 MODELS = (
     "AutoMonotone",
@@ -47,15 +48,21 @@ def with_settings(
         settings["lags"] = lags if "," in forecasting.lags or len(lags) != 1 else lags[0]
     if modelling.season is not None:
         settings["season"] = parse_season(modelling.season)
-    settings |= {name: v for name in ("trend", "family") if (v := getattr(forecasting, name)) is not None}
+    if forecasting.direction:
+        settings["directions"] = dict(map(_direction, forecasting.direction))
+    given = {name: getattr(forecasting, name) for name in ("trend", "family", "pool")}
+    settings |= {name: value for name, value in given.items() if value is not None}
 
     changed = dict(models)
     for option, value in settings.items():
         without = [name for name, model in models.items() if option not in _arguments(model)]
-        if len(without) == len(models):
-            raise DataError(f"--{option} does not apply to {', '.join(without)}. Try --model IsotonicAR.")
-        if without:
-            notice(f"--{option} has no effect on {', '.join(without)}.")
+        flag = "--direction" if option == "directions" else f"--{option}"
+        unmet = [] if option == "pool" and not value else without  # others keep the series apart already
+        if len(unmet) == len(models):
+            taker = "AutoMonotone" if option in ("pool", "directions") else "IsotonicAR"
+            raise DataError(f"{flag} does not apply to {', '.join(without)}. Try --model {taker}.")
+        if unmet:
+            notice(f"{flag} has no effect on {', '.join(without)}.")
         for name, model in changed.items():
             if name not in without and getattr(model, option) == getattr(type(model)(), option):
                 repeats_one = (
@@ -79,6 +86,14 @@ def run_settings(forecasting: Forecasting, modelling: Modelling, reading: FileOp
         "n_jobs": modelling.jobs,
         "missing": reading.missing and reading.missing.lower(),
     }
+
+
+def _direction(text: str) -> tuple[str, int]:
+    name, _, way = (part.strip() for part in text.rpartition("="))
+    signs = {"1": 1, "+1": 1, "-1": -1} | {word: sign for sign, word in WORDS.items()}
+    if not name or way.lower() not in signs:
+        raise DataError(f"--direction takes a covariate and a way, as in price=decreasing, not {text!r}.")
+    return name, signs[way.lower()]
 
 
 def parse_season(text: str) -> Any:

@@ -115,6 +115,13 @@ class Forecasting:
         str | None, _option("KIND", "count or continuous. By default, whole numbers from 0 up are counts.")
     ] = None
     holidays: Annotated[str | None, _option("COUNTRY", "Learn its public holidays; such as US.")] = None
+    pool: Annotated[
+        bool | None,
+        _option(None, "Whether the series learn from each other. By default they do.", "--pool/--no-pool"),
+    ] = None
+    direction: Annotated[
+        Texts, _option("COLUMN=WAY", "A covariate's effect, as in price=decreasing. Repeat it for more.")
+    ] = None
     levels: Annotated[Texts, _option("LEVELS", "The quantiles to give, such as 0.05,0.5,0.95.")] = None
     seed: Annotated[int, _option("N", "Changes the simulated paths.")] = 0
     sum: Annotated[
@@ -130,6 +137,9 @@ class Extras:
     total: Annotated[bool, _option(None, "Forecast the sum over the horizon.", "--total")] = False
     nowcast: Annotated[
         bool, _option(None, "Add estimates of the unknown or incomplete periods at the end.", "--nowcast")
+    ] = False
+    explain: Annotated[
+        bool, _option(None, "Add the base and the factors whose product is each mean.", "--explain")
     ] = False
 
 
