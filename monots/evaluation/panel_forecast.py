@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.distributions.levels import check_levels, quantile_column
-from monots.errors import FitError
+from monots.errors import DataError, FitError
 from monots.evaluation.forecasting import ForecastJob, ForecastSummary
 from monots.evaluation.joint import Factors, Paths, factors_of
 from monots.evaluation.sum_forecast import SumJob, incomplete_sum
@@ -22,10 +22,22 @@ from monots.evaluation.table import join
 from monots.execution.local import LocalExecutor
 from monots.execution.notices import announce, notice_frame, recording
 from monots.execution.outcome import Outcome, unwatched
+from monots.protocol import ArrayFitted, one_thread
 from monots.timeline.roles import column_names
 
 SHOWN_ROWS = 10
-OF_ONE_SERIES = ("mean", "median", "quantile", "interval", "prob_above", "paths", "total", "nowcast")
+SEARCHED_FOR_SUMMARY = 20  # series, each of which costs a fit
+OF_ONE_SERIES = (
+    "mean",
+    "median",
+    "quantile",
+    "interval",
+    "prob_above",
+    "paths",
+    "total",
+    "nowcast",
+    "explain",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,12 +93,8 @@ class PanelForecast:
         return unique_id in self.ids
 
     def __getitem__(self, unique_id: Any) -> Forecast:
-        if unique_id in self:
-            return self._forecast(unique_id)
-        for failed in self._outcome.failures:
-            if failed.unique_id == unique_id:
-                raise KeyError(f"The series {unique_id!r} has no forecast. {failed.reason}")
-        raise KeyError(f"There is no series {unique_id!r}. The first is {self.ids[0]!r}.")
+        self._require(unique_id)
+        return self._forecast(unique_id)
 
     def __getstate__(self) -> dict[str, Any]:
         summaries = [summary._replace(paths=None) for summary in self._outcome.results]
@@ -152,11 +160,54 @@ class PanelForecast:
         announce(outcome.all_notices)
         return _Sums(self.model, self.levels, self._executor, self._job, outcome, self, job, held)
 
+    def fitted(self, unique_id: Any) -> Any:
+        """Fit one series again, with what it learned from the others.
+
+        Parameters
+        ----------
+        unique_id
+            One of :attr:`ids`.
+
+        Returns
+        -------
+        Fitted
+            The model behind its forecast, with ``summary()`` and the like. For versions, it is fitted to the
+            completed values.
+        """
+        self._require(unique_id)
+        panel = self._executor.panel
+        with one_thread(), recording(unique_id, []):
+            fitted = self._job.fit(panel, panel.position(unique_id))[0]
+        while isinstance(fitted, ArrayFitted) and hasattr(fitted, "inner"):
+            fitted = fitted.inner
+        return fitted
+
+    def summary(self) -> str:
+        """What the series learned from each other, in a few lines of text.
+
+        Returns
+        -------
+        str
+        """
+        for unique_id in self.ids[:SEARCHED_FOR_SUMMARY] if self._job.pooled else ():
+            fitted = self.fitted(unique_id)
+            if hasattr(fitted, "shared_summary") and fitted.panel is not None:
+                return fitted.shared_summary()
+        return f"{self._title}. The series were forecast apart; see .fitted(id) for one."
+
     def plot(self, **options: Any) -> Any:
         """Draw a fan chart of each series; see :func:`monots.plots.plot_panel`."""
         from monots.plots import plot_panel
 
         return plot_panel(self, **options)
+
+    def _require(self, unique_id: Any) -> None:
+        if unique_id in self:
+            return
+        for failed in self._outcome.failures:
+            if failed.unique_id == unique_id:
+                raise KeyError(f"The series {unique_id!r} has no forecast. {failed.reason}")
+        raise KeyError(f"There is no series {unique_id!r}. The first is {self.ids[0]!r}.")
 
     def _forecast(self, unique_id: Any) -> Forecast:
         panel = self._executor.panel
@@ -171,11 +222,16 @@ class PanelForecast:
     ) -> Outcome[ForecastSummary]:
         """A batch of sums at a time. The last batch's forecasts are left in ``held``."""
         executor, outcomes = replace(self._executor, label="Adding up"), []
-        if len(self._kept) == len(self) or executor.n_jobs == 1:  # sending paths costs more than adding them
-            executor, job = replace(executor, n_jobs=1), replace(job, kept=self._kept)
+        # Sending paths to a worker costs about as much as adding them here.
+        runs = [(replace(executor, n_jobs=1), replace(job, among=self._kept, kept=self._kept))] * bool(
+            self._kept
+        )
+        if others := {unique_id for unique_id in executor.panel.ids if unique_id not in self._kept}:
+            workers = executor.n_jobs if len(self._kept) < len(self) else 1
+            runs.append((replace(executor, n_jobs=workers), replace(job, among=others)))
         for only in in_batches(executor.panel, job.by, self.h):
             held.clear()
-            made = job.forecasts(executor.map(replace(job, only=only)))
+            made = job.forecasts(Outcome.joined(each.map(replace(part, only=only)) for each, part in runs))
             held.update(zip(made.ids, made.results, strict=True))
             outcomes.append(made.map(partial(ForecastSummary.of, levels=levels)))
             del made
@@ -223,6 +279,14 @@ class _Sums(PanelForecast):
 
     def sum(self, by: Any = None, *, skip_failed: bool = False) -> Any:
         return self._series.sum(by, skip_failed=skip_failed or self._summing.skip_failed)
+
+    def fitted(self, unique_id: Any) -> Any:
+        raise DataError(
+            "No model is fitted to a sum. Ask the forecasts that were added up for a series' model."
+        )
+
+    def summary(self) -> str:
+        return self._series.summary()
 
     def _forecast(self, unique_id: Any) -> Forecast:
         if unique_id in self._held:

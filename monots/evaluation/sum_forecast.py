@@ -36,22 +36,28 @@ class _Member(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SumJob:
-    """Sums ``by`` some of the groups: all such sums, or ``only`` some. ``kept`` paths need no second fit."""
+    """Sums ``by`` some groups: all such sums or ``only`` some, of all series or those ``among`` some.
+
+    ``kept`` paths need no second fit.
+    """
 
     job: ForecastJob
     factors: Factors
     by: tuple[Hashable, ...]
     skip_failed: bool
     only: Collection[Any] | None = None
+    among: Collection[Any] | None = None
     kept: Mapping[Any, Paths] = field(default_factory=dict)
 
     def __call__(self, part: Panel, advance: Advance) -> Outcome[_Member]:
         outcome: Outcome[_Member] = Outcome(part.ids)
         chosen = []
         with one_thread(), recording(None, []):  # the notices have been given once
-            for position, groups in enumerate(groups_of_each(part)):
+            for position, (unique_id, groups) in enumerate(zip(part.ids, groups_of_each(part), strict=True)):
                 name = sum_name(groups, self.by)
-                if self.only is None or name in self.only:
+                if (self.only is None or name in self.only) and (
+                    self.among is None or unique_id in self.among
+                ):
                     chosen.append(position)
                     outcome.results.append(self._add(part, position, groups, name, outcome.sums))
         return replace(outcome, ids=part.ids[chosen])
@@ -59,7 +65,7 @@ class SumJob:
     def forecasts(self, outcome: Outcome[_Member]) -> Outcome[Forecast]:
         """The sums, from the outcome over all their series."""
         members, made, failures = defaultdict(list), {}, []
-        for member in outcome.results:
+        for member in outcome.in_order().results:
             members[member.name].append(member.made)
         for name, own in members.items():
             try:

@@ -157,3 +157,12 @@ def test_series_that_stopped_on_different_dates_are_pointed_out():
     assert monots.forecast(stopped, 2, model=Naive(), missing="unknown").to_frame().ds.nunique() == 2
     numbered = stopped.assign(ds=stopped.groupby("unique_id").cumcount())
     assert monots.forecast(numbered, 2, model=Naive()).notices.empty
+
+
+def test_the_model_behind_a_series_is_the_one_that_forecast_it():
+    panel = monots.forecast(long_table(), 3)
+    assert panel.fitted("a").forecast(3).mean.equals(panel["a"].mean)
+    assert not monots.forecast(series_of(long_table(), "a"), 3).mean.equals(panel["a"].mean)
+    assert "forecast apart" in forecast(long_table(), model=Naive()).summary()
+    with pytest.raises(KeyError, match="no series 'b'"):
+        panel.fitted("b")

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -193,9 +194,14 @@ def test_kept_paths_spare_a_second_fit_and_change_nothing(monkeypatch):
     again = pickle.loads(pickle.dumps(panel)).sum(by="store")
     assert_frame_equal(again.to_frame([0.321]), stores.to_frame([0.321]), check_exact=True)
     assert all(again[store].paths.equals(stores[store].paths) for store in (1, 2))
+    del panel._kept["1b"]  # as when there is room for some alone
+    assert panel.sum(by="store")[1].paths.equals(stores[1].paths)
 
 
-def test_serial_two_worker_and_dask_sums_agree_to_the_last_bit():
+@pytest.mark.parametrize("model", [IsotonicAR(), monots.AutoMonotone()], ids=repr)
+def test_serial_two_worker_and_dask_sums_agree_to_the_last_bit(model):
+    forecast = partial(monots.forecast, h=3, model=model, groups=["store", "item"])
+    backtest = partial(monots.backtest, models=model, h=2, origins=2, sum="store")
     shuffled, panel = WEIGHTS.sample(frac=1, random_state=0), forecast(WEIGHTS)
     workers, lazy = pickle.loads(pickle.dumps(forecast(shuffled, n_jobs=2))), forecast(spread(shuffled, 3))
     assert workers.sum().paths.equals(panel.sum().paths)
@@ -221,12 +227,13 @@ def test_a_backtest_scores_the_sum_that_was_forecast_at_each_cutoff(tmp_path):
     assert "total" in bt.report(tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_nothing_after_a_cutoff_changes_a_sum_and_a_broken_series_spoils_only_its_own():
+@pytest.mark.parametrize("model", [IsotonicAR(), monots.AutoMonotone()], ids=repr)
+def test_nothing_after_a_cutoff_changes_a_sum_and_a_broken_series_spoils_only_its_own(model):
     cutoff, numbers = pd.Timestamp("2021-02-20"), ["mean", "q0.05", "q0.95"]
     later = WEIGHTS.ds > cutoff
     changed = WEIGHTS.assign(y=WEIGHTS.y.mask(later, 1000))[~later | (WEIGHTS.unique_id != "1b")]
     changed = pd.concat([changed, changed.tail(1).assign(y=5)], ignore_index=True)  # '2c' cannot be read
-    first, second = (backtest(table, origins=[cutoff]) for table in (WEIGHTS, changed))
+    first, second = (monots.backtest(t, model, 2, origins=[cutoff], sum="store") for t in (WEIGHTS, changed))
     rows = [bt.to_frame().query("unique_id == 1")[numbers].reset_index(drop=True) for bt in (first, second)]
     assert_frame_equal(*rows, check_exact=True)
     assert list(second.failures.unique_id) == [2]

@@ -21,7 +21,8 @@ def fit_log_link(
     y: Floats, x: Floats, exposure: Floats, dispersion: float, guess: Floats
 ) -> tuple[Floats, Floats, float]:
     """Coefficients, means and deviance; ``guess`` is a set of means to start from."""
-    mean = weights = guess / (1 + dispersion * guess)
+    mean: Floats = guess
+    weights: Floats = guess / (1 + dispersion * guess)
     information = _gram(x, weights)
 
     def deviance(params: Floats) -> float:
