@@ -37,10 +37,14 @@ class Mixture(Distribution):
 
 @dataclass(frozen=True, eq=False)
 class AtLeast(Distribution):
-    """A count whose probability below ``floor`` is moved up to it."""
+    """A count whose probability below ``floor`` is moved up to it.
+
+    ``ruled_out`` is the share of the model's own draws that fell short.
+    """
 
     count: Distribution
     floor: float
+    ruled_out: float
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         return np.maximum(self.count.draw(rng, size), self.floor)
@@ -70,4 +74,4 @@ def truncated(step: Distribution, draws: Floats, floor: float) -> tuple[Distribu
     tail = tail + max(floor - tail[0], 0)
     raised = np.empty_like(draws)
     raised[order] = np.interp(np.linspace(0, len(tail) - 1, len(draws)), np.arange(len(tail)), tail).round()
-    return AtLeast(around(raised, True) if first else step, floor), raised
+    return AtLeast(around(raised, True) if first else step, floor, first / len(draws)), raised

@@ -2,11 +2,6 @@
 
 A final count ``F`` gives the report ``R ~ Binomial(F, p)``. Above 1, where a report is revised down, the two
 change places: ``F ~ Binomial(R, 1 / p)``. The distribution of ``p`` is held as weights on a fixed grid.
-
-References
-----------
-Laird, N. (1978). Nonparametric maximum likelihood estimation of a mixing distribution. JASA 73.
-Henzi, A., Ziegel, J. F. and Gneiting, T. (2021). Isotonic distributional regression. JRSS B 83.
 """
 
 from functools import cache
@@ -29,9 +24,9 @@ _EDGES = (GRID[1:] + GRID[:-1]) / 2
 _EDGES[[0, WHOLE - 1, WHOLE]] = 1e-12, 1 - 1e-12, 1 + 1e-12
 
 EM_STEPS = 50
-UNSEEN = 0.3
-BANDWIDTH = 0.4
-WIDEST = 5.0
+UNSEEN = 0.3  # reports that the prior counts for
+BANDWIDTH = 0.4  # times the interquartile range, for one report
+WIDEST = 5.0  # bandwidth, in nodes
 
 
 def cells_of(reported: Floats, final: Floats) -> Ints:
@@ -62,12 +57,6 @@ def vague() -> Floats:
     return np.concatenate([[0.05], 0.7 * short / short.sum(), [0.1], 0.15 * over / over.sum()])
 
 
-def posteriors(cells: Ints, prior: Floats) -> Floats:
-    """The distribution of each report's own completeness, given its final value."""
-    joint = likelihoods()[cells] * prior
-    return joint / joint.sum(axis=1, keepdims=True)
-
-
 def smoothed(weights: Floats, bandwidth: float) -> Floats:
     """Spread over about ``bandwidth`` nodes. The nodes 0 and 1, no report and no revision, stay apart."""
     return weights @ _kernel(round(4 * min(max(bandwidth, 0.25), WIDEST)) / 4)
@@ -83,7 +72,7 @@ def _kernel(bandwidth: float) -> Floats:
 
 
 def mixing_distribution(counts: Floats, size: float) -> Floats:
-    """By EM and a kernel, from weighted ``counts`` of each cell that are worth ``size`` reports."""
+    """The smoothed maximum likelihood estimate, from ``counts`` of each cell worth ``size`` reports."""
     if not len(cells := np.flatnonzero(counts)):
         return vague()
     likelihood, shares, weights = likelihoods()[cells], counts[cells] / counts.sum(), vague()

@@ -41,7 +41,8 @@ def to_hub(
     target : str
         The hub's name for what is forecast, such as ``"wk inc flu hosp"``.
     reference_date : date or "YYYY-MM-DD", optional
-        The date of horizon 0. By default a week after the last period of the data, which is the first step.
+        The date of horizon 0. By default a week after the last period of the data, which is the first step;
+        or that last week itself, if its versions show it to be under way.
     samples : int
         How many paths to add for each location. The rows of a path share an ``output_type_id``.
     config : path or dict, optional
@@ -72,7 +73,7 @@ def to_hub(
     weekday = pd.Timestamp(dates[0]).day_of_week if dates else None
     series = {forecast.name: forecast} if isinstance(forecast, Forecast) else forecast
     weeks = {str(name): Weeks.of(series[name], LOOK_BACK, weekday) for name in series}
-    reference = reference or min(each.first_ahead for each in weeks.values())
+    reference = reference or min(each.current for each in weeks.values())
     task = _round_of(tasks, reference)
     weeks = _by_location(weeks, task, total, forecast)
 

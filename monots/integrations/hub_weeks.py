@@ -22,6 +22,7 @@ class Weeks:
     """Paths of the weeks that end on ``ends``, the last ``h`` of them ahead.
 
     Before those come the ``late`` ones of a nowcast, and before those the settled values, on every path.
+    ``is_running`` says that the last week of the data was still under way at its latest version.
     """
 
     ends: pd.DatetimeIndex
@@ -30,6 +31,7 @@ class Weeks:
     late: int
     counts: bool
     is_signed: bool
+    is_running: bool
 
     @classmethod
     def of(cls, forecast: Forecast, back: int, weekday: int | None) -> Self:
@@ -47,7 +49,12 @@ class Weeks:
             draws[back - late : back] = forecast.nowcast.draws[-late:]
         is_signed = bool((observed < 0).any()) or (not len(observed) and not forecast.counts)
         dates = pd.date_range(end=ends[-1], periods=len(draws), freq=WEEK, unit=ends.unit)
-        return cls(dates, draws, len(forecast), late, forecast.counts, is_signed)
+        is_running = False
+        if reports := forecast._history and forecast._history.reports:
+            label = observed.index[-1:]
+            start = label.to_timestamp() if isinstance(label, pd.PeriodIndex) else label.tz_localize(None)
+            is_running = bool(round(7 * (reports.now - len(observed) + 1), 3) < (ends[0] - start[0]).days)
+        return cls(dates, draws, len(forecast), late, forecast.counts, is_signed, is_running)
 
     @classmethod
     def total(cls, parts: Mapping[str, Self]) -> Self:
@@ -60,14 +67,15 @@ class Weeks:
                 )
         draws, late = np.sum([each.draws for each in weeks], axis=0), max(each.late for each in weeks)
         counts, is_signed = all(each.counts for each in weeks), any(each.is_signed for each in weeks)
-        return cls(first.ends, draws, first.h, late, counts, is_signed)
+        return cls(first.ends, draws, first.h, late, counts, is_signed, first.is_running)
 
     @property
-    def first_ahead(self) -> pd.Timestamp:
-        return self.ends[-self.h]
+    def current(self) -> pd.Timestamp:
+        """The end of the first week that was not over."""
+        return self.ends[-self.h - self.is_running]
 
     def horizons(self, reference: pd.Timestamp) -> np.ndarray:
-        if (end := self.first_ahead).day_of_week != reference.day_of_week:
+        if (end := self.ends[-self.h]).day_of_week != reference.day_of_week:
             raise DataError(
                 f"The reference date, {reference:%A %Y-%m-%d}, is not a whole number of weeks from the "
                 f"forecast for {end:%A %Y-%m-%d}. Date every week by the same weekday as ",

@@ -1,7 +1,7 @@
 """What the built-in models share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from html import escape
 from typing import ClassVar, Literal, Self
@@ -9,6 +9,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from monots.distributions.forecast import Forecast
+from monots.distributions.mixtures import AtLeast
 from monots.errors import DataError, FitError
 from monots.features.periods import Season, check_season
 from monots.limits import check_horizon
@@ -17,6 +18,8 @@ from monots.protocol import ArrayFitted, ArrayModel, one_thread
 from monots.timeline import History, is_counts
 
 Family = Literal["auto", "count", "continuous"]
+
+NEWS = 0.3  # the share of a forecast that a report must rule out
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -106,7 +109,21 @@ class BaseFitted(ArrayFitted):
     def forecast_history(self, h: int, seed: int) -> Forecast:
         rng, start = random_generator(seed), first_simulated(self.history, self.memory)
         process = self.process(start, len(self.history) + h, rng)
-        return simulate_paths(process, self.history, start, h, rng, counts=self.counts, model=self.model.name)
+        made = simulate_paths(process, self.history, start, h, rng, counts=self.counts, model=self.model.name)
+        return made if made.nowcast is None else self._after_high_reports(made, made.nowcast, seed)
+
+    def _after_high_reports(self, made: Forecast, nowcast: Forecast, seed: int) -> Forecast:
+        """An incomplete count that is high already is news, which a model weighs only in its data."""
+        high = [isinstance(step, AtLeast) and step.ruled_out > NEWS for step in nowcast.steps]
+        if not any(high):
+            return made
+        y, start, known = self.history.y.copy(), len(self.history) - len(nowcast), high.index(True) + 1
+        y[start : start + known] = nowcast.mean_array[:known].round()
+        rest = self.on(replace(self.history, y=y)).forecast_history(len(made), seed)
+        if rest.nowcast is not None:
+            draws = np.vstack([nowcast.draws[:known], rest.nowcast.draws])
+            nowcast = replace(nowcast, draws=draws, steps=[*nowcast.steps[:known], *rest.nowcast.steps])
+        return replace(rest, nowcast=nowcast, _history=self.history)
 
     def in_sample(self, last: int = 100, seed: int = 0) -> Forecast:
         """The one-step distribution of each of the last periods, given the values before it.

@@ -300,7 +300,13 @@ def _one_date(dates: list[CellColumn]) -> CellColumn:
     ]
     if len(starts) == 1 and len(dates) == 2:
         return starts[0]
-    raise DataError(f"Several columns hold dates: {listed(dates)}. Choose one with ", Option("time"), ".")
+    raise DataError(
+        f"Several columns hold dates: {listed(dates)}. Choose one with ",
+        Option("time"),
+        ". If another says when each row was reported, name it with ",
+        Option("as_of"),
+        ", or late reports will look like a fall.",
+    )
 
 
 def _numeric_parts(columns: list[CellColumn], named: dict[str, CellColumn]) -> dict[str, CellColumn]:

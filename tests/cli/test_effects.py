@@ -23,7 +23,9 @@ def sales(tmp_path):
 def test_options_reach_the_model(cli, sales, options, model):
     means = cli(f"forecast sales.csv --known quality -h 2 {options}").table["mean"].tolist()
     changed, usual = (
-        monots.forecast(sales, 2, known="quality", model=monots.AutoMonotone(**each)).to_frame()["mean"].tolist()
+        monots.forecast(sales, 2, known="quality", model=monots.AutoMonotone(**each))
+        .to_frame()["mean"]
+        .tolist()
         for each in (model, {})
     )
     assert means == pytest.approx(changed)

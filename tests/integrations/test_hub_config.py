@@ -5,6 +5,7 @@ import pytest
 import monots
 from monots.integrations import to_hub
 from tests.versions.tables import versions
+from tests.versions.test_reading import CASES
 
 SUNDAYS = pd.date_range("2023-01-01", periods=14, freq="W-SUN").strftime("%Y-%m-%d").tolist()
 TABLE = versions()[0].replace({"unique_id": {"s0": "01", "s1": "02"}})  # up to 2023-02-19
@@ -47,6 +48,16 @@ def test_the_nowcast_is_horizon_minus_one(panel):
     rows = to_hub(panel, "cases").query("location == '02' and output_type_id == '0.9'")
     assert rows["horizon"].tolist() == [-1, 0, 1, 2]
     assert rows["value"].iloc[0] == panel["02"].nowcast.quantile(0.9).iloc[-1, 0]
+
+
+@pytest.mark.filterwarnings("ignore:Not a whole period")
+@pytest.mark.parametrize(("end", "reference"), [("2024-05-15", "2024-05-18"), ("2024-05-18", "2024-05-25")])
+def test_a_week_that_is_under_way_is_horizon_zero(end, reference):
+    cases = CASES[CASES["reported"] <= end]
+    table = monots.count_events(cases, "W-SAT", time="onset", as_of="reported")
+    rows = to_hub(monots.forecast(table, 1, model=monots.Naive(), as_of="as_of"), "cases")
+    assert set(rows["reference_date"]) == {pd.Timestamp(reference)}
+    assert rows["horizon"].unique().tolist()[:2] == [-1, 0]
 
 
 def test_the_nation_is_the_sum_of_the_paths(panel):

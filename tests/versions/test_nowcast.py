@@ -161,3 +161,12 @@ def test_without_versions_a_nowcast_is_never_below_the_report(factor):
     assert report <= made.nowcast.draws.min() < made.nowcast.quantile(0.5).iloc[0, 0]
     assert made.nowcast.prob_above(report - 1).iloc[0] == 1
     assert made.nowcast.quantile(1e-5).iloc[0, 0] >= report
+
+
+def test_a_forecast_goes_on_from_incomplete_counts_that_are_high_already():
+    y = FINALS["s1"].copy()
+    y.iloc[-2:] = [round(1.5 * y.iloc[-3]), round(1.6 * y.iloc[-3])]
+    made = monots.forecast(y, 2, incomplete=2)
+    assert (made.nowcast.draws.min(axis=1) >= y.iloc[-2:]).all()
+    assert made.mean.iloc[0] > 0.9 * y.iloc[-1]
+    assert made.observed.tail(2).isna().all()

@@ -21,7 +21,8 @@ HALF_LIFE = 52  # of a release's weight, in periods, or in weeks for daily data
 RECENT_HALF_LIFE = 3
 OTHER_WEEKDAY = 0.02  # the weight of a release on one, within a series
 EXPERT_PRIOR = np.array([2.0, 2.0, 2.0, 2.0, 1.0])  # the panel; the series; lately; at this size; a year ago
-STACKED_DELAYS = 3  # that learn their own shares of those; later ones keep the last
+PANEL_CASES = 0.5  # what the panel's distribution counts for within each of the series' own
+STACKED_DELAYS = 3  # that learn their own shares of the five; later ones keep the last
 OWN_BANDWIDTH = 0.3  # of the usual change in completeness between releases
 FINEST = 1e-6  # the share of a continuous series' largest value that stands for one count
 WEIGHT_UNITS = 4096  # weights are sent as whole numbers of these, which are quick to add up exactly
@@ -123,27 +124,26 @@ class Revisions:
             return pooled[:0]
         own, shares = pooled.copy(), EXPERT_PRIOR / EXPERT_PRIOR.sum()
         for delay, prior in enumerate(pooled):
-            rows = np.flatnonzero(weights[:, delay] > 0)
+            rows = np.flatnonzero(weights[:, delay])
             if len(rows) <= self.cycle:
                 continue
-            posteriors = c.posteriors(cells[rows, delay], prior)
+            likelihood, seen = c.likelihoods()[cells[rows, delay]], weights[rows, delay]
+            base = likelihood @ prior
+            posteriors = likelihood * prior / base[:, None]
             nodes = posteriors @ np.arange(len(c.GRID))
-            spread = np.median(np.abs(nodes[self.cycle :] - nodes[: -self.cycle]))
-            cases = c.smoothed(posteriors, OWN_BANDWIDTH * spread)
+            bandwidth = OWN_BANDWIDTH * np.median(np.abs(nodes[self.cycle :] - nodes[: -self.cycle]))
             ages = np.append(0, rows + 1)
-            stacks = delay < STACKED_DELAYS
-            kernels = self._kernels(ages, delay, len(ages) if stacks else 1) * weights[rows, delay]
-            totals = kernels.sum(axis=2) + 0.5  # each expert leans on the panel by half a case
-            if stacks:
-                likelihood = c.likelihoods()[cells[rows, delay]]
-                base = likelihood @ prior
-                fits = (np.einsum("eij,ij->ei", kernels[:, 1:], likelihood @ cases.T) + 0.5 * base) / totals[
-                    :, 1:
-                ]
-                shares = _stack(np.vstack([base, fits]), weights[rows, delay] * self._relevance[rows])
-            own[delay] = shares[0] * prior + shares[1:] @ (
-                (kernels[:, 0] @ cases + 0.5 * prior) / totals[:, :1]
-            )
+            kernels = self._kernels(ages, delay, len(ages) if delay < STACKED_DELAYS else 1) * seen
+            totals = kernels.sum(axis=2) + PANEL_CASES
+            if delay < STACKED_DELAYS:
+                fits = np.einsum(
+                    "eij,ij->ei", kernels[:, 1:], likelihood @ c.smoothed(posteriors, bandwidth).T
+                )
+                fits = (fits + PANEL_CASES * base) / totals[:, 1:]
+                shares = _stack(np.vstack([base, fits]), seen * self._relevance[rows])
+            scaled = shares[1:] / totals[:, 0]
+            cases = c.smoothed(scaled @ kernels[:, 0] @ posteriors, bandwidth)
+            own[delay] = cases + (shares[0] + PANEL_CASES * scaled.sum()) * prior
         return own
 
     @property
@@ -162,18 +162,20 @@ class Revisions:
 
     def _kernels(self, ages: Ints, delay: int, rows: int) -> Floats:
         """By way of choosing like cases, the weight that the first releases give to each earlier one."""
-        lags, every = (ages[1:] - ages[:rows, None]).clip(0), np.arange(ages[-1] + 1)
-        earlier = (every > 0) * np.where(every % self.cycle, OTHER_WEEKDAY, 1)
-        long = earlier * 0.5 ** (every / self.cycle / HALF_LIFE)
-        recent = earlier * 0.5 ** ((every / self.cycle - 1) / RECENT_HALF_LIFE)
-        yearly: Floats = np.zeros(len(every))
-        if 2 <= self.year < len(every):
-            apart = (every + self.year / 2) % self.year - self.year / 2
-            yearly = np.where(every > self.year / 2, np.exp(-(apart**2)), 0)
+        kernels = self._by_lag[:, (ages[1:] - ages[:rows, None]).clip(0)]
         sizes = np.log1p(np.nan_to_num(self.triangle.reported[ages, delay]))
-        kernels = np.stack([long, recent, long, yearly])[:, lags]
         kernels[2] /= (1 + (sizes[1:] - sizes[:rows, None]) ** 2) ** 2
         return kernels
+
+    @cached_property
+    def _by_lag(self) -> Floats:
+        lags = np.arange(len(self.triangle.reported))
+        earlier = (lags > 0) * np.where(lags % self.cycle, OTHER_WEEKDAY, 1)
+        long = earlier * 0.5 ** (lags / self.cycle / HALF_LIFE)
+        recent = earlier * 0.5 ** ((lags / self.cycle - 1) / RECENT_HALF_LIFE)
+        year = self.year if 2 <= self.year < len(lags) else 4.0 * len(lags)
+        yearly = (lags > year / 2) * np.exp(-(((lags + year / 2) % year - year / 2) ** 2).clip(max=100))
+        return np.stack([long, recent, long, yearly])
 
     @cached_property
     def _relevance(self) -> Floats:
