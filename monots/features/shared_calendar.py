@@ -104,6 +104,8 @@ def fit_loadings(
     lump = lump_size(y, offset, panel.width(next(iter(layers))), domain)
     for name, layer in layers.items():
         prior = panel.loadings.get(name, FIRST_LOADING)
+        if prior.mean < max(constants.SHARED_LOADING, constants.LEAST_Z * prior.standard_error):
+            continue  # it is the pattern of a few, whose own fits will find it
         data = Detrended(y, offset, panel.width(name), domain, lump)
         if (own := _estimate(data, np.where(shut, 0.0, layer) * shared.unit, prior.mean)) is not None:
             shared.estimates[name] = own
@@ -130,7 +132,9 @@ def weigh_seasons(
     for name in (name for name in layers if name in own and name not in SPARSE):
         rest = sum((x for each, x in effects.items() if each != name), offset) + own[name]
         seen, width = np.where(domain.proportional & is_shut(rest), np.nan, y), shared.panel.width(name)
-        if np.isnan(seen).all():
+        if np.isnan(seen).all() or (
+            domain.proportional and (is_shut(own[name]) > is_shut(layers[name])).any()
+        ):
             continue
         data = Detrended(seen, rest, width, domain, lump_size(seen, rest, width, domain))
         gap, (mean, sd) = shared.gap(layers[name], own[name]), constants.SEASON_STACKING_PRIOR

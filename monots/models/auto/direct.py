@@ -24,7 +24,7 @@ class StepRegression(NamedTuple):
     """The regression for one number of ``steps``.
 
     ``whitener`` gives a leverage of 1 at the edge of the fitted features. ``spread`` is the mean absolute
-    error, in units of a series' volatility.
+    error, in units of a series' volatility. ``weight`` is the prior mean of a series' stacking weight.
     """
 
     steps: int
@@ -32,6 +32,7 @@ class StepRegression(NamedTuple):
     correction: IsotonicCorrection | None
     whitener: Floats
     spread: float = 1.0
+    weight: float = constants.STACKING_PRIOR[0]
 
     def predict(self, base: Floats, x: Floats) -> Floats:
         eta = base + self.slopes @ x

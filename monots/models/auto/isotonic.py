@@ -72,12 +72,16 @@ class ResidualGrid:
         rest_bins, self.rest = _axis(eta - share * last, round(bins[0] * fineness))
         last_bins, self.last = _axis(last, round(bins[1] * fineness))
         self.highest, self.share, self.row_weights = float(last.max()), share, weights
+        self.visits = np.count_nonzero(np.diff(last_bins)) / len(self.last)
         self.cell = rest_bins * len(self.last) + last_bins
         self.totals, self.scores = self._sums(1.0), self._sums(errors)
 
     @property
     def usable(self) -> bool:
-        return all(len(nodes) > 1 and np.diff(nodes).min() > 0 for nodes in (self.rest, self.last))
+        """Not where the series passes through each level once, as a bend would then be an effect of time."""
+        return self.visits >= constants.CORRECTION_VISITS and all(
+            len(nodes) > 1 and np.diff(nodes).min() > 0 for nodes in (self.rest, self.last)
+        )
 
     def propose(self, directions: Floats) -> tuple[CorrectionPrior, Floats] | None:
         """The prior with the best evidence, and each row's move under it, where any is called for.

@@ -29,6 +29,7 @@ from monots.models.auto.panel_index import index_of, index_terms
 from monots.models.auto.panel_prior import PanelPrior
 from monots.models.auto.posterior import GROWTH
 from monots.models.auto.priors import Priors
+from monots.models.auto.stacking import own_forecasts, with_weights
 from monots.models.auto.tracks import Scaled, Track
 from monots.protocol import ArrayModel
 from monots.timeline import History, Timeline, is_counts
@@ -115,7 +116,7 @@ class PooledModel(ArrayModel):
             Track.of(track, padding, round(ordinal))
             for track, (padding, ordinal) in zip(gathered["track"], gathered["scale"], strict=True)
         ]
-        dynamics = prior.dynamics
+        dynamics, direct = prior.dynamics, DirectModel.of(tracks, prior.periods, self.model.isotonic)
         if len(gathered["dynamics"]) > 1:
             dynamics = Priors.of(*(np.array(gathered[kind]) for kind in ("dynamics", "components", "link")))
         return replace(
@@ -123,7 +124,7 @@ class PooledModel(ArrayModel):
             calendar=replace(prior.calendar, loadings=loadings),
             slopes=pool_slopes(rows("slope"), self.model.signs),
             dynamics=dynamics,
-            direct=DirectModel.of(tracks, prior.periods, self.model.isotonic),
+            direct=direct and with_weights(direct, tracks, gathered["own"]),
         )
 
 
@@ -138,6 +139,7 @@ def _estimates(fitted: AutoFitted) -> Statistics:
     scaled = Scaled.of(fitted.trained, inputs)
     found: Statistics = {
         "track": scaled.rows,
+        "own": own_forecasts(inputs, predictor, fitted.trained, scaled, np.array(constants.DIRECT_STEPS)),
         "scale": [scaled.padding, history.timeline.ordinal + scaled.first],
     }
     if context.shared:

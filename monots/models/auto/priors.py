@@ -32,7 +32,7 @@ class Priors(NamedTuple):
         )
         others = (each._replace(odds=x) for each, x in zip(default.components, odds.tolist(), strict=True))
         chosen = np.log(links.sum(axis=0) + count * np.exp(default.links) / np.exp(default.links).sum())
-        return cls((panel, *others), tuple(chosen.tolist()))
+        return cls((*others, panel), tuple(chosen.tolist()))
 
     @lru_cache(maxsize=64)  # noqa: B019
     def tables(self, lags: int, deterministic: int) -> tuple[Floats, Floats, Floats]:

@@ -54,6 +54,9 @@ class Scaled(NamedTuple):
         rows[3, n:] = 0
         return cls(rows[:, first:], first, centre, unit, padding)
 
+    def standard(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.unit
+
 
 def transform(level: Any, effect: Any, padding: Any) -> Any:
     """The common scale: the log of the padded value, unless the padding is 0."""
@@ -141,11 +144,20 @@ class PanelMeans:
     @classmethod
     def of(cls, track: Track, seasons: tuple[float, ...]) -> "PanelMeans":
         first = int(track.ordinal.max()) + 1 - constants.TRACK_PERIODS
-        rows = np.flatnonzero(~np.isnan(track.z) & (track.ordinal >= first))
+        rows, series = (
+            np.flatnonzero(~np.isnan(track.z) & (track.ordinal >= first)),
+            (track.age == 0).cumsum() - 1,
+        )
         levels = transform(track.levels[:, rows], 0.0, track.padding_at(rows))
         places, size = track.ordinal[rows] - first + 1, constants.TRACK_PERIODS + 2  # with none at each end
-        counts = np.bincount(places, minlength=size)
-        columns = (*-np.diff(levels, axis=0), track.z[rows], track.recent[rows])
+        counts, growths = np.bincount(places, minlength=size), -np.diff(levels, axis=0)
+        # Winsorised, so that one series' launch or outbreak is no news for the others.
+        ranked = np.full((len(growths), size, series[-1] + 1), np.inf)
+        ranked[:, places, series[rows]] = growths
+        ranked.sort()
+        capped = np.minimum(np.ceil(constants.WINSORISED * counts), (counts - 1) // 2).astype(int)[places]
+        growths = growths.clip(ranked[:, places, capped], ranked[:, places, counts[places] - 1 - capped])
+        columns = (*growths, track.z[rows], track.recent[rows])
         table = np.array([np.bincount(places, x, size) for x in columns]) / np.where(counts, counts, np.nan)
         periods = np.count_nonzero(counts)
         return cls(first, table, tuple(s for s in seasons if constants.FEWEST_LAG_CYCLES * s < periods))
