@@ -386,6 +386,7 @@ STACKING_ROWS = 150  # the latest origins of a series, on which that weight is e
 STACKING_SERIES = 24  # the most from which its mean over the panel is estimated
 STACKING_PRIOR = (0.5, 0.25)  # the prior mean and standard deviation of that
 STACKING_ERROR = 0.1  # added in quadrature to its standard error
+OPTIMISM = 0.0  # times the steps over the periods: how much of that weight is put down to overfitting
 STACKING_SD = 0.15  # of a series' weight about it
 MOST_STACKING = 0.9
 FLATTEST_SCALE = 0.25  # the least slope of the padded logarithm in the logarithm

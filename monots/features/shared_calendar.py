@@ -43,6 +43,11 @@ class PanelCalendar:
             name: np.append(before, x[max(ahead, 0) : max(ahead + stop, 0)]) for name, x in layers.items()
         }
 
+    def is_shared(self, name: str) -> bool:
+        """Not if a layer is the pattern of a few series, whose own fits will find it."""
+        prior = self.loadings.get(name, FIRST_LOADING)
+        return prior.mean >= max(constants.SHARED_LOADING, constants.LEAST_Z * prior.standard_error)
+
     def width(self, name: str) -> float:
         """Of the moving average that a layer stands out from."""
         if name in SPARSE:
@@ -104,8 +109,8 @@ def fit_loadings(
     lump = lump_size(y, offset, panel.width(next(iter(layers))), domain)
     for name, layer in layers.items():
         prior = panel.loadings.get(name, FIRST_LOADING)
-        if prior.mean < max(constants.SHARED_LOADING, constants.LEAST_Z * prior.standard_error):
-            continue  # it is the pattern of a few, whose own fits will find it
+        if not panel.is_shared(name):
+            continue
         data = Detrended(y, offset, panel.width(name), domain, lump)
         if (own := _estimate(data, np.where(shut, 0.0, layer) * shared.unit, prior.mean)) is not None:
             shared.estimates[name] = own

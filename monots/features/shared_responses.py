@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from monots import constants
 from monots.arrays import Floats
@@ -68,17 +69,24 @@ def estimate_slopes(
 
 
 def pool_slopes(estimates: Mapping[Slope, Floats], directions: Mapping[str, int]) -> dict[Slope, SharedSlope]:
-    """From each series' estimate, standard error and range (rows); those with evidence and the right sign."""
+    """From each series' estimate, standard error and range (rows); those with evidence or a direction."""
     shared: dict[Slope, SharedSlope] = {}
     for slope, rows in estimates.items():
         rival = estimates.get(slope._replace(logs=not slope.logs), ())
         if len(rows) < 2 or (len(rows), slope.logs) < (len(rival), not slope.logs):
             continue
         effect = RandomEffect.of(rows[:, 0], rows[:, 1])
-        z, direction = effect.mean / effect.standard_error, directions.get(slope.name)
-        if z * direction > 0 if direction else abs(z) > constants.LEAST_Z:
-            shrunk = effect._replace(mean=effect.mean * z * z / (1 + z * z))
-            shared[slope] = SharedSlope(shrunk, float(np.median(rows[:, 2])))
+        z = effect.mean / effect.standard_error
+        if sign := directions.get(slope.name):  # the posterior mean under a half-normal prior
+            kept = 1 / (1 + (effect.standard_error * rows[:, 2].max() / constants.UNSEEN_SD) ** 2)
+            error, z = effect.standard_error * kept**0.5, sign * z * kept**0.5
+            mean = sign * error * (z + np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2)))
+            effect = effect._replace(mean=float(mean), standard_error=error)
+        elif abs(z) > constants.LEAST_Z:
+            effect = effect._replace(mean=effect.mean * z * z / (1 + z * z))
+        else:
+            continue
+        shared[slope] = SharedSlope(effect, float(np.median(rows[:, 2])))
     return shared
 
 

@@ -69,6 +69,11 @@ class BaseModel(ArrayModel):
 class Summary(str):
     """Text that shows as it is at a prompt and in a notebook."""
 
+    @classmethod
+    def of(cls, title: str, lines: dict[str, str]) -> Self:
+        width = max(map(len, lines))
+        return cls(title + "".join(f"\n  {label:<{width}}  {text}" for label, text in lines.items()))
+
     def __repr__(self) -> str:
         return str(self)
 
@@ -171,9 +176,7 @@ class BaseFitted(ArrayFitted):
             "data": f"{len(history):,} periods, {timeline.description}, {span}; {kind}",
             **self.findings(),
         }
-        width = max(map(len, lines))
-        body = "".join(f"\n  {label:<{width}}  {text}" for label, text in lines.items())
-        return Summary(f"{self.model.name} fitted to {history.name}{body}")
+        return Summary.of(f"{self.model.name} fitted to {history.name}", lines)
 
     def __repr__(self) -> str:
         return self.summary()

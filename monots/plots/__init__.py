@@ -5,6 +5,7 @@ from monots.plots.backtest import plot_backtest
 from monots.plots.effects import plot_calendar
 from monots.plots.fan import plot_forecast, plot_panel
 from monots.plots.monotonicity import plot_monotonicity
+from monots.plots.responses import plot_responses
 from monots.plots.scores import plot_coverage, plot_pit, plot_scores
 from monots.plots.shape import plot_shape, plot_surface
 
@@ -17,6 +18,7 @@ __all__ = [
     "plot_monotonicity",
     "plot_panel",
     "plot_pit",
+    "plot_responses",
     "plot_scores",
     "plot_shape",
     "plot_surface",

@@ -63,7 +63,7 @@ def draw_effect(ax: Axes, fitted: MonotoneFitted, effect: pd.Series) -> None:
         shown = sizes[sizes.abs().nlargest(MOST_CATEGORIES).index].sort_values(ascending=False)
         draw_named_bars(ax, [category or "(none)" for category in shown.index], shown.to_numpy(), BLUE)
         ax.axvline(0, color=MUTED, linewidth=0.8)
-        _change_axis(ax.xaxis, proportional)
+        change_axis(ax.xaxis, proportional)
         some = f", the largest {len(shown)} of {len(sizes)}" * (len(shown) < len(sizes))
         label(ax, f"By {name}{some}", "change in the mean")
         return
@@ -75,7 +75,7 @@ def draw_effect(ax: Axes, fitted: MonotoneFitted, effect: pd.Series) -> None:
     ax.plot(x[kept], y[kept], color=BLUE, linewidth=1.3, marker="o" if len(y) < 32 else "", markersize=3.5)
     if name in SPECIAL:
         _name_peaks(ax, x, y, pd.DatetimeIndex(history.timeline.clock(0, len(history)))[rows])
-    _change_axis(ax.yaxis, proportional)
+    change_axis(ax.yaxis, proportional)
     label(ax, title, note, "change in the mean")
 
 
@@ -121,7 +121,7 @@ def _name_peaks(ax: Axes, x: Floats, y: Floats, dates: pd.DatetimeIndex) -> None
         size[(across < 3) | ((across < 70) & (up < 0.08 * np.ptp(y)))] = 0
 
 
-def _change_axis(axis: Axis, proportional: bool) -> None:
+def change_axis(axis: Axis, proportional: bool) -> None:
     number_axis(axis)
     scale, unit = (100, "%") if proportional else (1, "")
 

@@ -21,13 +21,14 @@ from monots.models.auto.tracks import (
 
 
 class StepRegression(NamedTuple):
-    """The regression for one number of ``steps``.
+    """The regression for one number of ``steps``, fitted to origins in so many ``periods``.
 
     ``whitener`` gives a leverage of 1 at the edge of the fitted features. ``spread`` is the mean absolute
     error, in units of a series' volatility. ``weight`` is the prior mean of a series' stacking weight.
     """
 
     steps: int
+    periods: int
     slopes: Floats
     correction: IsotonicCorrection | None
     whitener: Floats
@@ -106,7 +107,9 @@ def _regress(
         correction = grid.correction(prior) if grid.usable else None
     moments = x @ x.T
     moments += np.diag(0.01 * moments.diagonal() + 1e-9 * moments.trace() + 1e-200)
-    regression = StepRegression(steps, slopes, correction, np.linalg.inv(np.linalg.cholesky(moments)))
+    regression = StepRegression(
+        steps, periods, slopes, correction, np.linalg.inv(np.linalg.cholesky(moments))
+    )
     edge = np.quantile(regression.leverage(x), constants.LEVERAGE_LEVEL) + 1e-200
     return regression._replace(
         whitener=regression.whitener / np.sqrt(edge), spread=float(np.abs(errors / scale).mean())

@@ -11,6 +11,7 @@ from monots.arrays import Floats
 from monots.features.responses import covariate_values
 from monots.kernels import regimes as k
 from monots.models.auto.borrowing import Borrowing
+from monots.models.auto.findings import findings, shared_findings
 from monots.models.auto.inputs import Context, Inputs
 from monots.models.auto.isotonic import IsotonicCorrection
 from monots.models.auto.named import NamedFeatures
@@ -20,7 +21,7 @@ from monots.models.auto.posterior import Predictor, make_dynamics
 from monots.models.auto.process import AutoProcess
 from monots.models.auto.regimes import FilterStart, Regimes
 from monots.models.auto.residuals import OneStep
-from monots.models.noise.families import SCALE_NAMES
+from monots.models.base import Summary
 from monots.models.shape import MonotoneFitted
 from monots.models.simulator import Process
 
@@ -39,6 +40,7 @@ class AutoFitted(MonotoneFitted):
     noise: Noise
     trained: Regimes
     panel: PanelPrior | None
+    signs: Mapping[str, int]
 
     @property
     def proportional(self) -> bool:
@@ -55,7 +57,7 @@ class AutoFitted(MonotoneFitted):
             otherwise a difference.
         """
         n = len(self.history)
-        effects = dict(self._regimes.inputs.calendar)
+        effects = dict(self.regimes.inputs.calendar)
         for name, effect in self.context.responses.calendar(self.history, n).items():
             effects[name] = effects.get(name, 0.0) + effect
         table = pd.DataFrame(effects, self.history.timeline.labels(0, n))
@@ -75,14 +77,14 @@ class AutoFitted(MonotoneFitted):
         return AutoProcess(inputs, self.predictor, self.correction, regimes, noise, rng, borrowing)
 
     def residuals(self) -> Floats:
-        inputs, residuals = self._regimes.inputs, np.full(len(self.history), np.nan)
-        steps, rows = OneStep.of(self._regimes, self.predictor.link, self.correction), inputs.rows[1:]
+        inputs, residuals = self.regimes.inputs, np.full(len(self.history), np.nan)
+        steps, rows = OneStep.of(self.regimes, self.predictor.link, self.correction), inputs.rows[1:]
         residuals[rows] = (steps.y - steps.mean) * inputs.size[rows]
         return residuals
 
     @property
     def directions(self) -> Mapping[str, int]:
-        directions = {name: -1 if slope < 0 else 1 for name, slope in self._named.slopes.items()}
+        directions = {name: -1 if slope < 0 else 1 for name, slope in self.named.slopes.items()}
         for response in self.context.responses.numeric:
             name = response.feature.name
             while name in directions or name == "y":
@@ -91,14 +93,14 @@ class AutoFitted(MonotoneFitted):
         return directions
 
     def design_arrays(self) -> tuple[Floats, Floats]:
-        inputs, n, responses = self._regimes.inputs, len(self.history), self.context.responses
-        own = np.full((n, len(self._named.groups)), np.nan)
-        own[inputs.rows[1:]] = self._named.features(self._regimes)
+        inputs, n, responses = self.regimes.inputs, len(self.history), self.context.responses
+        own = np.full((n, len(self.named.groups)), np.nan)
+        own[inputs.rows[1:]] = self.named.features(self.regimes)
         covariates = [covariate_values(response.feature, self.history, n) for response in responses.numeric]
         return np.column_stack([own, *covariates]), self.context.domain.remove(inputs.y, self._offset)
 
     def with_effects(self, adjusted: Floats) -> Floats:
-        return self.context.domain.restore(adjusted, self._offset) * self._regimes.inputs.size
+        return self.context.domain.restore(adjusted, self._offset) * self.regimes.inputs.size
 
     def mean_at(self, points: Floats) -> Floats:
         return self._mean(points, self.predictor.coefficients, self.correction, np.zeros(points.shape[1]))
@@ -125,77 +127,25 @@ class AutoFitted(MonotoneFitted):
         return np.minimum(lower, mean), np.maximum(upper, mean)
 
     def findings(self) -> dict[str, str]:
-        slopes, link = self._named.slopes, SCALE_NAMES[self.predictor.link.power]
-        trend = "rises" if slopes.pop("trend") >= 0 else "falls"
-        lines = {}
-        if self.context.first > np.isnan(self.history.y).argmin():
-            lines["start"] = (
-                f"{self.history.timeline.name_of(self.context.first)}; the zeros before are left out"
-            )
-        effects = [f"{name} ({self._span(x.min(), x.max())})" for name, x in self.calendar().items()]
-        lines["calendar"] = "; ".join(effects) or "nothing that helps to predict"
-        parts = [
-            f"{slopes.pop('last'):.0%} the last value",
-            f"{slopes.pop('level'):.0%} EWMAs of past values",
-        ]
-        extras = "".join(f", plus {slope:.2f} x {name}" for name, slope in slopes.items() if slope >= 0.005)
-        lines["autoregression"] = f"{' and '.join(parts)}{extras}; {link} link; {trend} with the trend"
-        lines["isotonic correction"] = "none"
-        if self.correction:
-            lines["isotonic correction"] = "on a grid of {} by {}".format(*self.correction.table.shape)
-        lines["events"] = self._event_findings()
-        if self.history.known or self.history.past:
-            lines["covariates"] = self._covariate_findings()
-        if self.history.exposure is not None:
-            lines["exposure"] = (
-                f"the mean is proportional to it; shapes are shown at {self.context.exposure:.4g}"
-            )
-        return lines | {"noise": self.noise.description}
+        return findings(self)
 
-    def _event_findings(self) -> str:
-        regimes, name_of = self._regimes, self.history.timeline.name_of
-        rows, found = regimes.inputs.rows[1:], []
-        onsets = regimes.growing & (regimes.lineage[k.ITS_AGE] == 0)
-        kinds = {
-            "outlier": regimes.outliers,
-            "jump or level shift": regimes.shifts,
-            "onset of growth": onsets,
-        }
-        for kind, marked in kinds.items():
-            if count := np.count_nonzero(marked):
-                found.append(
-                    f"{kind} at {name_of(rows[marked][-1])}"
-                    + (f" and {count - 1} earlier" if count > 1 else "")
-                )
-        growing = regimes.hypotheses[regimes.hypotheses[:, k.EVENT] == k.GROWTH, k.WEIGHT].sum()
-        if growing >= 0.1:
-            found.append(f"exponential growth now, with probability {growing:.2f}")
-        if self.noise.returns:
-            found.append(f"net returns in {self.noise.returns.chance:.1%} of periods")
-        return "; ".join(found) or "none"
+    def shared_summary(self) -> Summary:
+        """What the series of its panel have in common, in a few lines of text.
 
-    def _covariate_findings(self) -> str:
-        responses, found = self.context.responses.numeric, []
-        for response in responses:
-            values = covariate_values(response.feature, self.history, len(self.history))
-            ends = self.context.domain.restore(
-                float(self.proportional), response(np.nanquantile(values, [0, 1]))
-            )
-            found.append(f"{response.feature.name} ({self._span(*ends)} over its range)")
-        used = {getattr(response.feature, "column", response.feature.name) for response in responses}
-        if idle := [name for name in (*self.history.known, *self.history.past) if name not in used]:
-            found.append(f"no evidence for {', '.join(idle)}")
-        return "; ".join(found)
-
-    def _span(self, first: float, last: float) -> str:
-        return f"x{first:.2f} to x{last:.2f}" if self.proportional else f"{first:+.3g} to {last:+.3g}"
+        Returns
+        -------
+        str
+        """
+        if self.panel is None:
+            return Summary(f"{self.history.name} was fitted alone, and learned from no other series.")
+        return Summary.of(f"{self.model.name}, pooled", shared_findings(self))
 
     def _mean(
         self, points: Floats, coefficients: Floats, correction: IsotonicCorrection | None, normals: Floats
     ) -> Floats:
         """``normals`` has how many standard errors each covariate's effect is from its estimate."""
-        own = len(self._named.groups)
-        eta, last = self._named.eta(points[:, :own], coefficients)
+        own = len(self.named.groups)
+        eta, last = self.named.eta(points[:, :own], coefficients)
         mean = k.link_mean(self.predictor.link, eta + correction.at(eta, last) if correction else eta)
         for column, response in enumerate(self.context.responses.numeric, own):
             size = max(1 + response.relative_error * normals[column], 0)
@@ -212,7 +162,7 @@ class AutoFitted(MonotoneFitted):
         )
 
     @cached_property
-    def _regimes(self) -> Regimes:
+    def regimes(self) -> Regimes:
         n = len(self.history)
         return (
             self.trained if self._is_trained_on(n) else self._filter(Inputs(self.context, self.history, n, n))
@@ -221,10 +171,10 @@ class AutoFitted(MonotoneFitted):
     @cached_property
     def _offset(self) -> Floats:
         """The effects that are not features."""
-        return self._regimes.inputs.effect - self.context.responses.numeric_effect(
+        return self.regimes.inputs.effect - self.context.responses.numeric_effect(
             self.history, len(self.history)
         )
 
     @cached_property
-    def _named(self) -> NamedFeatures:
+    def named(self) -> NamedFeatures:
         return NamedFeatures(self.predictor)

@@ -86,7 +86,9 @@ def with_weights(direct: DirectModel, tracks: Sequence[Track], owns: Sequence[Fl
             # Series share their shocks, and both forecasts were fitted to these periods.
             error = float(np.hypot(effect.standard_error, constants.STACKING_ERROR))
             weight = posterior_mean(*constants.STACKING_PRIOR, EffectSize(effect.mean, error))
-            regression = regression._replace(weight=weight)
+            regression = regression._replace(
+                weight=weight / (1 + constants.OPTIMISM * regression.steps / regression.periods)
+            )
         regressions.append(regression)
     return replace(direct, regressions=tuple(regressions))
 
