@@ -4,6 +4,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
+from monots.distributions.families import noise_quantiles
 from monots.errors import notice
 from monots.features.calendar_effects import CalendarEffect
 from monots.features.domain import Domain
@@ -47,7 +48,8 @@ class EffectDraws:
             self.variances[start:] += unseen**2 * _novelty(responses, history, start, stop)
         if domain.proportional:  # a wide factor with a mean of 1 would have a median near 0
             self.variances = np.minimum(self.variances, constants.UNSEEN_SD**2)
-        self.normal = rng.standard_normal(paths) if self.variances[start:].any() else np.zeros(paths)
+        # Drawn even if unused, so that two scenarios differ by their covariates and not by chance.
+        self.normal = rng.permutation(noise_quantiles(np.inf, paths))
         self.past = [
             _PastCovariate(response, response.feature, history)
             for response in responses.numeric

@@ -68,6 +68,7 @@ class SharedCalendar(NamedTuple):
     estimates: dict[str, EffectSize]
     weights: dict[str, float]
     closes: bool
+    proportional: bool
     unit: float  # of the index, for a series whose effects add
 
     def layers(self, history: History, stop: int) -> dict[str, Floats]:
@@ -88,11 +89,11 @@ class SharedCalendar(NamedTuple):
 
     def scaled(self, layer: Floats, loading: float) -> Floats:
         effect = loading * self.unit * layer
-        return np.where(is_shut(layer), constants.SHUT * self.closes, effect) if self.unit == 1 else effect
+        return np.where(is_shut(layer), constants.SHUT * self.closes, effect) if self.proportional else effect
 
     def gap(self, layer: Floats, own: Floats) -> Floats:
         """What takes the series' own season to the panel's. What it has found shut stays so."""
-        return np.where(is_shut(own) | is_shut(layer), 0.0, layer - own) if self.unit == 1 else layer - own
+        return np.where(is_shut(own) | is_shut(layer), 0.0, layer - own) if self.proportional else layer - own
 
 
 def fit_loadings(
@@ -102,20 +103,23 @@ def fit_loadings(
     layers = panel.layers(history.timeline, len(y))
     shut = np.any([np.zeros(len(y), bool), *map(is_shut, layers.values())], axis=0) & domain.proportional
     closes = not (y[shut] > 0).any()
-    shared = SharedCalendar(panel, {}, {}, {}, closes, 1.0 if domain.proportional else float(np.nanstd(y)))
+    shared = SharedCalendar(
+        panel, {}, {}, {}, closes, domain.proportional, 1.0 if domain.proportional else float(np.nanstd(y))
+    )
     y = np.where(shut | (domain.proportional & is_shut(offset)), np.nan, y)
     if np.isnan(y).all() or not layers:
         return shared
     lump = lump_size(y, offset, panel.width(next(iter(layers))), domain)
     for name, layer in layers.items():
-        prior = panel.loadings.get(name, FIRST_LOADING)
-        if not panel.is_shared(name):
-            continue
-        data = Detrended(y, offset, panel.width(name), domain, lump)
-        if (own := _estimate(data, np.where(shut, 0.0, layer) * shared.unit, prior.mean)) is not None:
-            shared.estimates[name] = own
-        loading = posterior_mean(prior.mean, np.hypot(prior.predictive_sd, constants.LEAST_LOADING_SD), own)
-        if loading > constants.LEAST_LOADING or is_shut(layer).any():
+        prior, loading = panel.loadings.get(name, FIRST_LOADING), 0.0
+        if panel.is_shared(name):
+            data = Detrended(y, offset, panel.width(name), domain, lump)
+            if (own := _estimate(data, np.where(shut, 0.0, layer) * shared.unit, prior.mean)) is not None:
+                shared.estimates[name] = own
+            loading = posterior_mean(
+                prior.mean, np.hypot(prior.predictive_sd, constants.LEAST_LOADING_SD), own
+            )
+        if loading > constants.LEAST_LOADING or (domain.proportional and is_shut(layer).any()):
             shared.loadings[name] = min(max(loading, 0.0), constants.MOST_LOADING)
             offset = offset + shared.scaled(layer, shared.loadings[name])
     return shared

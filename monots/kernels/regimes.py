@@ -360,7 +360,8 @@ def _update(
             step = (
                 gain
                 * ((prior.df + 1) * square / (prior.df + square) - 1)
-                * math.sqrt(noise * state[VARIANCE])
+                * math.sqrt(noise)
+                * math.sqrt(state[VARIANCE])
             )
             least = 0.02 * sampling * information + 1e-14 * (1.0 if data.proportional else data.small**2)
             state[VARIANCE] = max(state[VARIANCE] + step, 0.7 * state[VARIANCE], least)

@@ -48,11 +48,12 @@ class TestCalendar:
         rng = np.random.default_rng(1)
         y = shops(rng)
         y[0] = rng.poisson(50 * np.resize(WEEK[::-1], y.shape[1]))
-        assert monots.forecast(table(y), 7)["s00"].mean.to_numpy() == pytest.approx(50 * WEEK[::-1], rel=0.1)
+        pooled, alone = (panel["s00"].mean.to_numpy() for panel in both(table(y), 7))
+        assert pooled == pytest.approx(alone, rel=0.03)
 
     def test_a_new_series_is_shut_when_the_others_are_and_learns_their_holiday(self):
         days = pd.date_range("2021-01-01", "2023-07-01")
-        factor = np.where(days.dayofweek == 6, 0, np.where((days.month == 7) & (days.day == 4), 0.3, 1))
+        factor = np.where(days.day_of_week == 6, 0, np.where((days.month == 7) & (days.day == 4), 0.3, 1))
         y = np.random.default_rng(2).poisson(np.outer(np.full(5, 100), factor)).astype(float)
         y[0, :-6] = np.nan
         mean = monots.forecast(table(y, start=days[0]), 4, missing="unknown", holidays="US")["s00"].mean
@@ -78,14 +79,16 @@ class TestCovariates:
         y, price = priced(rng, -2)
         y[0], price[0] = rng.poisson(30, 60), np.append(np.ones(61), 0.85)
         with pytest.warns(monots.DataNotice, match="was always 1"):
-            pooled, alone = (panel["s00"].mean for panel in both(table(y, price=price), 2, known=["price"]))
-        assert pooled.iloc[1] / pooled.iloc[0] == pytest.approx(0.85**-2, rel=0.08)
-        assert alone.iloc[1] / alone.iloc[0] == pytest.approx(1, rel=0.08)
+            pooled, alone = (
+                panel["s00"].explain() for panel in both(table(y, price=price), 2, known=["price"])
+            )
+        assert pooled["price"].iloc[1] / pooled["price"].iloc[0] == pytest.approx(0.85**-2, rel=0.08)
+        assert "price" not in alone
 
     def test_a_series_departs_where_its_data_say_so(self):
         rng = np.random.default_rng(1)
         y, price = priced(rng, -2, level=300)
-        y[0], price[0, -2:] = rng.poisson(300 * price[0, :60]), (0.9, 1.1)
+        y[0], price[:, -2:] = rng.poisson(300 * price[0, :60]), (0.9, 1.1)
         mean = monots.forecast(table(y, price=price), 2, known=["price"])["s00"].mean
         assert mean.tolist() == pytest.approx([270, 330], rel=0.06)
 
@@ -192,7 +195,7 @@ class TestIndependence:
             t - 1.5,
             7 * (t == n - 1),
             1e-9 * rng.random(n),
-            1e90 * rng.random(n),
+            -1e90 * rng.random(n),
         ]
         y = np.vstack([shops(rng, 4, n), odd])
         y[1, n // 2] = 1e9

@@ -7,6 +7,7 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.features.recurrence import recurring_range
+from monots.features.structural_zeros import is_shut
 from monots.models.auto.inputs import Inputs
 from monots.timeline import History, Timeline
 
@@ -18,7 +19,7 @@ def index_terms(inputs: Inputs) -> Iterator[tuple[tuple[Hashable, int], Floats]]
     history, n = inputs.history, inputs.start
     first = max(n - constants.MOST_ROWS, 0)
     y = inputs.adjusted[first:].copy()
-    y[inputs.offset[first:n] < constants.SHUT / 2] = np.nan
+    y[inputs.domain.proportional & is_shut(inputs.offset[first:n])] = np.nan
     if len(values := y[~np.isnan(y)]) < constants.FEWEST_ACTIVE or not np.ptp(values):
         return
     centre = np.median(values)

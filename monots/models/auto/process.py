@@ -75,7 +75,7 @@ class AutoProcess(Process):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
         self.outliers = self.noise.outliers.draw(self.rng, PATHS)
-        effect = inputs.effect[t] + self.effect_draws.change(t) + self.level_errors
+        effect = inputs.effect[t] + self.level_errors
         variance = self.noise.variances[inputs.slots[t]] * next(self.volatility)
         if self.borrowing and self.borrowing.reaches(t):
             alone = self.noise.family.distribution(self.domain.restore(self.mean, effect), variance)
@@ -83,7 +83,7 @@ class AutoProcess(Process):
             effect, variance = effect + borrowed, variance * stretch**2
         elif self.borrowing:
             effect = effect + self.borrowing.beyond(t)
-        self.effect = effect + self.outliers
+        self.effect = effect + self.effect_draws.change(t) + self.outliers
         step = self.noise.family.distribution(self.domain.restore(self.mean, self.effect), variance)
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
             return replace(step, centre=step.centre * size, spread=step.spread * size)

@@ -36,8 +36,8 @@ class Scaled(NamedTuple):
     def of(cls, regimes: Regimes, inputs: Inputs) -> "Scaled":
         """``inputs`` are those of ``regimes``, or run further."""
         domain, n = inputs.domain, inputs.start
-        first = max(int(inputs.rows[0]), int(inputs.rows[-1]) + 1 - constants.TRACK_PERIODS)
-        rows, used = np.zeros((5, inputs.stop)), inputs.rows[inputs.rows >= first]
+        used = inputs.rows[inputs.rows > inputs.rows[-1] - constants.TRACK_PERIODS]
+        rows, first = np.zeros((5, inputs.stop)), int(used[0])
         values = regimes.cleaned[used]
         if domain.proportional:
             grain = domain.counts + lump_size(
