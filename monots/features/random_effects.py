@@ -51,5 +51,6 @@ def posterior_mean(mean: float, sd: float, own: EffectSize | None) -> float:
 
 def long_run_ratio(scores: Floats) -> float:
     """How many times as much a sum of these varies as if they were independent, by an AR(1)."""
+    scores = scores / (np.abs(scores).max() + 1e-300)
     carried = min(max(float(scores[1:] @ scores[:-1] / (scores @ scores + 1e-300)), 0.0), 0.95)
     return (1 + carried) / (1 - carried)

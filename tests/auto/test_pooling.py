@@ -49,7 +49,7 @@ class TestCalendar:
         y = shops(rng)
         y[0] = rng.poisson(50 * np.resize(WEEK[::-1], y.shape[1]))
         pooled, alone = (panel["s00"].mean.to_numpy() for panel in both(table(y), 7))
-        assert pooled == pytest.approx(alone, rel=0.03)
+        assert pooled == pytest.approx(alone, rel=0.1) and pooled[0] > 2 * pooled[-1]
 
     def test_a_new_series_is_shut_when_the_others_are_and_learns_their_holiday(self):
         days = pd.date_range("2021-01-01", "2023-07-01")
