@@ -8,7 +8,7 @@ import pandas as pd
 from monots.arrays import Floats
 
 
-def _show(value: Any) -> str:
+def show(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value.date() if value == value.normalize() else value)
     return (
@@ -89,7 +89,7 @@ class MonotonicityResult:
         shape, wrong = ("increasing", "falls") if self.increasing else ("decreasing", "rises")
         evidence = self.evidence
         if self.unresolved:
-            first, last = map(_show, self.unresolved)
+            first, last = map(show, self.unresolved)
             return (
                 f"The test has no power on {self.y_name} against {self.x_name}: it {wrong} steadily between "
                 f"{first} and {last}, which the test cannot tell from autocorrelated noise, or is too coarse "
@@ -100,7 +100,7 @@ class MonotonicityResult:
                 f"The data are consistent with {self.y_name} being {shape} or flat in {self.x_name}: "
                 f"there is no clear sign that it {wrong} anywhere ({evidence})."
             )
-        where = " between {} and {}".format(*map(_show, self.violation)) if self.violation else " in places"
+        where = " between {} and {}".format(*map(show, self.violation)) if self.violation else " in places"
         return f"{self.y_name} is not {shape} in {self.x_name}: it {wrong}{where} ({evidence})."
 
     def plot(self, ax: Any = None) -> Any:

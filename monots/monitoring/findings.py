@@ -25,6 +25,8 @@ UNITS = {
 
 
 class CurrentTrend(NamedTuple):
+    """The probability that a series is rising, and its trend in words."""
+
     rising: float
     sentence: str
 

@@ -29,7 +29,7 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
     edges, x = x_positions(ax, result.edges), x_positions(ax, result.x[rows])
     edges = edges.clip(x.min(), x.max())  # a far value that the sample lacks must not stretch the axis
     entries: dict[str, Any] = {f"data{sample_note(len(result.y))}": draw_dots(ax, x, result.y[rows])}
-    shape, wrong = ("increasing", "falls") if result.increasing else ("decreasing", "rises")
+    shape = "increasing" if result.increasing else "decreasing"
     entries["bin mean ± 2 s.e."] = ax.errorbar(
         _centres(x, edges),
         result.heights,
@@ -40,14 +40,12 @@ def plot_monotonicity(result: MonotonicityResult, ax: Axes | None = None) -> Axe
         elinewidth=1,
         zorder=3,
     )
-    (entries[f"nearest {shape} fit"],) = ax.plot(
+    (entries["nearest monotone fit"],) = ax.plot(
         edges.repeat(2)[1:-1], result.projected.repeat(2), color=BLUE, linewidth=1.6
     )
     if stretch := result.violation or result.unresolved:
         start, stop = x_positions(ax, pd.Index(stretch)).clip(x.min(), x.max())
-        entries[f"where it {wrong}"] = ax.axvspan(
-            start, stop, color=ORANGE, alpha=0.14, linewidth=0, zorder=0
-        )
+        entries["the wrong way"] = ax.axvspan(start, stop, color=ORANGE, alpha=0.14, linewidth=0, zorder=0)
 
     number_axis(ax.yaxis)
     dated = isinstance(result.x, pd.DatetimeIndex | pd.PeriodIndex)

@@ -233,7 +233,7 @@ def draw_curve(ax: Axes, data: Slices, name: str, level: float, title: str | Non
     way = "rise" if fitted.directions[name] > 0 else "fall"
     finding = f"{way.capitalize()}s with" if lower.max() > upper.min() else f"May {way} with"
     if np.ptp(mean) <= 0.05 * np.std(y):
-        finding = "Flat in"
+        finding = "No effect of"
     label(ax, title or f"{finding} {IN_WORDS.get(name, name)}", x_name, y_name)
     return entries
 

@@ -1,13 +1,14 @@
 """The report's pictures, and the fit and the tests behind some of them."""
 
-from dataclasses import replace
+import re
 from functools import partial
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
-from monots.diagnostics import shape_tests
+from monots.diagnostics import ShapeTest, shape_tests
+from monots.estimators.monotonicity_result import show
 from monots.evaluation import Backtest
 from monots.execution.notices import reason_of
 from monots.features.periods import check_season
@@ -26,6 +27,8 @@ from monots.report.pictures import FULL, HALF, LOW, THIRD, Picture, picture
 from monots.timeline import History
 
 MOST_EXAMPLES, MOST_MODELS, MOST_FEATURES = 4, 12, 8
+# The sign of a drift term is not the direction of the series, which the page gives once.
+_DRIFT = re.compile(r"; (rises|falls) with the trend|, (in|de)creasing in trend")
 MONOTONE = (AutoMonotone, IsotonicAR, BayesIsotonicAR)
 
 
@@ -89,12 +92,30 @@ def tests(bt: Backtest, history: History) -> dict[str, Any]:
     season: Any = next((periods for periods in given if periods and periods != "auto"), "auto")
     found = list(shape_tests(history, season=season).values())
     removed = found[0].removed
-    results = [test.result for test in found if test.result]
+    run = [test for test in found if test.result][:MOST_FEATURES]
     value = "adjusted value" if removed else "value"
     pictures = [
-        picture(partial(plot_monotonicity, replace(r, y_name=value))) for r in results[:MOST_FEATURES]
+        picture(partial(plot_monotonicity, test.drawn(value)), caption=f"Against {test.against}")
+        for test in run
     ]
-    return {"rows": found, "removed": removed, "pictures": pictures}
+    return {"rows": found, "findings": list(map(_finding, found)), "removed": removed, "pictures": pictures}
+
+
+def _finding(test: ShapeTest) -> str:
+    """Whether the direction changes. Naming one would seem to contradict the current trend."""
+    if (result := test.result) is None:
+        return ""
+    if test.outcome == "consistent":
+        return f"The mean shows no change of direction ({result.evidence})."
+    where = result.violation or result.unresolved
+    stretch = " between {} and {}".format(*map(show, where)) if where else " in places" * result.reject
+    if result.reject:
+        season = " That may be a season, which takes two cycles of data to tell." * bool(test.season_left)
+        return f"It goes against its overall direction{stretch} ({result.evidence}).{season}"
+    return (
+        f"It goes against its overall direction{stretch or ' at present'}, in a way that this test "
+        f"cannot judge ({result.evidence})."
+    )
 
 
 def _describe(data: Slices) -> dict[str, Any]:
@@ -104,14 +125,17 @@ def _describe(data: Slices) -> dict[str, Any]:
         draw_curve(ax, data, feature, 0.95)
 
     features = data.by_strength()[:MOST_FEATURES]
-    pictures = [picture(partial(draw, feature=name), LOW) for name in features]
+    pictures = [
+        picture(partial(draw, feature=name), LOW, "The trend term" if name == "trend" else None)
+        for name in features
+    ]
     if len(data.names) == 2:
         pictures.append(
             picture(partial(plot_surface, fitted), caption="Both inputs together: darker is higher")
         )
     effects = calendar_of(fitted).columns[:MOST_FEATURES]
     return {
-        "findings": fitted.findings(),
+        "findings": {name: _DRIFT.sub("", text) for name, text in fitted.findings().items()},
         "sampled": len(data.sample) if len(data.sample) < data.periods else None,
         "several": len(data.names) > 1,
         "features": data.names,

@@ -14,16 +14,16 @@ from monots.execution.notices import recording
 from monots.output import atomic_path, check_writable
 from monots.plots.backtest import reach_in_words
 from monots.plots.monotonicity import p_in_words
-from monots.report import figures, tables
+from monots.report import decision, figures, tables
 from monots.timeline import is_counts
 
 
 def write_report(bt: Backtest, path: str | os.PathLike[str]) -> Path:
     """Write a backtest as one HTML page, with no scripts and no links to other files.
 
-    It has the verdict, the leaderboard, calibration, the fitted shape, the monotonicity tests, the failures
-    and the settings. For the shape, the best monotone model is fitted once more, to all the data. A panel's
-    pictures and tests are of its largest series.
+    It opens with the verdict, the current forecast and the best model's record. The leaderboard, calibration,
+    the fitted shape, the monotonicity tests, the failures and the settings follow. For the forecast and the
+    shape, a model is fitted once more, to all the data. Those and the tests are of a panel's largest series.
 
     Parameters
     ----------
@@ -56,6 +56,7 @@ def _contents(bt: Backtest) -> dict[str, Any]:
     names, ranking = [row["model"] for row in scored], [row["model"] for row in board]
     forecasts, sizes = figures.forecasts(bt, names[0] if names else None)
     history, step = bt.history(sizes.index[0]), bt.settings["step"]
+    baseline = next(row["model"] for row in board if row["is_baseline"])
     return {
         "version": __version__,
         "bt": bt,
@@ -65,6 +66,9 @@ def _contents(bt: Backtest) -> dict[str, Any]:
         "counts": is_counts(history, "auto"),
         "in_phase": any(step and step % season == 0 for season in history.timeline.seasons),
         "reach": reach_in_words(bt),
+        "additive": bool(is_counts(history, "auto") or (history.y == 0).any()),
+        "current": decision.current_forecast(bt, names[0] if names else None, history),
+        "record": decision.track_record(bt, names, baseline, sizes) if names else None,
         "board": board,
         "scored": scored,
         "series": tables.by_series(bt, names, sizes),
@@ -103,7 +107,7 @@ def _number(value: float, beside: float | None = None) -> str:
 def _percent(value: float, sign: str = "") -> str:
     if not np.isfinite(value):
         return "–" if np.isnan(value) else "∞" if value > 0 else "−∞"
-    return f"{value:{sign}z,.{int(bool(sign) and abs(value) < 0.0995)}%}".replace("-", "−")
+    return f"{value:{sign}z,.{int(abs(value) < 0.0995 and bool(sign or value))}%}".replace("-", "−")
 
 
 def _count(number: int, noun: str = "") -> str:

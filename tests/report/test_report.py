@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -12,7 +13,17 @@ from monots.report import write_report
 from tests.evaluation.naive import Fixed
 from tests.plots.drawn import NAMES, counts, long_table
 
-SECTIONS = ["verdict", "leaderboard", "calibration", "shape", "monotonicity", "failures", "settings"]
+SECTIONS = [
+    "verdict",
+    "forecast",
+    "record",
+    "leaderboard",
+    "calibration",
+    "shape",
+    "monotonicity",
+    "failures",
+    "settings",
+]
 
 
 class Broken:
@@ -73,7 +84,35 @@ def test_the_leaderboard_has_the_backtests_numbers_best_first(single):
 
 def test_the_shape_is_of_the_monotone_model_on_the_training_window(single):
     assert "<i>mine</i> learns from the last 60 periods" in single[1]["shape"]
-    assert "increasing or flat in time" in single[1]["monotonicity"]
+    assert "time No clear violation" in single[1]["monotonicity"]
+
+
+def test_only_the_current_trend_gives_the_series_a_direction(path):
+    y = counts(60) + np.append(np.zeros(52, int), 20 * 2 ** np.arange(8))
+    page = Page(monots.backtest(y, [monots.AutoMonotone(), IsotonicAR()], origins=2), path)
+    assert "is rising" in page["forecast"]
+    assert not re.search("flat|creasing in t|with the trend", page["shape"] + page["monotonicity"], re.I)
+
+
+def test_the_opening_has_the_current_forecast_and_the_record(path):
+    y = pd.Series([10, 14] * 15, pd.date_range("2024-01-01", periods=30))
+    page = Page(monots.backtest(y, Fixed(9), h=2, origins=5), path)
+    assert "expects a total of 18.0 for y from 2024-01-31 to 2024-02-01" in page["forecast"]
+    assert all(f"{figure}25%" in page["record"] for figure in ("Bias −", "WAPE ", "Error of totals "))
+
+
+def test_poor_coverage_while_rising_is_not_averaged_away(path):
+    y = counts(200) + np.append(np.zeros(186, int), (8 * 1.4 ** np.arange(14)).astype(int))
+    page = Page(monots.backtest(y.to_numpy(), Naive(), h=2, origins=140, step=1), path)
+    assert "of the values when the series was rising" in page["verdict"]
+
+
+def test_no_skill_range_contradicts_the_verdict(path):
+    y = np.random.default_rng(6).normal(10, 1, 40)
+    bt = monots.backtest(y, {str(k): Fixed(10 + k / 4) for k in range(5)}, origins=20)
+    assert "no clear difference" in bt.verdict() and "clearly" not in bt.verdict()
+    assert bt.compare()["lower"].iloc[0] > 0
+    assert re.search(r"\+\d+%\s*could be luck", Page(bt, path)["leaderboard"])
 
 
 def test_failures_of_one_kind_are_counted_once(single):

@@ -1,0 +1,97 @@
+"""What a decision needs: the best model's current forecast, and how far it could be trusted."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monots.evaluation import Backtest
+from monots.execution.notices import reason_of
+from monots.models.nowcast import Nowcasting
+from monots.monitoring.findings import CLEAR, current_trend
+from monots.plots import plot_forecast
+from monots.protocol import as_array_model, one_thread
+from monots.report.pictures import FULL, picture
+from monots.timeline import History, with_future
+from monots.timeline.indexes import label_text
+
+Row = dict[str, Any]
+
+PHASES = ("rising", "level", "falling")
+MOST_SERIES, MOST_TRENDS = 60, 2000  # from which the phases are counted
+MOST_PERIODS = 31  # in the table of the forecast
+LEVELS = (0.05, 0.5, 0.95)
+NARROW, FEWEST_JUDGED = 0.8, 10  # a coverage that is pointed out, if it is of so many values
+
+
+def current_forecast(bt: Backtest, name: str | None, history: History) -> Row:
+    """That model's forecast from the end of the data, or the reason for none; and the current trend."""
+    found: Row = {"trend": current_trend(history).sentence if not np.isnan(history.y).all() else ""}
+    if name is None:
+        return found | {"reason": "No model could be scored, so none is recommended."}
+    window, h = bt.settings["window"] or len(history), bt.settings["h"]
+    model = Nowcasting.of(bt.models[name]) if history.reports else as_array_model(bt.models[name])
+    try:
+        recent = history.window(max(len(history) - window, 0), len(history))
+        with one_thread():
+            forecast = model.fit_history(with_future(recent, h)).forecast_history(h, bt.settings["seed"])
+    except Exception as error:  # most often, a known covariate has no future values
+        return found | {"reason": f"{name} could not forecast beyond the data. {reason_of(error)}"}
+    values = np.column_stack([forecast.mean_array, forecast.quantile_array(np.array(LEVELS))])
+    total = forecast.total()
+    return found | {
+        "first": label_text(forecast.index, 0),
+        "last": label_text(forecast.index, h - 1),
+        "total": [total.mean_array[0], *total.quantile_array(np.array(LEVELS))[0]],
+        "periods": [(label_text(forecast.index, i), *row) for i, row in enumerate(values[:MOST_PERIODS])],
+        "picture": picture(partial(plot_forecast, forecast), FULL, ""),
+    }
+
+
+def track_record(bt: Backtest, models: list[str], baseline: str, sizes: pd.Series) -> Row:
+    """The first model's errors on the forecasts that all of them made, beside the baseline's."""
+    table = bt.to_frame(0.5)
+    frames = {name: table[table["model"] == name].reset_index(drop=True) for name in models}
+    common = np.logical_and.reduce([frame["absolute_error"].notna() for frame in frames.values()])
+    rows, h = frames[models[0]][common], bt.settings["h"]
+    rival = baseline if baseline in models[1:] else None
+    ids = sizes.index[sizes.index.isin(rows["unique_id"])]
+    most = int(np.clip(MOST_TRENDS // bt.settings["origins"], 1, MOST_SERIES))
+    sampled = ids[np.unique(np.linspace(0, len(ids) - 1, min(most, len(ids))).astype(int))]
+    by_phase = pd.concat(
+        [_with_phases(bt.history(each), rows[rows["unique_id"] == each]) for each in sampled]
+    )
+    phases = {phase: _errors(by_phase[by_phase["phase"] == phase], h) for phase in PHASES}
+    return {
+        "overall": _errors(rows, h),
+        "rival": rival,
+        "rivals": _errors(frames[rival][common], h) if rival else None,
+        "phases": phases,
+        "narrow": [
+            p for p, row in phases.items() if row["values"] >= FEWEST_JUDGED and row["coverage"] < NARROW
+        ],
+        "sampled": len(sampled) if len(sampled) < len(ids) else None,
+    }
+
+
+def _with_phases(history: History, rows: pd.DataFrame) -> pd.DataFrame:
+    """By the trend at each origin. What followed would not do: it picks out the misses by their outcome."""
+    codes, cutoffs = pd.factorize(rows["cutoff"])
+    stops = history.timeline.locate(pd.Index(cutoffs)).positions + 1
+    first = int(np.isnan(history.y).argmin())
+    rising = np.array([current_trend(history.window(0, n)).rising if n > first else 0.5 for n in stops])
+    return rows.assign(phase=np.select([rising > CLEAR, rising < 1 - CLEAR], PHASES[::2], PHASES[1])[codes])
+
+
+def _errors(rows: pd.DataFrame, h: int) -> Row:
+    """As shares of what happened. Totals are those of the horizons whose every value is known."""
+    horizons = rows.groupby(["unique_id", "cutoff"], observed=True)[["y", "mean"]].sum(min_count=h).dropna()
+    size, total_size = (each["y"].abs().sum() or np.nan for each in (rows, horizons))
+    return {
+        "values": len(rows),
+        "bias": (rows["mean"] - rows["y"]).sum() / size,
+        "wape": rows["absolute_error"].sum() / size,
+        "totals": (horizons["mean"] - horizons["y"]).abs().sum() / total_size,
+        "coverage": rows["coverage_90"].mean(),
+    }
