@@ -4,6 +4,7 @@
     python benchmarks/monitoring.py transactions
     python benchmarks/monitoring.py level
     python benchmarks/monitoring.py real --data FOLDER     # nrw_infections.csv and flusight_admissions.csv
+    python benchmarks/monitoring.py size
     python benchmarks/monitoring.py speed --series 10000
 
 The weekly counts are simulated in the manner of Noufaily et al. (2013): negative binomial, with a trend and a
@@ -24,6 +25,8 @@ from panel import sales
 from scipy import signal
 
 import monots
+from monots.diagnostics import shape_tests
+from monots.timeline import prepare
 
 WEEKS, MONITORED, ALPHA = 364, 49, 0.01
 INDEX = pd.date_range("2010-01-04", periods=WEEKS, freq="W-MON")
@@ -155,6 +158,20 @@ def real(args):
     show("fivefold rises with prob_rising above 0.9", f"{rising.sum()} of {len(rising)}")
 
 
+def size(args):
+    """Of the test of monotonicity in time, on seasonal counts with no trend."""
+    rng = np.random.default_rng(0)
+    show("frequency", "periods", "rejected", "no power")
+    for freq, year, n in (("W", 52.18, 110), ("W", 52.18, 260), ("MS", 12, 36), ("MS", 12, 120)):
+        index, outcomes = pd.date_range("2000", periods=n, freq=freq), []
+        for phase in rng.random(args.series or 400):
+            y = pd.Series(
+                rng.poisson(30 * np.exp(0.6 * np.sin(2 * np.pi * (np.arange(n) / year + phase)))), index
+            )
+            outcomes.append(shape_tests(prepare(y), against="time", direction="increasing")["time"].outcome)
+        show(freq, n, *(f"{outcomes.count(each) / len(outcomes):.1%}" for each in ("rejected", "no power")))
+
+
 def speed(args):
     import dask.dataframe as dd
 
@@ -173,7 +190,7 @@ def speed(args):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (outbreaks, transactions, level, real, speed)}
+    parts = {part.__name__: part for part in (outbreaks, transactions, level, real, size, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])

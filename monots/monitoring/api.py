@@ -116,7 +116,9 @@ def _point_out_stale(outcome: Outcome[SeriesRecords]) -> None:
     """Silence may be the very fault that is looked for."""
     ends = [each.index[-1] for each in outcome.results]
     latest = max(ends)
-    if outcome.results[0].step_seconds and (stale := [i for i, end in enumerate(ends) if end < latest]):
+    if outcome.results[0].timeline.step_seconds and (
+        stale := [i for i, end in enumerate(ends) if end < latest]
+    ):
         when = label_text(outcome.results[stale[0]].index[-1:], 0)
         notice(
             f"{len(stale):,} series lack the table's last value, and were checked at their own last: "

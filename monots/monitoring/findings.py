@@ -9,7 +9,7 @@ from scipy import special
 from monots.features.periods import Season
 from monots.monitoring.options import MonitorOptions
 from monots.monitoring.trend import LEVEL, trends
-from monots.timeline import History
+from monots.timeline import History, Timeline
 from monots.timeline.indexes import label_text
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
@@ -35,21 +35,18 @@ def current_trend(history: History, season: Season = "auto") -> CurrentTrend:
     """At the last known value of a series that has one."""
     last = int(np.flatnonzero(~np.isnan(history.y))[-1])
     (trend,) = trends(history.window(0, last + 1), last, MonitorOptions(season=season), np.zeros(last + 1))
-    began = began_at(history, last, trend)
-    return CurrentTrend(
-        trend["rising"], trend_sentence(history.name, trend, began, history.timeline.step_seconds)
-    )
+    return CurrentTrend(trend["rising"], trend_sentence(history.name, trend, history.timeline.shifted(last)))
 
 
-def began_at(history: History, position: int, trend: np.void) -> pd.Index:
-    """The one period at which the trend at that position began."""
-    start = position - int(np.nan_to_num(trend["age"]))
-    return history.timeline.labels(start, start + 1)
+def began_at(trend: np.void, timeline: Timeline) -> pd.Index:
+    """The one period at which the trend at position 0 began."""
+    start = -int(np.nan_to_num(trend["age"]))
+    return timeline.labels(start, start + 1)
 
 
-def trend_sentence(name: str, trend: np.void, began: pd.Index, step_seconds: float | None) -> str:
-    """A trend in words. Periods shorter than a day are told by the day."""
-    step = step_seconds or np.nan
+def trend_sentence(name: str, trend: np.void, timeline: Timeline) -> str:
+    """The trend at position 0 in words. Periods shorter than a day are told by the day."""
+    step = timeline.step_seconds or np.nan
     if np.isnan(trend["rising"]):
         return f"{name} has too few recent values to show a trend."
     periods = DAY_SECONDS / step if step < DAY_SECONDS and trend["by_day"] else 1
@@ -66,7 +63,7 @@ def trend_sentence(name: str, trend: np.void, began: pd.Index, step_seconds: flo
     doubling = f", {verb} every {time:,.{int(time < 10)}f} {unit}s" * bool(
         trend["relative"] and time < SLOWEST
     )
-    since = label_text(began, 0) + " or earlier" * bool(trend["censored"])
+    since = label_text(began_at(trend, timeline), 0) + " or earlier" * bool(trend["censored"])
     return f"{name} is {way} (probability {sure}): {pace}{doubling}, since {since}."
 
 

@@ -13,26 +13,25 @@ from monots.estimators.completeness import GRID
 from monots.evaluation.driver import PanelJob
 from monots.execution.outcome import Advance, Outcome, each_series
 from monots.monitoring.expectations import FEWEST_VALUES, expectations
-from monots.monitoring.findings import began_at, trend_sentence
+from monots.monitoring.findings import trend_sentence
 from monots.monitoring.options import MonitorOptions
 from monots.monitoring.trend import trends
-from monots.timeline import History, Panel, is_counts
+from monots.timeline import History, Panel, Timeline, is_counts
 
 DELAYS = "delays"  # the one model, which is there only for a table of versions
 LEAST_COMPLETE = 0.01
 
 
 class SeriesRecords(NamedTuple):
-    """The monitored periods of one series. ``began`` is where the last one's trend did, if it has one."""
+    """The monitored periods of one series. The last is at position 0 of ``timeline``."""
 
     index: pd.Index
     expectations: np.ndarray
     trends: np.ndarray
-    began: pd.Index
-    step_seconds: float | None
+    timeline: Timeline
 
     def finding(self, name: str) -> str:
-        return trend_sentence(name, self.trends[-1], self.began, self.step_seconds)
+        return trend_sentence(name, self.trends[-1], self.timeline)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +80,8 @@ class MonitorJob(PanelJob):
             )
         elif np.isnan(expected["mean"][-1]):
             notice(f"{history.name!r} can raise no alarm yet: that takes {FEWEST_VALUES} earlier values.")
-        timeline, began = history.timeline, began_at(history, stop - 1, rising[-1])
-        return SeriesRecords(timeline.labels(first, stop), expected, rising, began, timeline.step_seconds)
+        timeline = history.timeline
+        return SeriesRecords(timeline.labels(first, stop), expected, rising, timeline.shifted(stop - 1))
 
     def _span(self, history: History) -> tuple[int, int]:
         """The monitored periods, which end with the last known value."""

@@ -26,7 +26,8 @@ HARMONICS = 3  # of the year, for weeks and months
 HARMONIC_LOG_ODDS = -2.0  # the prior log odds of each order over the one before
 LEAST_MEAN = 0.25  # cases over the whole history: the mean of a series that has had none
 HOLIDAY_VARIATION = 0.2  # the standard deviation of a holiday's effect over its size
-IRLS_STEPS = 2
+IRLS_STEPS = 3
+LAST_STEP, LARGEST_STEP = 0.25, 2.0  # in the log mean
 HALF_LIFE = 0.4  # as a share of the sample
 
 
@@ -34,6 +35,7 @@ class Design(NamedTuple):
     """The periods ``rows`` on the working scale, where a value of 1 stands for ``units``.
 
     ``variances`` are those of the offset's estimate. ``x`` has a row for each term, with its ``log_odds``.
+    The first two are the constant and the trend, and if ``layered`` the last is the year's own effect.
     """
 
     rows: Ints
@@ -44,11 +46,20 @@ class Design(NamedTuple):
     x: Floats
     log_odds: Floats
     counts: bool
+    layered: bool
 
     def take(self, chosen: Bools | slice) -> "Design":
         y, units, offset, variances = (x[chosen] for x in (self.y, self.units, self.offset, self.variances))
         return Design(
-            self.rows[chosen], y, units, offset, variances, self.x[:, chosen], self.log_odds, self.counts
+            self.rows[chosen],
+            y,
+            units,
+            offset,
+            variances,
+            self.x[:, chosen],
+            self.log_odds,
+            self.counts,
+            self.layered,
         )
 
     @property
@@ -107,7 +118,15 @@ class Effects:
             offset, variances, units = offset / scale.unit, variances / scale.unit**2, units * relative
         y = scale.forward(history.y * (scale.unit / units))
         whole = Design(
-            np.arange(stop), y, units, offset, variances, np.array(columns), np.array(log_odds), scale.counts
+            np.arange(stop),
+            y,
+            units,
+            offset,
+            variances,
+            np.array(columns),
+            np.array(log_odds),
+            scale.counts,
+            bool(self.year) and "year" in layers,
         )
         return whole.take(~np.isnan(history.y))
 
@@ -140,7 +159,10 @@ class Regression:
             weights = np.minimum(factor, 1)
             y = np.log(design.y / factor + 0.5 / np.sqrt(weights))
         gram = (x * weights) @ x.T
-        coefficients = np.linalg.solve(gram + np.diag(np.isfinite(design.log_odds) * 0.5), x @ (weights * y))
+        ridged, target = gram + np.diag(np.isfinite(design.log_odds) * 0.5), x @ (weights * y)
+        coefficients = np.linalg.solve(ridged, target)
+        if design.layered and coefficients[-1] < 0:
+            coefficients = np.append(np.linalg.solve(ridged[:-1, :-1], target[:-1]), 0)
         if design.counts:  # the padding raises a low mean
             mean = np.exp(design.offset + coefficients @ x)
             coefficients[0] += min(np.log(max(design.y.sum(), LEAST_MEAN) / mean.sum()), 0)
@@ -154,15 +176,16 @@ class Regression:
         predictor = design.offset + self.coefficients @ design.x
         return np.exp(predictor.clip(-25, 45)) if design.counts else predictor
 
-    def variances(self, design: Design) -> Floats:
-        """Of the linear predictor's estimate."""
-        return (self.covariance @ design.x * design.x).sum(axis=0)
+    def variances(self, design: Design, first: int = 0) -> Floats:
+        """Of the linear predictor's estimate, from the terms that begin at ``first``."""
+        x = design.x[first:]
+        return (self.covariance[first:, first:] @ x * x).sum(axis=0)
 
     def refitted(self, design: Design, kept: Bools, spread: Callable[[Floats], Floats]) -> "Regression":
         """IRLS on the periods that are ``kept``, with each term shrunk by the spike-and-slab prior."""
         design, fit = design.take(kept), self
         y = design.y + design.counts * LEAST_MEAN / len(design.y)
-        for _ in range(IRLS_STEPS if design.counts else 1):
+        for _ in range(IRLS_STEPS):
             mean = fit.mean(design)
             errors, variances = y - mean, spread(mean)
             if design.counts:
@@ -171,11 +194,18 @@ class Regression:
             z = errors * roots
             roots = roots / np.sqrt(_long_run_factor(z))  # autocorrelated errors say less about slow terms
             x, target = design.x * roots, (fit.coefficients @ design.x + errors) * roots
-            sizes, standard_errors = shrink(x, target, 1 / float(np.mean(roots**2)), design.log_odds)
-            if design.counts:  # a step of IRLS overshoots from a mean that is far too low
-                move = np.abs((sizes - fit.coefficients) @ design.x).max()
-                sizes = fit.coefficients + (sizes - fit.coefficients) * min(1, 2 / (move + 1e-300))
+            noise = 1 / float(np.mean(roots**2))
+            sizes, standard_errors = shrink(x, target, noise, design.log_odds)
+            # The year's effect is from the other years. Beside harmonics, its negative would fit the noise.
+            if design.layered and sizes[-1] < 0:
+                rest = shrink(x[:-1], target, noise, design.log_odds[:-1])
+                sizes, standard_errors = (np.append(each, 0) for each in rest)
+            move = float(np.abs((sizes - fit.coefficients) @ design.x).max()) * design.counts
+            if move > LARGEST_STEP:  # IRLS overshoots from a mean that is far too low
+                sizes = fit.coefficients + (sizes - fit.coefficients) * LARGEST_STEP / move
             fit = Regression(sizes, fit.covariance)
+            if move < LAST_STEP:
+                break
         used = (np.abs(sizes) > standard_errors) | (np.arange(len(x)) < 2)  # a trend is never ruled out
         covariance, gram = np.zeros((len(x), len(x))), x[used] @ x[used].T
         covariance[np.ix_(used, used)] = np.linalg.inv(gram + np.diag(1e-6 * gram.diagonal() + 1e-200))

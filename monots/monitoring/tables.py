@@ -8,7 +8,7 @@ from monots.arrays import Floats, Ints
 from monots.evaluation.table import join
 from monots.execution.outcome import Outcome
 from monots.monitoring.alarms import AlarmTest
-from monots.monitoring.findings import CLEAR
+from monots.monitoring.findings import CLEAR, began_at
 from monots.monitoring.job import SeriesRecords
 from monots.monitoring.options import MonitorOptions
 
@@ -80,7 +80,9 @@ def trend_frame(outcome: Outcome[SeriesRecords]) -> pd.DataFrame:
             "ds": join([each.index[-1:] for each in results]),
             **_growth(trends),
             "doubling_time": np.log(2) / np.where(clear & trends["relative"], trends["slope"], np.nan),
-            "since": pd.Series(join([each.began for each in results])).where(clear),
+            "since": pd.Series(join([began_at(each.trends[-1], each.timeline) for each in results])).where(
+                clear
+            ),
             "finding": [each.finding(str(name)) for name, each in zip(outcome.ids, results, strict=True)],
         }
     )

@@ -158,3 +158,11 @@ def test_the_null_table_matches_plain_simulation(slope):
     for point in (2, 3):
         share = (_statistic(scores, weight) > point).mean()
         assert np.exp(np.interp(point, STATISTICS, log_tails)) == pytest.approx(share, rel=0.15)
+
+
+def test_a_noisier_weekday_gets_a_wider_band():
+    index = pd.date_range("2023-01-02", periods=700)
+    noise = np.random.default_rng(0).normal(0, np.where(index.day_of_week == 6, 9, 4))
+    frame = monots.monitor(pd.Series(noise, index), last=28).band()
+    widths = (frame["upper"] - frame["lower"]).groupby(frame["ds"].dt.day_of_week).mean()
+    assert widths[6] > 1.5 * widths[:6].mean()
