@@ -14,6 +14,7 @@ from monots.monitoring.findings import CLEAR
 from monots.monitoring.options import MonitorOptions
 
 TABLES = ("periods", "alarms", "trends")
+KEY = "A value beyond the threshold raises an alarm. It is nearer after a run of unusual values."
 TOLD_TRENDS = 3
 HEADINGS = {"unique_id": "series", "ds": "period", "y": "value", "p_value": "p", "prob_rising": "P(rising)"}
 
@@ -43,7 +44,9 @@ def run(file: str, alarms: Alarms, output: RunOutput, modelling: Modelling, read
     if kind == "alarms":
         rows = rows[rows["alarm"]]
     if delivery.for_people:
-        delivery.send(_for_people(rows), title=result.headline, remarks=_in_words(result.trends()))
+        shown = _for_people(rows).rename(columns={"value": "first report"} if result.first_reports else {})
+        key = KEY * (kind != "trends")
+        delivery.send(shown, title=result.headline, remarks=[key, *_in_words(result.trends())])
     else:
         delivery.send(rows)
 

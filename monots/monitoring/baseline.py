@@ -27,6 +27,8 @@ LAGS = 3  # of the autocorrelation: one fewer than the periods in a test
 ROUNDS = 2  # of finding the excursions and fitting the rest
 SCORING_STEPS = 2  # of Fisher scoring for the dispersion, in each
 TRIMMED = np.array([0.04, 0.12])  # the variance that is lost with excursions: always, and per autocorrelation
+CHOICES = 7  # per autocorrelation, the terms that choosing a level, a year and dates is worth
+FEWEST_DF = 12  # fewer would make the band of a smooth wave many times its height
 MOST_PERSISTENT = 0.97  # the cap on a correlation
 
 
@@ -132,11 +134,12 @@ class Baseline:
         seen = _autocorrelations(residuals, kept)
         decay = min(np.sqrt(seen[-1] / max(seen[0], 1e-9)), MOST_PERSISTENT)
         # The regression has fitted some of the slowest noise, and some of the excursions were noise too.
-        lost = min(self.regression.terms * (1 + 2 * seen[0] / (1 - decay)) / n, 0.25) + TRIMMED @ [1, seen[0]]
+        terms = self.regression.terms + CHOICES * seen[0]
+        lost = min(terms * (1 + 2 * seen[0] / (1 - decay)) / n, 0.3) + TRIMMED @ [1, seen[0]]
         share = max(float(extra_share(mean, noise.at(mean), noise.counts)[kept].mean()), 0.1)
         near, far = np.minimum((seen + lost * (seen > 0.1)) / (1 + lost) / share, MOST_PERSISTENT)[[0, -1]]
         noise = noise._replace(spread=float(noise.spread * (1 + lost / share)))
-        df = max(n / (1 + 2 * seen[0] ** 2 / (1 - decay**2)), 3.0)
+        df = max(n / (1 + 2 * seen[0] ** 2 / (1 - decay**2)), min(n, FEWEST_DF))
         rule = self.rule._replace(correlation=float(seen[0]))
         return Baseline(self.regression, noise, self.discount, rule, (near, min(far, near)), df), kept
 

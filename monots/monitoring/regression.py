@@ -22,7 +22,8 @@ from monots.monitoring.scale import WorkingScale
 from monots.timeline import History
 from monots.timeline.scales import DAY_SECONDS
 
-HARMONICS = 3  # of the year, for weeks and months
+HARMONICS = 3  # of the year, for weeks and months; no more than the years seen
+WEEKS = 52  # with this many periods, one year is enough for them
 HARMONIC_LOG_ODDS = -2.0  # the prior log odds of each order over the one before
 LEAST_MEAN = 0.25  # cases over the whole history: the mean of a series that has had none
 HOLIDAY_VARIATION = 0.2  # the standard deviation of a holiday's effect over its size
@@ -91,7 +92,7 @@ class Effects:
         calendar, responses = fit_effects(history, y, offset, periods, scale.domain, holidays)
         timeline, year = history.timeline, 0.0
         if (timeline.step_seconds or 0) > DAY_SECONDS and periods and periods[-1] in timeline.seasons:
-            year = periods[-1] * (n >= constants.FEWEST_CYCLES * periods[-1])
+            year = periods[-1] * (n >= min(constants.FEWEST_CYCLES * periods[-1], max(periods[-1], WEEKS)))
         return cls(scale, n, exposure, calendar, responses, year)
 
     def design(self, history: History) -> Design:
@@ -101,7 +102,7 @@ class Effects:
         columns, log_odds = [np.ones(stop), 2 * np.arange(stop) / self.n - 1], [np.inf, 0.0]
         if self.year:
             inputs, times = TermInputs(history, history.y), np.arange(stop)
-            for term in seasonal_terms(self.year, HARMONICS):
+            for term in seasonal_terms(self.year, min(HARMONICS, int(self.n / self.year))):
                 columns.append(term.at(inputs, times))
                 log_odds.append(1 + HARMONIC_LOG_ODDS * (getattr(term, "order", 1) - 1))
             if (layer := layers.get("year")) is not None:

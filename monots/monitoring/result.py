@@ -41,6 +41,11 @@ class Monitoring:
         return self._job.options
 
     @property
+    def first_reports(self) -> bool:
+        """Whether the values are those that first came out, as for a table of versions."""
+        return bool(self._job.models)
+
+    @property
     def ids(self) -> pd.Index:
         """The series that were checked, the most unusual first."""
         return pd.Index(self._frame["unique_id"].unique())
@@ -123,8 +128,9 @@ class Monitoring:
         rule = (
             f"alpha = {options.alpha:g}" if options.fdr is None else f"false discovery rate {options.fdr:g}"
         )
+        reported = ", as first reported" * self.first_reports
         alarms = f"{count:,} alarm{'s' * (count > 1)}" if count else "No alarm"
-        return f"{alarms} for {way} in the last {periods} of {whose} ({rule})"
+        return f"{alarms} for {way} in the last {periods} of {whose}{reported} ({rule})"
 
     def __repr__(self) -> str:
         table = self._shown.to_string(index=False, float_format="{:.4g}".format)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from monots.monitoring.result import Monitoring
 
 SHOWN_PERIODS = 60
+TALLEST, FEW = 2.5, 4  # the axis reaches so many times the largest count, or a few
 
 
 def plot_alarms(
@@ -52,6 +53,8 @@ def plot_alarms(
     for each, unique_id in zip(axes, chosen, strict=True):
         rows = result.band(unique_id, shown)
         entries |= _draw(each, rows, result.options.alpha)
+        if result.first_reports:
+            entries = {"first report" if name == "observed" else name: key for name, key in entries.items()}
         title = str(unique_id) if len(chosen) > 1 else result.trend(unique_id)
         label(each, title, time_note(pd.Index(rows["ds"])))
     if len(chosen) > 1:
@@ -72,4 +75,8 @@ def _draw(ax: Axes, rows: pd.DataFrame, alpha: float) -> dict[str, Any]:
     (entries["alarm"],) = ax.plot(x[alarms], y[alarms], "D", color=ORANGE, markersize=4.5, zorder=4)
     ax.margins(x=0.01)
     value_axis(ax, counts)
+    # A band from a short history can be so wide that it would flatten the values.
+    bottom, top = ax.get_ylim()
+    if counts and top > (most := TALLEST * max(np.nanmax(y, initial=0), FEW)):
+        ax.set_ylim(max(bottom, -0.03 * most), most)
     return entries
