@@ -27,7 +27,11 @@ NARROW, FEWEST_JUDGED = 0.8, 10  # a coverage that is pointed out, if it is of s
 
 def current_forecast(bt: Backtest, name: str | None, history: History) -> Row:
     """That model's forecast from the end of the data, or the reason for none; and the current trend."""
-    found: Row = {"trend": current_trend(history).sentence if not np.isnan(history.y).all() else ""}
+    # Late reports would pass for a fall.
+    completed = (
+        Nowcasting.of(next(iter(bt.models.values()))).completed(history) if history.reports else history
+    )
+    found: Row = {"trend": "" if np.isnan(completed.y).all() else current_trend(completed).sentence}
     if name is None:
         return found | {"reason": "No model could be scored, so none is recommended."}
     window, h = bt.settings["window"] or len(history), bt.settings["h"]
