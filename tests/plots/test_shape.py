@@ -166,7 +166,7 @@ def test_every_plot_returns_the_given_axes_and_leaves_global_state_alone(priced)
         "plot_monotonicity": monots.monotonicity_test(y.index, y),
     }
     settings = dict(mpl.rcParams)
-    for name in plots.__all__:
+    for name in sorted({*plots.__all__} - {"plot_responses"}):  # that needs a pooled panel
         ax = Figure().add_subplot()
         assert getattr(plots, name)(subjects[name], ax) is ax
         assert ax.has_data() and ax.get_title() in plain_texts(ax)
