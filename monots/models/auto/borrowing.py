@@ -38,13 +38,10 @@ class Borrowing:
         ).clip(0, constants.MOST_STACKING)
         shares = np.array([np.interp(ahead, knots, row) for row in np.eye(len(knots))])
         self.reach, self.centres = len(ahead), (shares * stacking.centres).sum(axis=0)
-        self.spreads = stacking.spreads @ shares
+        self.spreads = (shares * stacking.spreads).sum(axis=0)
         self.weights = (shares * weights / np.maximum(stacking.leverages, 1)).sum(axis=0)
         # As the other terms do, it fades back in after a level shift.
-        self.weights *= (
-            np.average(regimes.hypotheses[:, MULTIPLIER], weights=regimes.hypotheses[:, WEIGHT])
-            ** constants.X_M
-        )
+        self.weights *= np.average(regimes.hypotheses[:, MULTIPLIER], weights=regimes.hypotheses[:, WEIGHT])
 
     def reaches(self, t: int) -> bool:
         """Whether period ``t`` has a direct forecast."""
@@ -65,9 +62,7 @@ class Borrowing:
         )
         # The padding flattens the scale near zero, where the spread is that of counting and not of the level.
         slope = max(1 - scaled.padding * np.exp(-centre), constants.FLATTEST_SCALE) if scaled.padding else 1.0
-        stretch = 1 + weight * slope**constants.X_P * (
-            min(self.spreads[step] / spread, constants.MOST_STRETCH) - 1
-        )
+        stretch = 1 + weight * slope**2 * (min(self.spreads[step] / spread, constants.MOST_STRETCH) - 1)
         apart, shift = transform(scaled.standard(means), 0.0, scaled.padding), weight * gap / slope
         apart -= apart.sum() / len(apart)
         unit = 1.0 if scaled.padding else scaled.unit

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,22 +22,24 @@ from monots.models.auto.tracks import (
 
 
 class StepRegression(NamedTuple):
-    """The regression for one number of ``steps``, fitted to origins in so many ``periods``.
+    """The regression for one number of ``steps``.
 
-    ``whitener`` gives a leverage of 1 at the edge of the fitted features. ``spread`` is the mean absolute
-    error, in units of a series' volatility. ``weight`` is the prior mean of a series' stacking weight.
+    ``slopes`` has a row fitted without each block of periods, which end at ``edges``, and a last one fitted
+    to all. ``whitener`` gives a leverage of 1 at the edge of the fitted features. ``spread`` is the mean
+    absolute error, over a series' volatility. ``weight`` is the prior mean of a series' stacking weight.
     """
 
     steps: int
-    periods: int
     slopes: Floats
-    correction: IsotonicCorrection | None
-    whitener: Floats
+    edges: Ints
+    correction: IsotonicCorrection | None = None
+    whitener: Floats = np.empty((0, 0))
     spread: float = 1.0
     weight: float = constants.STACKING_PRIOR[0]
 
-    def predict(self, base: Floats, x: Floats) -> Floats:
-        eta = base + self.slopes @ x
+    def predict(self, base: Floats, x: Floats, ordinal: Ints) -> Floats:
+        """From origins at those ordinals; by cross-validation for those that were fitted."""
+        eta = base + np.einsum("ij,ji->i", self.slopes[self.edges.searchsorted(ordinal)], x)
         return eta + self.correction.at(eta, base) if self.correction else eta
 
     def leverage(self, x: Floats) -> Floats:
@@ -78,39 +81,64 @@ class DirectModel:
 def _regress(
     track: Track, panel: PanelMeans, t: Ints, steps: int, periods: int, least: float, isotonic: bool
 ) -> StepRegression:
+    t = t[track.ordinal[t].argsort(kind="stable")]
     base, x = features(track, panel, t, steps)
-    target, scale = track.z[t + steps] - base, track.volatility[t] + least
-    ordinal = track.ordinal[t]
-    recency = np.exp2((ordinal - ordinal.max()) / max(periods, constants.SHORTEST_HALF_LIFE))
-    slopes: Floats = np.zeros(len(x))
-    lowest = np.full(len(x), -np.inf)
+    z, scale, ordinal = (
+        track.z[t + steps],
+        (track.volatility[t] + least) * track.noise[t + steps],
+        track.ordinal[t],
+    )
+    recency = np.exp2((ordinal - ordinal[-1]) / max(periods, constants.SHORTEST_HALF_LIFE))
+    lowest, shares = np.full(len(x), -np.inf), _prior_periods(len(x), steps, panel.seasons) / periods
     lowest[LATEST_GROWTHS] = 0
-    # Series share their shocks, so it is periods and not rows that measure the evidence.
-    prior_periods = np.full(len(x), constants.OWN_RIDGE * np.sqrt(steps))
-    prior_periods[PANEL_GROWTHS] = constants.PANEL_RIDGE * np.sqrt(steps)
-    cycles = np.repeat(panel.seasons, SEASON_COLUMNS)
-    prior_periods[len(x) - len(cycles) :] += constants.SEASONAL_RIDGE * cycles
-    errors = target
-    for _ in range(constants.IRLS_STEPS):
+
+    def weigh(errors: Floats) -> Floats:
         squares = (errors / scale) ** 2
         variance = np.sqrt(squares).mean() ** 2 * np.pi / 2 + 1e-200
-        weights = recency / (scale**2 * (variance + squares / constants.DIRECT_DF))
-        gram = (x * weights) @ x.T
-        ridge = (gram.diagonal() + 1e-9 * gram.trace() + 1e-200) * prior_periods / periods
-        slopes = bounded_mode(gram + np.diag(ridge), x @ (weights * target), slopes, lowest)
-        errors = target - slopes @ x
-    correction = None
-    if isotonic:
-        discount = min(1.0, constants.BEND_ROWS * periods / len(t)) / np.sqrt(steps)
-        grid = ResidualGrid(base + slopes @ x, base, 1.0, errors, discount * weights, constants.BEND_BINS)
-        prior = constants.BEND_PRIOR._replace(sd=constants.BEND_PRIOR.sd * np.sqrt(discount))
-        correction = grid.correction(prior) if grid.usable else None
+        return recency / (scale**2 * (variance + squares / constants.DIRECT_DF))
+
+    def solve(sums: Floats) -> Floats:
+        gram = sums[:, :-1]
+        ridge = (gram.diagonal() + 1e-9 * gram.trace() + 1e-200) * shares
+        return bounded_mode(gram + np.diag(ridge), sums[:, -1].copy(), np.zeros(len(x)), lowest)
+
+    columns = np.vstack([x, z - base]).T
+    weights = weigh(z - base - solve((x * weigh(z - base)) @ columns) @ x)
+    edges = ordinal[np.arange(1, constants.FOLDS + 1) * len(t) // constants.FOLDS - 1]
+    weighted, ends = x * weights, [0, *ordinal.searchsorted(edges, "right")]
+    blocks = np.array([weighted[:, start:stop] @ columns[start:stop] for start, stop in pairwise(ends)])
+    total = blocks.sum(axis=0)
+    slopes = np.array([solve(each) for each in (*total - blocks, total)])
+    # Halfway, as the own forecasts that these are weighed against were fitted to every period.
+    regression = StepRegression(steps, (slopes + slopes[-1]) / 2, edges)
+    eta = regression.predict(base, x, ordinal)
     moments = x @ x.T
     moments += np.diag(0.01 * moments.diagonal() + 1e-9 * moments.trace() + 1e-200)
-    regression = StepRegression(
-        steps, periods, slopes, correction, np.linalg.inv(np.linalg.cholesky(moments))
-    )
+    regression = regression._replace(whitener=np.linalg.inv(np.linalg.cholesky(moments)))
     edge = np.quantile(regression.leverage(x), constants.LEVERAGE_LEVEL) + 1e-200
     return regression._replace(
-        whitener=regression.whitener / np.sqrt(edge), spread=float(np.abs(errors / scale).mean())
+        correction=_bend(base + regression.slopes[-1] @ x, base, z, weights, steps, periods)
+        if isotonic
+        else None,
+        whitener=regression.whitener / np.sqrt(edge),
+        spread=float(np.abs((z - eta) / scale).mean()),
     )
+
+
+def _prior_periods(columns: int, steps: int, seasons: tuple[float, ...]) -> Floats:
+    """The weight of a slope of 0. Series share their shocks, so periods and not rows measure the evidence."""
+    periods = np.full(columns, constants.OWN_RIDGE * np.sqrt(steps))
+    periods[PANEL_GROWTHS] = constants.PANEL_RIDGE * np.sqrt(steps)
+    cycles = np.repeat(seasons, SEASON_COLUMNS)
+    periods[columns - len(cycles) :] += constants.SEASONAL_RIDGE * cycles
+    return periods
+
+
+def _bend(
+    eta: Floats, base: Floats, z: Floats, weights: Floats, steps: int, periods: int
+) -> IsotonicCorrection | None:
+    """A surface that rises with the level and with the predicted move."""
+    discount = min(1.0, constants.BEND_ROWS * periods / len(z)) / np.sqrt(steps)
+    grid = ResidualGrid(eta, base, 1.0, z - eta, discount * weights, constants.BEND_BINS)
+    prior = constants.BEND_PRIOR._replace(sd=constants.BEND_PRIOR.sd * np.sqrt(discount))
+    return grid.correction(prior) if grid.usable else None

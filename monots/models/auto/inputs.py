@@ -18,6 +18,7 @@ from monots.kernels.ewma import ewma_gains
 from monots.models.auto.priors import Priors
 from monots.models.auto.returns import Returns, are_returns
 from monots.timeline import History
+from monots.timeline.scales import DAY_SECONDS
 
 
 def first_active(y: Floats, counts: bool) -> int:
@@ -93,6 +94,18 @@ class Inputs:
         effects = calendar_effects(self.context.calendar, self.history, self.stop)
         shared = self.context.shared
         return shared.with_own(effects, self.history, self.stop) if shared else effects
+
+    @cached_property
+    def regime_prior(self) -> constants.RegimePrior:
+        """Changes that last are not as many times likelier a day as it has periods."""
+        prior, step = constants.REGIMES, self.history.timeline.step_seconds or DAY_SECONDS
+        if (rarer := (DAY_SECONDS / step) ** constants.SUB_DAILY_POWER) <= 1:
+            return prior
+        return prior._replace(
+            temporary=1 - (1 - prior.temporary) / rarer,
+            duration=prior.duration * rarer**constants.X_U,
+            growth=prior.growth / rarer,
+        )
 
     @property
     def prior_tables(self) -> tuple[Floats, Floats, Floats]:

@@ -13,7 +13,7 @@ class PathRegimes:
     """One of the filter's hypotheses for each path (columns), carried on through its growth or its return."""
 
     def __init__(self, regimes: Regimes, link: k.Link, rng: np.random.Generator, size: int) -> None:
-        self.link, self.rng, prior = link, rng, constants.REGIMES
+        self.link, self.rng, self.prior = link, rng, (prior := regimes.inputs.regime_prior)
         weights = regimes.hypotheses[:, k.WEIGHT].cumsum()
         chosen = weights.searchsorted((rng.permutation(size) + 0.5) * (weights[-1] / size))
         drawn = regimes.hypotheses.T.take(chosen, axis=1)
@@ -39,7 +39,7 @@ class PathRegimes:
 
     def advance(self, ceiling: Floats) -> None:
         """Begin a period: some paths return, and some stop growing."""
-        prior, state = constants.REGIMES, self.state
+        prior, state = self.prior, self.state
         if len(self.returning):
             back = self.returning[self.waits == 0]
             state[:, back] = self.former[:, back]
@@ -62,7 +62,7 @@ class PathRegimes:
         """End a period, whose values were ``changes`` above each EWMA."""
         state = self.state
         state[k.PERIODS] += information
-        state[k.MULTIPLIER] += constants.REGIMES.recovery * (1 - state[k.MULTIPLIER])
+        state[k.MULTIPLIER] += self.prior.recovery * (1 - state[k.MULTIPLIER])
         changes *= np.maximum(gains[:, None], information / state[k.PERIODS])
         state[: k.EWMAS] += changes
 

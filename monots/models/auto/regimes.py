@@ -64,7 +64,7 @@ class Regimes:
         dynamics = dynamics._replace(deterministic=dynamics.deterministic[span])
         trace = np.empty((n, len(pool), k.TRACED))
         k.filter_regimes(
-            data, dynamics, constants.REGIMES, start.variance, pool, self.residuals, trace, lineage
+            data, dynamics, inputs.regime_prior, start.variance, pool, self.residuals, trace, lineage
         )
         self.hypotheses = pool[pool[:, k.WEIGHT] > 0]
         self.lineage = lineage.take(inputs.rows[1:] - first, axis=1)

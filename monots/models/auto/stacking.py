@@ -54,7 +54,8 @@ class Stacking:
         steps = np.hstack([knots * (past + knots <= origin), np.tile(ahead, (len(knots), 1))])
         base, x = features(track, direct.panel, t.ravel(), steps.ravel())
         base, x, later = base.reshape(t.shape), x.reshape(-1, *t.shape), past + steps[:, :size]
-        predicted = np.array([each.predict(base[j], x[:, j]) for j, each in enumerate(regressions)])
+        ordinal = np.append(track.ordinal[past], np.full(len(ahead), np.iinfo(np.int64).max))
+        predicted = np.array([each.predict(base[j], x[:, j], ordinal) for j, each in enumerate(regressions)])
         own = transform(own[: len(knots)], track.effect[later], track.padding)
         z = np.where((later > past) & ~np.isnan(track.z[past]), track.z[later], np.nan)
         # The mean of a logarithm lies lower by an amount of the series' own, which its next steps measure.
@@ -62,15 +63,15 @@ class Stacking:
         own += (z[0] - own[0])[known].sum() / max(known.sum(), 1)
         predicted += (z[0] - predicted[0, :size])[known].sum() / (known.sum() + constants.OFFSET_PRIOR_ROWS)
 
-        scale = np.nan_to_num(track.volatility[past]) + direct.least_volatility
+        scales = (np.nan_to_num(track.volatility[t]) + direct.least_volatility) * track.noise[t + steps]
         self.centres, self.estimates, self.spreads = predicted[:, size:], [], []
         for j, each in enumerate(regressions):
-            gaps, errors = (np.array([predicted[j, :size], z[j]]) - own[j])[:, ~np.isnan(z[j])] / scale[
-                ~np.isnan(z[j])
+            gaps, errors = ((np.array([predicted[j, :size], z[j]]) - own[j]) / scales[j, :size])[
+                :, ~np.isnan(z[j])
             ]
             prior_rows = constants.SPREAD_PRIOR_ROWS * each.steps
             spread = (np.abs(errors - gaps).sum() + prior_rows * each.spread) / (len(gaps) + prior_rows)
-            self.spreads.append(constants.SPREAD_MARGIN * spread * scale[-1])
+            self.spreads.append(constants.SPREAD_MARGIN * spread * scales[j, size:])
             self.estimates.append(_slope(gaps, errors))
         self.leverages = [each.leverage(x[:, j, size:]) for j, each in enumerate(regressions)]
 
@@ -86,9 +87,7 @@ def with_weights(direct: DirectModel, tracks: Sequence[Track], owns: Sequence[Fl
             # Series share their shocks, and both forecasts were fitted to these periods.
             error = float(np.hypot(effect.standard_error, constants.STACKING_ERROR))
             weight = posterior_mean(*constants.STACKING_PRIOR, EffectSize(effect.mean, error))
-            regression = regression._replace(
-                weight=weight / (1 + constants.OPTIMISM * regression.steps / regression.periods)
-            )
+            regression = regression._replace(weight=weight)
         regressions.append(regression)
     return replace(direct, regressions=tuple(regressions))
 

@@ -73,7 +73,7 @@ class Track:
 
     ``z`` is the value on the common scale, and ``recent`` its EWMA. ``levels`` are EWMAs of the adjusted
     values, and ``past_year`` of the year's effect. ``volatility`` and ``biases`` are EWMAs of the absolute
-    and the signed errors of a first guess at ``z``.
+    and the signed errors of a first guess at ``z``; the first are over each period's relative ``noise``.
     """
 
     z: Floats
@@ -83,6 +83,7 @@ class Track:
     past_year: Floats
     recent: Floats
     volatility: Floats
+    noise: Floats
     biases: Floats
     padding: Any
     age: Ints
@@ -102,7 +103,8 @@ class Track:
         errors = z - transform(np.append(np.nan, levels[1, :-1]), effect, padding)
         gains = np.empty((n, 2))
         ewma_gains(np.where(np.isnan(errors), 0.0, 1.0), np.array(constants.VOLATILITY_WEIGHTS), gains)
-        run_ewmas(np.abs(errors), gains, sizes)
+        noise = _relative_noise(np.abs(errors), effect - year) if padding else np.ones(n)
+        run_ewmas(np.abs(errors) / noise, gains, sizes)
         run_ewmas(errors, gains, biases := np.empty((2, n)))
         age = np.arange(n)
         return cls(
@@ -113,6 +115,7 @@ class Track:
             past_year[1::2],
             recent[1],
             sizes.mean(axis=0),
+            noise,
             biases,
             padding,
             age,
@@ -131,6 +134,22 @@ class Track:
 
     def padding_at(self, t: Ints) -> Any:
         return self.padding[t] if np.ndim(self.padding) else self.padding
+
+
+def _relative_noise(sizes: Floats, effect: Floats) -> Floats:
+    """Errors are larger in proportion in quiet periods, such as nights: a power of the factor, by IRLS."""
+    seen, power = ~np.isnan(sizes), 0.0
+    if not sizes[seen].any():
+        return np.ones(len(sizes))
+    x = (effect - effect[seen].mean()).clip(
+        effect[seen].min() - effect[seen].mean(), effect[seen].max() - effect[seen].mean()
+    )
+    sizes, seen_x = sizes[seen], x[seen]
+    for _ in range(constants.IRLS_STEPS):
+        relative = sizes * np.exp(-power * seen_x)
+        score = seen_x @ relative / relative.mean() - power * constants.NOISE_POWER_PRECISION
+        power = min(max(power + score / (seen_x @ seen_x + constants.NOISE_POWER_PRECISION), -1.0), 0.0)
+    return np.exp(power * x)
 
 
 @dataclass(frozen=True, eq=False)
