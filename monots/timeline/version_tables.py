@@ -134,8 +134,11 @@ def _accumulated(changes: Records, grid: Records, freq: Bins, reach: pd.Timestam
     begins, ends = (freq.starts(numbers + side).astype(unit) for side in (0, 1))
     last_begin, last_end = (freq.starts(last + side).astype(unit)[0] for side in (0, 1))
     # Months differ in length, so an age is counted from the nearer edge.
-    by_end = today + 1 >= last_end
-    first_out = ends + (today - last_end) if by_end else np.minimum(begins + (today - last_begin), ends - 1)
+    tick = np.timedelta64(1, "s" if freq.within_day else "D")
+    by_end = today + tick >= last_end
+    first_out = (
+        ends + (today - last_end) if by_end else np.minimum(begins + (today - last_begin), ends - tick)
+    )
     first_out = np.maximum(first_out, published.min()).clip(max=today)
 
     span, first = int(np.ptp(numbers)) + 1, int(numbers.min())
