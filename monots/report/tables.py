@@ -1,13 +1,13 @@
 """The report's tables, as rows for its template. None grows with the number of series."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from monots.evaluation import Backtest
-from monots.evaluation.significance import CONFIDENCE, holm
+from monots.evaluation.pairwise import against_baseline
+from monots.evaluation.significance import CONFIDENCE
 from monots.models.base import BaseModel
 from monots.timeline import History
 
@@ -23,7 +23,7 @@ def leaderboard(bt: Backtest) -> list[Row]:
     board, comparison = bt.summary(), bt.compare()
     board = board.join(comparison[["skill", "lower", "upper", "p_value"]])
     board["is_baseline"] = ~board.index.isin(comparison.index)
-    board["p_value"] = _against_baseline(
+    board["p_value"] = against_baseline(
         bt, board.index[board["forecasts"] > 0], board.index[board["is_baseline"]][0]
     )
     board["by_luck"] = (board["lower"] * board["upper"] > 0) & (board["p_value"] >= 1 - CONFIDENCE)
@@ -31,17 +31,6 @@ def leaderboard(bt: Backtest) -> list[Row]:
     coverage = bt.coverage()
     board["calibrated_90"] = coverage[coverage["nominal"] == 0.9].set_index("model")["adjusted"]
     return board.reset_index().to_dict("records")
-
-
-def _against_baseline(bt: Backtest, models: pd.Index, baseline: str) -> pd.Series:
-    """P-values with the verdict's own adjustment, for every pair of models, so that the two agree."""
-    against = {name: bt.compare(name)["p_unadjusted"] for name in models[:-1]}
-    pairs = list(combinations(models, 2))
-    adjusted = holm(np.array([against[first][second] for first, second in pairs]))
-    others = {
-        pair[pair[0] == baseline]: p for pair, p in zip(pairs, adjusted, strict=True) if baseline in pair
-    }
-    return pd.Series(others, dtype=float)
 
 
 def by_series(bt: Backtest, models: list[str], sizes: pd.Series) -> list[Row]:

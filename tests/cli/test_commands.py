@@ -200,3 +200,10 @@ def test_each_series_of_a_panel_is_tested(cli, weekly):
     weekly("a", "b")
     rows = cli("test weekly.csv").table[["unique_id", "against"]].to_numpy().tolist()
     assert rows == [["a", "lag 1"], ["a", "time"], ["b", "lag 1"], ["b", "time"]]
+
+
+def test_the_table_claims_no_gain_that_the_verdict_denies(cli, weekly):
+    weekly("a")
+    out = cli("backtest weekly.csv -m naive,gauss,poisson -h 1 --origins 14", terminal=True).out
+    assert "no clear difference" in " ".join(out.split())
+    assert "could be luck" in out
