@@ -175,8 +175,8 @@ def read(file: options.Source, reading: options.FileOptions, output: options.Out
 @register(app, "monots datasets", "monots read nile --output nile.csv")
 def datasets(output: options.Output) -> None:
     """List the bundled data sets, whose names stand for a file."""
-    from monots.cli.output import Delivery
+    from monots.cli.output import Destinations
     from monots.datasets import list_datasets
 
-    delivery, table = Delivery(output), list_datasets().reset_index()
-    delivery.send(table[["name", "series", "description"]] if delivery.for_people else table)
+    destinations, table = Destinations(output), list_datasets().reset_index()
+    destinations.send(table[["name", "series", "description"]] if destinations.for_people else table)

@@ -8,7 +8,7 @@ from monots import api
 from monots.cli.messages import compiling_notice, say
 from monots.cli.models import full_name, numbers, parse_models, run_settings, with_settings
 from monots.cli.options import FileOptions, Forecasting, Modelling, RunOutput, Scoring, Windows
-from monots.cli.output import Delivery
+from monots.cli.output import Destinations
 from monots.cli.source import load_with_roles
 from monots.errors import DataError, FitError
 from monots.evaluation import Backtest
@@ -32,7 +32,7 @@ def run(
     modelling: Modelling,
     reading: FileOptions,
 ) -> None:
-    delivery = Delivery(output, file, modelling.known_file, report=scoring.report)
+    destinations = Destinations(output, file, modelling.known_file, report=scoring.report)
     if scoring.table not in TABLES:
         raise DataError(f"--table must be one of {', '.join(TABLES)}, not {scoring.table!r}.")
     settings = run_settings(forecasting, modelling, reading)
@@ -44,16 +44,16 @@ def run(
     settings["sum"] = forecasting.sum and (settings["groups"] or True)
     with compiling_notice():
         result = api.backtest(table, models, **_origins(windows, table["ds"]), **roles, **settings)
-        delivery.attach_failures(result.failures)
+        destinations.attach_failures(result.failures)
         if not result.summary()["forecasts"].any():
             raise FitError("No forecast could be scored.")
-        delivery.attach_plot(result.plot)
-        delivery.attach("report", result.report)
+        destinations.attach_plot(result.plot)
+        destinations.attach("report", result.report)
         rows, key = _table(result, scoring.table, baseline), ""
-        if delivery.for_people and scoring.table in ("models", *BREAKDOWNS):
+        if destinations.for_people and scoring.table in ("models", *BREAKDOWNS):
             rows, key = _for_people(_with_verdicts_p(result, rows)), _key(result, rows)
-        delivery.send(rows, title=_title(result), remarks=[key, result.verdict()])
-    if not delivery.for_people or "output" in delivery.paths:
+        destinations.send(rows, title=_title(result), remarks=[key, result.verdict()])
+    if not destinations.for_people or "output" in destinations.paths:
         say(result.verdict())
 
 

@@ -9,7 +9,7 @@ import monots
 from monots.cli.messages import compiling_notice
 from monots.cli.models import parse_models, run_settings, with_settings
 from monots.cli.options import Extras, FileOptions, Forecasting, Hub, Modelling, RunOutput
-from monots.cli.output import Delivery
+from monots.cli.output import Destinations
 from monots.cli.source import load_with_roles
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError, notice
@@ -29,7 +29,7 @@ def run(
     modelling: Modelling,
     reading: FileOptions,
 ) -> None:
-    delivery = Delivery(output, file, modelling.known_file, hub.hub_config)
+    destinations = Destinations(output, file, modelling.known_file, hub.hub_config)
     _check_choices(forecasting, extras, hub)
     reference, locations = None, None
     if hub.hub is not None:
@@ -57,16 +57,18 @@ def run(
             result = result.sum(settings["groups"])
 
     is_panel = isinstance(result, PanelForecast)
-    delivery.attach_failures(result.failures if is_panel else pd.DataFrame(columns=["unique_id", "reason"]))
-    delivery.attach_plot(result.plot)
+    destinations.attach_failures(
+        result.failures if is_panel else pd.DataFrame(columns=["unique_id", "reason"])
+    )
+    destinations.attach_plot(result.plot)
     if hub.hub is not None:
         rows = to_hub(
             result, hub.hub, hub.reference_date, hub.samples, config=hub.hub_config, total=hub.hub_total
         )
         dates = {str(name): column.dt.date for name, column in rows.items() if column.dtype.kind == "M"}
-        delivery.send(rows.assign(**dates), exact=True)  # hubs take dates in Parquet, and not times
+        destinations.send(rows.assign(**dates), exact=True)  # hubs take dates in Parquet, and not times
         return
-    levels = SCREEN_LEVELS if delivery.for_people and not forecasting.levels else settings["levels"]
+    levels = SCREEN_LEVELS if destinations.for_people and not forecasting.levels else settings["levels"]
     if extras == Extras():
         rows = result.to_frame(levels)
     else:
@@ -74,7 +76,7 @@ def run(
         rows = pd.concat([_with_extras(one, levels, extras) for one in each], ignore_index=True)
     what = f"the total of {settings['h']:,} periods" if extras.total else "each period"
     title = f"Forecast by {result.model}: the mean and quantiles of {what}"
-    delivery.send(_headed(rows, extras, is_panel) if delivery.for_people else rows, title=title)
+    destinations.send(_headed(rows, extras, is_panel) if destinations.for_people else rows, title=title)
 
 
 def _check_choices(forecasting: Forecasting, extras: Extras, hub: Hub) -> None:

@@ -6,7 +6,7 @@ from monots.cli.alarm_options import Alarms
 from monots.cli.messages import compiling_notice
 from monots.cli.models import parse_season
 from monots.cli.options import FileOptions, Modelling, RunOutput
-from monots.cli.output import Delivery
+from monots.cli.output import Destinations
 from monots.cli.source import load_with_roles
 from monots.errors import DataError
 from monots.monitoring.api import monitor
@@ -20,7 +20,7 @@ HEADINGS = {"unique_id": "series", "ds": "period", "y": "value", "p_value": "p",
 
 
 def run(file: str, alarms: Alarms, output: RunOutput, modelling: Modelling, reading: FileOptions) -> None:
-    delivery, kind = Delivery(output, file, modelling.known_file), alarms.table.lower()
+    destinations, kind = Destinations(output, file, modelling.known_file), alarms.table.lower()
     if kind not in TABLES:
         raise DataError(f"--table must be one of {', '.join(TABLES)}, not {alarms.table!r}.")
     season, family = parse_season(modelling.season or "auto"), (alarms.family or "auto").lower()
@@ -38,17 +38,17 @@ def run(file: str, alarms: Alarms, output: RunOutput, modelling: Modelling, read
             missing=reading.missing and reading.missing.lower(),
             n_jobs=modelling.jobs,
         )
-    delivery.attach_failures(result.failures)
-    delivery.attach_plot(result.plot)
+    destinations.attach_failures(result.failures)
+    destinations.attach_plot(result.plot)
     rows = result.trends() if kind == "trends" else result.to_frame()
     if kind == "alarms":
         rows = rows[rows["alarm"]]
-    if delivery.for_people:
+    if destinations.for_people:
         shown = _for_people(rows).rename(columns={"value": "first report"} if result.first_reports else {})
         key = KEY * (kind != "trends")
-        delivery.send(shown, title=result.headline, remarks=[key, *_in_words(result.trends())])
+        destinations.send(shown, title=result.headline, remarks=[key, *_in_words(result.trends())])
     else:
-        delivery.send(rows)
+        destinations.send(rows)
 
 
 def _for_people(rows: pd.DataFrame) -> pd.DataFrame:

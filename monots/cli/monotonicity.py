@@ -9,7 +9,7 @@ import pandas as pd
 from monots.cli.messages import compiling_notice, with_flags
 from monots.cli.models import parse_season
 from monots.cli.options import FileOptions, Modelling, RunOutput, Testing, listed
-from monots.cli.output import Delivery
+from monots.cli.output import Destinations
 from monots.cli.source import load_with_roles
 from monots.diagnostics import ShapeTest, shape_tests
 from monots.errors import DataError
@@ -36,7 +36,7 @@ class ShapeJob:
 
 
 def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, reading: FileOptions) -> None:
-    delivery = Delivery(output, file, modelling.known_file)
+    destinations = Destinations(output, file, modelling.known_file)
     check_jobs(modelling.jobs)
     settings = {
         "against": listed(testing.against) or None,
@@ -52,7 +52,7 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
         outcome = executor.map(ShapeJob(settings))
     outcome.require_results()
     announce(outcome.notices)
-    delivery.attach_failures(outcome.failure_frame)
+    destinations.attach_failures(outcome.failure_frame)
 
     tests = [(name, test) for name, found in zip(outcome.ids, outcome.results, strict=True) for test in found]
     results = [
@@ -62,10 +62,10 @@ def run(file: str, testing: Testing, output: RunOutput, modelling: Modelling, re
     ]
     if not results:
         raise DataError(str(tests[0][1]))
-    delivery.attach_plot(lambda: _draw(results))
+    destinations.attach_plot(lambda: _draw(results))
     rows = pd.DataFrame([_row(name, test) for name, test in tests])
     remarks = _in_words([test for _, test in tests], len(outcome.ids))
-    delivery.send(_for_people(rows) if delivery.for_people else rows, remarks=remarks)
+    destinations.send(_for_people(rows) if destinations.for_people else rows, remarks=remarks)
 
 
 def _with_columns(modelling: Modelling, testing: Testing, reading: FileOptions) -> Modelling:

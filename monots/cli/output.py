@@ -30,7 +30,7 @@ LISTED_FAILURES = 20
 Writer = Callable[[Path], object]
 
 
-class Delivery:
+class Destinations:
     """The destinations of one command, none of which may be one of its ``inputs``."""
 
     def __init__(self, output: Output, *inputs: str | None, report: str | None = None) -> None:

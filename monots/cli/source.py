@@ -10,7 +10,7 @@ import pandas as pd
 
 from monots.cli.messages import say
 from monots.cli.options import FileOptions, Modelling, Output, listed
-from monots.cli.output import Delivery
+from monots.cli.output import Destinations
 from monots.datasets import CATALOGUE, load_dataset
 from monots.errors import DataError, notice
 from monots.reading import read_table
@@ -19,13 +19,13 @@ from monots.reading.pipeline import read_covariates
 
 
 def run(file: str, reading: FileOptions, output: Output) -> None:
-    delivery = Delivery(output, file)
+    destinations = Destinations(output, file)
     table = load(file, reading)
-    if table.attrs.get("partial") and delivery.format in ("csv", "json"):
+    if table.attrs.get("partial") and destinations.format in ("csv", "json"):
         notice(
             "The table does not mark its partial periods. Forecast from the original, or delete those rows."
         )
-    delivery.send(table, exact=True)
+    destinations.send(table, exact=True)
 
 
 def load(file: str, reading: FileOptions, covariates: Sequence[str] = (), **more: Any) -> pd.DataFrame:
