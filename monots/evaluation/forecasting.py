@@ -12,15 +12,16 @@ from monots.distributions.forecast import Forecast
 from monots.errors import Option, notice
 from monots.evaluation.driver import PanelJob
 from monots.evaluation.joint import Factors, Paths, groups_of_each, reordered
-from monots.evaluation.summation import MOST_BYTES
 from monots.execution.outcome import Advance, Outcome, each_series
 from monots.execution.sums import ExactSums
 from monots.protocol import ArrayFitted, Model, as_array_model, name_of, one_thread
 from monots.timeline import History, Panel, with_future
 
+KEPT_BYTES = 250_000_000
+
 
 class ForecastSummary(NamedTuple):
-    """What is kept of a forecast: its ``paths`` too, if there is room for those of every series."""
+    """What is kept of a forecast: its ``paths`` too, if there is room."""
 
     index: pd.Index
     values: Floats  # periods by the mean and then the quantiles
@@ -37,14 +38,14 @@ class ForecastSummary(NamedTuple):
 class ForecastJob(PanelJob):
     """One model's means, and its quantiles at ``levels``. The table's values reach up to ``latest``.
 
-    Paths are kept if those of the whole table would take no more than ``room`` bytes.
+    Paths are kept up to ``room`` bytes for the whole table, of which each part has its share.
     """
 
     h: int
     seed: int
     levels: Floats
     latest: Any
-    room: int = MOST_BYTES
+    room: int = KEPT_BYTES
 
     @classmethod
     def of(cls, panel: Panel, model: Model, h: int, seed: int, levels: Floats) -> "ForecastJob":
@@ -61,16 +62,20 @@ class ForecastJob(PanelJob):
 
     def run(self, part: Panel, advance: Advance) -> Outcome[ForecastSummary]:
         groups, factors = groups_of_each(part), dict[Any, ExactSums]()
+        room = self.room * len(part) // part.series
 
         def summary(part: Panel, position: int) -> ForecastSummary:
+            nonlocal room
             fitted, forecast = self.fit(part, position)
             made, paths = (
                 ForecastSummary.of(forecast, self.levels),
                 Paths.of(fitted, forecast, groups[position]),
             )
             paths.add_to_factors(factors)
-            fits = (paths.draws.nbytes + paths.y.nbytes) * part.series <= self.room
-            return made._replace(paths=paths) if fits else made
+            if (size := paths.draws.nbytes + paths.y.nbytes) > room:
+                return made
+            room -= size
+            return made._replace(paths=paths)
 
         return replace(each_series(summary, part), sums=factors)
 

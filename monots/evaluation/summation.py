@@ -16,7 +16,7 @@ from monots.timeline import History, Panel, Timeline
 from monots.timeline.indexes import label_text
 
 TOTAL = "total"
-MOST_BYTES = 400 * 2**20  # of paths that are kept, and of sums that are being added to
+BATCH_BYTES = 125_000_000  # of sums that are added to at a time
 BYTES_A_PERIOD = 1000 * 8 * 4  # of a sum: the usual paths, as three digits of an exact sum and as floats
 
 
@@ -57,7 +57,7 @@ def members(panel: Panel, by: Sequence[Hashable]) -> dict[Any, list[int]]:
 
 def in_batches(panel: Panel, by: Sequence[Hashable], periods: int) -> Iterator[set[Any]]:
     """As many sums at a time as memory allows, if each has that many periods of paths."""
-    names, size = list(members(panel, by)), max(MOST_BYTES // (periods * BYTES_A_PERIOD), 1)
+    names, size = list(members(panel, by)), max(BATCH_BYTES // (periods * BYTES_A_PERIOD), 1)
     return (set(names[start : start + size]) for start in range(0, len(names), size))
 
 

@@ -163,6 +163,7 @@ def test_the_model_behind_a_series_is_the_one_that_forecast_it():
     panel = monots.forecast(long_table(), 3)
     assert panel.fitted("a").forecast(3).mean.equals(panel["a"].mean)
     assert not monots.forecast(series_of(long_table(), "a"), 3).mean.equals(panel["a"].mean)
+    assert panel.summary() == panel.fitted("a").shared_summary()
     assert "forecast apart" in forecast(long_table(), model=Naive()).summary()
     with pytest.raises(KeyError, match="no series 'b'"):
         panel.fitted("b")

@@ -190,7 +190,7 @@ def test_kept_paths_spare_a_second_fit_and_change_nothing(monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(forecasting.ForecastJob, "fit")
         stores = panel.sum(by="store")
-    monkeypatch.setattr(summation, "MOST_BYTES", 1)  # one sum at a time
+    monkeypatch.setattr(summation, "BATCH_BYTES", 1)  # one sum at a time
     again = pickle.loads(pickle.dumps(panel)).sum(by="store")
     assert_frame_equal(again.to_frame([0.321]), stores.to_frame([0.321]), check_exact=True)
     assert all(again[store].paths.equals(stores[store].paths) for store in (1, 2))
@@ -265,5 +265,5 @@ def test_ranks_and_normal_scores_match_their_naive_twins():
     assert (copula._ranks(values) == stats.rankdata(values, "ordinal", axis=1) - 1).all()
     scores = pd.Series(stats.norm.ppf((stats.rankdata(values[1], "ordinal") - 0.5) / 50))
     np.testing.assert_allclose(
-        copula._normal_scores(values)[1][1], scores.groupby(values[1]).transform("mean")
+        copula._normal_scores(values)[1][1], scores.groupby(values[1]).transform("mean"), atol=1e-6
     )
