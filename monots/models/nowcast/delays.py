@@ -205,7 +205,7 @@ class Revisions:
             scale = weights[:, delay] * relevance / np.sqrt(larger + 1)
             left[delay] = max((scale @ np.abs(f - r)) / (scale @ larger + 1e-9), left[delay + 1])
             factors[delay] = (scale @ f + 1) / (scale @ r + 1)
-            weights[:, delay] *= (1 - left[later] / (left[delay] + 1e-12)).clip(0.02) ** 2
+            weights[:, delay] *= (1 - left[later] / (left[delay] + 1e-12)).clip(0.02)
         final = np.where(np.abs(final - reported) < 0.5, reported, final)  # half a count is no revision
         return c.cells_of(reported, final), weights * (reported + final > 0)
 
