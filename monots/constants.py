@@ -54,6 +54,13 @@ ONE_OFF_CYCLES = 12  # with more cycles than this, Student t weights are enough
 BREAK_CYCLES = 3  # the fewest cycles on each side of a change of pattern
 BREAK_SHARE = 0.75  # of the variance about the old pattern that the new one must explain
 
+# Days that follow another weekday's profile.
+SHORTEST_DAY = 8  # periods
+OTHER_DAY_ODDS = 0.02  # prior odds that a day follows any other
+DAY_EVIDENCE = 0.7  # the power of the likelihood, whose errors are not independent
+DAY_PADDING = 0.1  # of the series' mean, added before the logarithms that are compared
+USUAL_DAY = 0.8  # a day that is likelier than this to be usual is left alone
+
 # Cycles that the calendar does not suggest.
 LONGEST_CYCLE = 400  # periods, where the calendar has no season
 LONGEST_EXTRA_CYCLE = 15  # and where it has one
@@ -396,4 +403,3 @@ SPREAD_PRIOR_ROWS = 20.0  # times the steps: the weight of the panel's spread ag
 OFFSET_PRIOR_ROWS = 20.0  # the weight of no bias in the direct forecasts of a series
 SPREAD_MARGIN = 1.05  # of that spread, which is measured on fitted errors
 MOST_STRETCH = 2.0  # of the direct forecast's spread over the paths'
-X_U = 0.5

@@ -16,6 +16,16 @@ def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]
     return tuple(sorted([*periods, *new]))
 
 
+def with_found_week(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
+    """A lone period, and a multiple of it if its cycles repeat, as days do in a week."""
+    if len(periods) != 1 or periods[0] % 1 or len(y) < periods[0]:
+        return periods
+    cycles = y[len(y) % (day := int(periods[0])) :].reshape(-1, day)
+    seen = np.count_nonzero(~np.isnan(cycles), axis=1)
+    means = np.nansum(cycles, axis=1) / np.where(2 * seen > day, seen, np.nan)
+    return (*periods, *(day * days for days in _find_cycle(means, constants.LONGEST_EXTRA_CYCLE)))
+
+
 def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
     """The peak of the autocorrelation whose phases differ most clearly, if they differ beyond chance."""
     time = np.flatnonzero(~np.isnan(y))

@@ -150,3 +150,33 @@ def test_bands_of_the_training_periods_have_the_season(model):
 @pytest.mark.parametrize("y", [[0, 1.5], [0, 0, 2.5], [0.0, 40.5]])
 def test_one_outlier_in_a_tiny_series_does_not_recur(y):
     assert monots.forecast(y, 5).mean.max() < 20 * max(y)
+
+
+HOURS = np.arange(24)
+WORKDAY = (
+    5
+    + 300 * np.exp(-((HOURS - 8) ** 2) / 2)
+    + 300 * np.exp(-((HOURS - 17) ** 2) / 2)
+    + 60 * (abs(HOURS - 13) < 8)
+)
+DAY_OFF = 5 + 250 * np.exp(-((HOURS - 14) ** 2) / 18)
+
+
+@pytest.mark.parametrize("today", [WORKDAY, DAY_OFF])
+def test_the_rest_of_a_day_follows_the_profile_that_its_morning_did(today):
+    mean = np.concatenate([*([WORKDAY] * 5 + [DAY_OFF] * 2) * 6, today, WORKDAY])
+    y = pd.Series(
+        np.random.default_rng(0).poisson(mean), pd.date_range("2024-01-01", periods=len(mean), freq="h")
+    )
+    forecast = monots.forecast(y[:-37], 37).mean.to_numpy()
+    assert forecast == pytest.approx(mean[-37:], rel=0.2, abs=4)
+
+
+@pytest.mark.parametrize("season", [14, "auto"])
+def test_a_counter_finds_the_week_that_its_days_make(season):
+    mean = np.tile(np.outer([1.3, 1, 1, 0.9, 0.6], 40 + 30 * np.sin(np.arange(14) / 2)).ravel(), 13)
+    y = np.random.default_rng(0).poisson(mean[:-70])
+    forecast = monots.forecast(y, 70, model=monots.AutoMonotone(season=season)).mean.to_numpy()
+    assert forecast.reshape(5, 14).sum(axis=1) == pytest.approx(
+        mean[-70:].reshape(5, 14).sum(axis=1), rel=0.05
+    )

@@ -9,6 +9,7 @@ from monots import constants
 from monots.arrays import Floats, Ints
 from monots.distributions.explanation import unique
 from monots.features.calendar_effects import CalendarEffect, calendar_effects
+from monots.features.day_types import day_type_effect
 from monots.features.domain import Domain
 from monots.features.exposure import exposure_offset, mean_exposure, relative_exposure
 from monots.features.phases import cycle_phases
@@ -93,7 +94,15 @@ class Inputs:
     def calendar(self) -> dict[str, Floats]:
         effects = calendar_effects(self.context.calendar, self.history, self.stop)
         shared = self.context.shared
-        return shared.with_own(effects, self.history, self.stop) if shared else effects
+        effects = shared.with_own(effects, self.history, self.stop) if shared else effects
+        if self.context.calendar:
+            layer = self.context.calendar[0]
+            rest = sum((x for name, x in effects.items() if name != layer.name), self.offset)
+            if (
+                change := day_type_effect(layer, self.history.timeline, self.y, rest, self.domain)
+            ) is not None:
+                effects["day type"] = change
+        return effects
 
     @cached_property
     def regime_prior(self) -> constants.RegimePrior:
@@ -103,7 +112,7 @@ class Inputs:
             return prior
         return prior._replace(
             temporary=1 - (1 - prior.temporary) / rarer,
-            duration=prior.duration * rarer**constants.X_U,
+            duration=prior.duration * rarer**0.5,
             growth=prior.growth / rarer,
         )
 
