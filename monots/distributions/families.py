@@ -10,7 +10,7 @@ from scipy import special
 
 from monots.arrays import Floats
 from monots.errors import FitError
-from monots.kernels.poisson import poisson_quantiles
+from monots.kernels.sampling import gamma_factors, poisson_quantiles, shuffle
 
 Parameter = float | Floats
 
@@ -52,6 +52,12 @@ def _strata(size: int) -> Floats:
 def noise_quantiles(df: float, size: int) -> Floats:
     """Evenly spaced quantiles of Student's t; shuffled, they are draws free of sampling error."""
     return special.ndtri(_strata(size)) if np.isinf(df) else special.stdtrit(df, _strata(size))
+
+
+def shuffled(rng: np.random.Generator, values: Floats) -> Floats:
+    """As ``rng.permutation``, in less time."""
+    shuffle(values, rng.random(len(values)), out := np.empty(len(values)))
+    return out
 
 
 def _average(values: Parameter) -> float:
@@ -97,13 +103,18 @@ class NegativeBinomial(Distribution):
         if not rate.max() < LARGEST_MEAN:
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
         if rate.size == dispersion.size == 1:
-            return rng.permutation(self._shared_quantiles(rate.item(), dispersion.item(), size))
-        # Series share a seed, so a sampling error in the mean would be the same in each, and bias their sum.
+            return shuffled(rng, self._shared_quantiles(rate.item(), dispersion.item(), size))
+        (levels, scores, work), draws = np.empty((3, size)), np.empty(size)
         if np.count_nonzero(dispersion):
-            factors = rng.standard_gamma(self._size, size) / self._size
-            rate = np.minimum(rate * factors / (_average(factors) or 1.0), LARGEST_MEAN)
-        draws = np.full(size, rate)
-        poisson_quantiles(draws, rng.permutation(noise_quantiles(np.inf, size)), draws)
+            tries = size + size // 8 + 32  # at most one in twenty is rejected
+            work[:] = self._size
+            total = gamma_factors(work, rng.standard_normal(tries), rng.random(tries), draws)
+            # Series share a seed, so a sampling error in the mean would repeat in each, and bias their sum.
+            rate = np.minimum(rate * draws * (size / (total or size)), LARGEST_MEAN)
+        uniforms = rng.random(size)
+        shuffle(_strata(size), uniforms, levels)
+        shuffle(noise_quantiles(np.inf, size), uniforms, scores)
+        poisson_quantiles(rate if rate.size == size else np.full(size, rate), levels, scores, work, draws)
         return draws
 
     def cdf(self, x: float) -> float:
@@ -190,7 +201,7 @@ class Smooth(Distribution):
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         values = self.scale.backward(
-            self.centre + self.spread * rng.permutation(noise_quantiles(self.df, size))
+            self.centre + self.spread * shuffled(rng, noise_quantiles(self.df, size))
         )
         return np.floor(np.maximum(values, 0) + 0.5) if self.whole else values
 

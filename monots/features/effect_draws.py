@@ -4,7 +4,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.distributions.families import noise_quantiles
+from monots.distributions.families import noise_quantiles, shuffled
 from monots.errors import notice
 from monots.features.calendar_effects import CalendarEffect
 from monots.features.domain import Domain
@@ -49,7 +49,7 @@ class EffectDraws:
         if domain.proportional:  # a wide factor with a mean of 1 would have a median near 0
             self.variances = np.minimum(self.variances, constants.UNSEEN_SD**2)
         # Drawn even if unused, so that two scenarios differ by their covariates and not by chance.
-        self.normal = rng.permutation(noise_quantiles(np.inf, paths))
+        self.normal = shuffled(rng, noise_quantiles(np.inf, paths))
         self.past = [
             _PastCovariate(response, response.feature, history)
             for response in responses.numeric

@@ -3,10 +3,10 @@
 import math
 
 from monots.arrays import Floats
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place
 
 
-@kernel
+@in_place
 def ewma_gains(information: Floats, weights: Floats, gains: Floats) -> None:
     """How far each period (rows) moves each EWMA, so that it is a weighted mean from the first period on.
 
@@ -23,7 +23,7 @@ def ewma_gains(information: Floats, weights: Floats, gains: Floats) -> None:
                 gains[t, k] = information[t] / mass if mass > 0 else 0.0
 
 
-@kernel
+@in_place
 def run_ewmas(values: Floats, gains: Floats, out: Floats) -> None:
     """Each EWMA (rows) after each period; NaN before the first value."""
     for k in range(len(out)):

@@ -1,10 +1,10 @@
 """Weights for a regression whose errors have heavy tails and come in spells."""
 
 from monots.arrays import Floats
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place
 
 
-@kernel
+@in_place
 def student_variances(
     squares: Floats, least: float, df: float, reach: int, most_local: float, out: Floats
 ) -> None:

@@ -13,9 +13,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first call: serial and free of the GIL, so that any outer pool can run it."""
+    return _compiled(function)
+
+
+def in_place(function: Function) -> Function:
+    """A kernel that allocates no array. It counts no references, so it compiles and runs faster."""
+    return _compiled(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel that allocates no array, and that only kernels may call."""
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(Function, _interpreted(function))
-    compiled = njit(nogil=True, error_model="numpy")(function)
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     # A read-only install with no writable cache folder compiles in every process instead.
     with suppress(RuntimeError):
         compiled.enable_caching()

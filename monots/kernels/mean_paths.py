@@ -1,10 +1,10 @@
 """The linear predictor run on with no noise, from many origins."""
 
 from monots.arrays import Floats, Ints
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place
 
 
-@kernel
+@in_place
 def mean_paths(
     states: Floats,
     origins: Ints,

@@ -3,10 +3,10 @@
 import math
 
 from monots.arrays import Floats
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place
 
 
-@kernel
+@in_place
 def descend(precision: Floats, slope: Floats, lowest: Floats, shares: int, x: Floats) -> None:
     """Move ``x`` to the least of a quadratic, with ``x >= lowest`` and the sum of its first ``shares`` held.
 
@@ -34,7 +34,7 @@ def descend(precision: Floats, slope: Floats, lowest: Floats, shares: int, x: Fl
             return
 
 
-@kernel
+@in_place
 def posterior_modes(
     gram: Floats,
     score: Floats,

@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 
 from monots.arrays import Floats, Ints
 from monots.constants import RegimePrior
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place, inlined
 
 # A hypothesis starts with its state: the EWMAs, the multiplier of the other terms, and the periods since the
 # EWMAs started afresh. From FORMER on it has the same from before its last change, and then scalars.
@@ -121,7 +121,7 @@ def still_shifted(age: Any, temporary: Any, prior: RegimePrior) -> Any:
     return 1 - temporary * age / (age + prior.duration)
 
 
-@kernel
+@in_place
 def filter_regimes(
     data: Observations,
     dynamics: Dynamics,
@@ -173,7 +173,7 @@ def filter_regimes(
             leader = int(trace[t, leader, ITS_PARENT])
 
 
-@kernel
+@inlined
 def _predict(state: Floats, dynamics: Dynamics, terms: float) -> tuple[float, float]:
     eta = state[MULTIPLIER] * terms
     for k in range(EWMAS):
@@ -183,7 +183,7 @@ def _predict(state: Floats, dynamics: Dynamics, terms: float) -> tuple[float, fl
     return eta, link_mean(dynamics.link, eta)
 
 
-@kernel
+@inlined
 def _innovation(data: Observations, t: int, mean: float, variance: float) -> tuple[float, float, float]:
     """The error (in logs, if proportional), its sampling variance, and the probability of a zero."""
     x, factor = data.adjusted[t], data.factor[t]
@@ -198,7 +198,7 @@ def _innovation(data: Observations, t: int, mean: float, variance: float) -> tup
     return error, max(data.zeros.counts / (size + 1), 0.5 * zero), zero
 
 
-@kernel
+@inlined
 def _branch(pool: Floats, source: int, event: int, chance: float) -> int:
     """Copy a hypothesis over the least likely one, as the start of an event; the row, or -1."""
     row, weight = -1, pool[source, WEIGHT] * chance
@@ -217,27 +217,27 @@ def _branch(pool: Floats, source: int, event: int, chance: float) -> int:
     return row
 
 
-@kernel
+@inlined
 def _restart(state: Floats, level: float) -> None:
     for k in range(EWMAS):
         state[k] = level
     state[MULTIPLIER], state[PERIODS] = 0.0, 1.0
 
 
-@kernel
+@inlined
 def _begin_growth(state: Floats, mean: float, variance: float, prior: RegimePrior) -> None:
     state[LOG_MEAN], state[SLOPE] = math.log(mean), prior.onset_slope
     state[LOG_MEAN_VARIANCE], state[COVARIANCE], state[SLOPE_VARIANCE] = variance, 0.0, prior.onset_sd**2
 
 
-@kernel
+@inlined
 def _ending(state: Floats, prior: RegimePrior) -> float:
     """The probability that growth ends now: by chance, or since its slope is no longer positive."""
     falling = 0.5 * math.erfc(state[SLOPE] / math.sqrt(2 * state[SLOPE_VARIANCE]))
     return prior.growth_ends + (1 - prior.growth_ends) * falling
 
 
-@kernel
+@inlined
 def _spawn(
     pool: Floats,
     leader: int,
@@ -297,7 +297,7 @@ def _spawn(
                 _begin_growth(pool[row], mean + 0.5 * data.small, sampling, prior)
 
 
-@kernel
+@inlined
 def _update(
     state: Floats,
     t: int,
@@ -387,7 +387,7 @@ def _update(
         state[k] += max(data.gains[t, k], information / state[PERIODS]) * (value - state[k])
 
 
-@kernel
+@inlined
 def _prune(pool: Floats, data: Observations, prior: RegimePrior, trace: Floats) -> int:
     """Merge hypotheses that have come to agree with the leader, and drop unlikely ones; the leader."""
     total, leader = 0.0, 0

@@ -3,10 +3,10 @@
 import math
 
 from monots.arrays import Floats
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place
 
 
-@kernel
+@in_place
 def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats, out: Floats) -> None:
     """Negative binomial probabilities, with a row of dispersions for each period."""
     for t in range(len(y)):
@@ -22,7 +22,7 @@ def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats, out: Floats)
             out[t, point] = math.exp(min(log, 0.0))
 
 
-@kernel
+@in_place
 def interval_likelihoods(low: Floats, high: Floats, out: Floats) -> None:
     """The probability that standard normal noise falls between ``low`` and ``high``."""
     for t in range(len(low)):
@@ -35,7 +35,7 @@ def interval_likelihoods(low: Floats, high: Floats, out: Floats) -> None:
                 out[t, point] = 0.5 * (math.erfc(a) - math.erfc(b))
 
 
-@kernel
+@in_place
 def forward_filter(
     likelihoods: Floats, transition: Floats, start: Floats, predicted: Floats, visits: Floats
 ) -> float:

@@ -8,7 +8,6 @@ from monots.estimators.bounded_qp import bounded_mode
 from monots.features.windows import window_sums
 from monots.kernels.ewma import ewma_gains, run_ewmas
 from monots.kernels.irls import student_variances
-from monots.kernels.poisson import poisson_quantiles
 from monots.kernels.quadratic import posterior_modes
 from monots.kernels.volatility import count_likelihoods, forward_filter, interval_likelihoods
 from tests.auto import naive
@@ -109,12 +108,3 @@ def test_filter_matches_the_forward_recursion(seed):
     found = forward_filter(likelihoods, transition, start, predicted, visits), predicted[-1], visits
     for ours, theirs in zip(found, naive.forward_filter(likelihoods, transition, start), strict=True):
         np.testing.assert_allclose(ours, theirs)
-
-
-@pytest.mark.parametrize("rate", [1e-9, 0.3, 7.0, 19.99, 20.0, 150.0, 1e9])
-def test_poisson_quantiles(rate):
-    levels = (np.arange(20_000) + 0.5) / 20_000
-    found = np.empty(len(levels))
-    poisson_quantiles(np.full(len(levels), rate), stats.norm.ppf(levels), found)
-    assert (stats.poisson.cdf(found, rate) >= levels - 1e-5).all()
-    assert (stats.poisson.cdf(found - 1, rate) <= levels + 1e-5).all()

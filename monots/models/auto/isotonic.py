@@ -5,7 +5,7 @@ from it have a Gaussian-process prior, and the hyperrectangle estimator projects
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from monots.arrays import Floats, Ints
 from monots.constants import CorrectionPrior
 from monots.estimators.bins import assign_bins, quantile_edges
 from monots.estimators.surfaces import isotonic_surfaces
+from monots.estimators.triangular import cholesky, solve_lower
+from monots.kernels.paths import interpolate
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,21 +36,16 @@ class IsotonicCorrection:
 
         Only a flattening goes on past the top node, up to the ``highest`` value seen: that bin is wide.
         """
-        table = self.table
-        flattening = min(
-            (table[:, -1] - table[:, -2]).sum() / len(table) / (self.last[-1] - self.last[-2]), 0
-        )
-        beyond = np.maximum(np.minimum(last, self.highest) - self.last[-1], 0)
-        rows, columns = table.shape
-        i = np.interp(eta - self.share * last, self.rest, np.arange(rows))
-        j = np.interp(last, self.last, np.arange(columns))
-        low_i, low_j = np.minimum(i.astype(np.int64), rows - 2), np.minimum(j.astype(np.int64), columns - 2)
-        corner, along = low_i * columns + low_j, j - low_j
-        below, above = (
-            table.take(cell) + along * (table.take(cell + 1) - table.take(cell))
-            for cell in (corner, corner + columns)
-        )
-        return below + (i - low_i) * (above - below) + flattening * beyond
+        out, last = np.empty((3, len(eta))), np.ascontiguousarray(last)
+        interpolate(self.rest, self.last, self.table, eta - self.share * last, last, out)
+        if not self._flattening:
+            return out[0]
+        return out[0] + self._flattening * np.maximum(np.minimum(last, self.highest) - self.last[-1], 0)
+
+    @cached_property
+    def _flattening(self) -> float:
+        rise = (self.table[:, -1] - self.table[:, -2]).sum() / len(self.table)
+        return min(rise / (self.last[-1] - self.last[-2]), 0.0)
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Tables from the projection posterior."""
@@ -72,7 +69,8 @@ class ResidualGrid:
         rest_bins, self.rest = _axis(eta - share * last, round(bins[0] * fineness))
         last_bins, self.last = _axis(last, round(bins[1] * fineness))
         self.highest, self.share, self.row_weights = float(last.max()), share, weights
-        self.visits = np.count_nonzero(np.diff(last_bins)) / len(self.last)
+        self.root_weight = np.sqrt(weights.sum() / len(weights))
+        self.visits = np.count_nonzero(last_bins[1:] != last_bins[:-1]) / len(self.last)
         self.cell = rest_bins * len(self.last) + last_bins
         self.totals, self.scores = self._sums(1.0), self._sums(errors)
 
@@ -80,7 +78,7 @@ class ResidualGrid:
     def usable(self) -> bool:
         """Not where the series passes through each level once, as a bend would then be an effect of time."""
         return self.visits >= constants.CORRECTION_VISITS and all(
-            len(nodes) > 1 and np.diff(nodes).min() > 0 for nodes in (self.rest, self.last)
+            len(nodes) > 1 and (nodes[1:] > nodes[:-1]).all() for nodes in (self.rest, self.last)
         )
 
     def propose(self, directions: Floats) -> tuple[CorrectionPrior, Floats] | None:
@@ -94,11 +92,11 @@ class ResidualGrid:
         prior, basis, root, whitened = max(options, key=lambda option: _log_bayes_factor(*option[2:]))
         if _log_bayes_factor(root, whitened) < constants.CORRECTION_EVIDENCE:
             return None
-        return prior, (basis @ np.linalg.solve(root.T, whitened))[self.cell]
+        return prior, (basis @ solve_lower(root, whitened, transposed=True))[self.cell]
 
     def correction(self, prior: CorrectionPrior) -> IsotonicCorrection:
         basis, root, whitened = self._update(prior, np.zeros((0, len(self.totals))))
-        posterior_root = np.linalg.solve(root, basis.T).T
+        posterior_root = solve_lower(root, basis.T).T
         moves, weights = posterior_root @ whitened, self.totals + 1 / (basis * basis).sum(axis=1)
         table = _project(self.rest, self.share * self.last, moves, weights)[0]
         return IsotonicCorrection(
@@ -106,19 +104,17 @@ class ResidualGrid:
         )
 
     def _sums(self, values: Floats | float) -> Floats:
-        return np.bincount(self.cell, self.row_weights * values, len(self.rest) * len(self.last)).astype(
-            float
-        )
+        size = len(self.rest) * len(self.last)
+        return np.bincount(self.cell, self.row_weights * values, size).astype(float, copy=False)
 
     def _update(self, prior: CorrectionPrior, shared: Floats) -> tuple[Floats, Floats, Floats]:
         """The prior's basis, the Cholesky factor of the posterior precision in it, and the whitened score."""
-        basis = _basis(prior, len(self.rest), self.last) * (prior.sd / np.sqrt(self.row_weights.mean()))
-        size, score, explained = basis.shape[1], self.scores @ basis, shared @ basis
-        bordered = np.eye(size + 1)  # so that one factorisation also solves for the score
-        bordered[:size, :size] += (basis.T * self.totals) @ basis - explained.T @ explained
-        bordered[size] = np.append(score, 2 * score @ score + 1)
-        root = np.linalg.cholesky(bordered)
-        return basis, root[:size, :size], root[size, :size]
+        basis = _basis(prior, len(self.rest), self.last) * (prior.sd / self.root_weight)
+        explained = shared @ basis
+        precision = (basis.T * self.totals) @ basis - explained.T @ explained
+        precision.flat[:: len(precision) + 1] += 1
+        root = cholesky(precision)
+        return basis, root, solve_lower(root, self.scores @ basis)
 
 
 def _log_bayes_factor(root: Floats, whitened: Floats) -> float:
@@ -134,7 +130,7 @@ def _axis(values: Floats, bins: int) -> tuple[Ints, Floats]:
 def _basis(prior: CorrectionPrior, rows: int, last: Floats) -> Floats:
     """A root of the cells' prior correlation. A smooth one is in the last value, a rough one its rank."""
     places = last - last[0] if prior.power == 2 else np.arange(len(last))
-    return _root(prior._replace(sd=1.0), rows, tuple(places / places[-1]))
+    return _root(prior._replace(sd=1.0), rows, tuple((places / places[-1]).tolist()))
 
 
 @lru_cache(maxsize=128)

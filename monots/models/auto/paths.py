@@ -4,8 +4,9 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.distributions.families import noise_quantiles
+from monots.distributions.families import noise_quantiles, shuffled
 from monots.kernels import regimes as k
+from monots.kernels.paths import limit_paths
 from monots.models.auto.regimes import Regimes
 
 
@@ -58,14 +59,6 @@ class PathRegimes:
             self.log_mean = np.minimum(grown, np.log(ceiling[self.growing]))
             self.slope = prior.damping * self.slope[goes_on] + prior.slope_sd * shocks[1]
 
-    def update(self, changes: Floats, gains: Floats, information: float) -> None:
-        """End a period, whose values were ``changes`` above each EWMA."""
-        state = self.state
-        state[k.PERIODS] += information
-        state[k.MULTIPLIER] += self.prior.recovery * (1 - state[k.MULTIPLIER])
-        changes *= np.maximum(gains[:, None], information / state[k.PERIODS])
-        state[: k.EWMAS] += changes
-
 
 class PathLimits:
     """How far each path's dynamics may carry it: a random multiple of what the series has shown.
@@ -83,24 +76,17 @@ class PathLimits:
         self.ceiling = (
             constants.HEADROOM * record * grown ** (constants.HEADROOM_FROM_GROWTH * rng.random(len(last)))
         )
-        self.highest = k.to_link(link, self.ceiling) if domain.proportional else 1e6 * self.ceiling
+        highest = k.to_link(link, self.ceiling) if domain.proportional else 1e6 * self.ceiling
         multiple, seen = 1 / (1 - rng.random(len(last))), k.to_link(link, values)  # Pareto
         bottom = now - multiple * (np.maximum.accumulate(values) - values).max()
-        self.fall = np.where(domain.proportional & (bottom <= 0), np.inf, last - k.to_link(link, bottom))
-        self.rise = multiple * (seen - np.minimum.accumulate(seen)).max()
+        fall = np.where(domain.proportional & (bottom <= 0), np.inf, last - k.to_link(link, bottom))
+        rise = multiple * (seen - np.minimum.accumulate(seen)).max()
         self.decays = domain.proportional and link.power > 0
-        self.peak, self.trough = last.copy(), last.copy()
+        self.lowest = float(k.to_link(link, link.floor))
+        self.limits = np.array([last, last, fall, rise, highest, last])
 
-    def clip(self, eta: Floats, ewmas: Floats) -> Floats:
-        last = ewmas[0]
-        if self.decays:  # below all its EWMAs, a fall slows as zero nears, as it does on the log link
-            least = np.maximum(ewmas.min(axis=0), 1e-100)
-            eta = np.where(eta < least, least * least / np.maximum(2 * least - eta, least), eta)
-        np.maximum(self.peak, last, out=self.peak)
-        np.minimum(self.trough, last, out=self.trough)
-        eta = np.maximum(eta, np.minimum(last, self.peak - self.fall))
-        eta = np.minimum(eta, np.maximum(last, self.trough + self.rise))
-        return np.minimum(eta, self.highest)
+    def clip(self, eta: Floats, ewmas: Floats) -> None:
+        limit_paths(ewmas, self.limits, self.decays, self.lowest, eta)
 
 
 def level_errors(regimes: Regimes, weights: Floats, rng: np.random.Generator, size: int) -> Floats | float:
@@ -115,4 +101,4 @@ def level_errors(regimes: Regimes, weights: Floats, rng: np.random.Generator, si
     variance = min(
         float(constants.LEVEL_ERROR * inputs.zeros * relative * (weights @ overlaps @ weights)), 1.0
     )
-    return np.sqrt(variance) * rng.permutation(noise_quantiles(np.inf, size)) - variance / 2
+    return np.sqrt(variance) * shuffled(rng, noise_quantiles(np.inf, size)) - variance / 2

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from monots import constants
 from monots.arrays import Bools, Floats
+from monots.estimators.triangular import cholesky, solve_lower
 from monots.kernels.regimes import EWMAS, Dynamics, Link
 from monots.models.auto.inputs import Inputs
 
 GROWTHS = 3  # each is an EWMA less the next slower one
 GROWTH = slice(EWMAS, EWMAS + GROWTHS)
+SOURCES = np.array(constants.SEASONAL_RESIDUALS_FROM)
 
 
 def ewma_weights(coefficients: Floats) -> Floats:
@@ -23,11 +26,11 @@ def ewma_weights(coefficients: Floats) -> Floats:
 
 
 def make_dynamics(link: Link, coefficients: Floats, inputs: Inputs) -> Dynamics:
-    lags, sources = np.array(inputs.context.lags, np.int64), np.array(constants.SEASONAL_RESIDUALS_FROM)
+    lags = np.array(inputs.context.lags, np.int64)
     signed = len(coefficients) - len(inputs.deterministic)
-    seasonal = coefficients[GROWTH.stop : signed].reshape(len(lags), len(sources))
+    seasonal = coefficients[GROWTH.stop : signed].reshape(len(lags), len(SOURCES))
     deterministic = coefficients[signed:] @ inputs.deterministic
-    return Dynamics(link, ewma_weights(coefficients), seasonal, lags, sources, deterministic)
+    return Dynamics(link, ewma_weights(coefficients), seasonal, lags, SOURCES, deterministic)
 
 
 def covariance_root(coefficients: Floats, precision: Floats, moving: Bools) -> Floats:
@@ -36,7 +39,7 @@ def covariance_root(coefficients: Floats, precision: Floats, moving: Bools) -> F
     others = np.flatnonzero(moving & (np.arange(len(moving)) != leader))
     basis = np.eye(len(moving))[:, others]
     basis[leader, others < EWMAS] = -1  # the largest share gives way to the others
-    return np.linalg.solve(np.linalg.cholesky(basis.T @ precision @ basis), basis.T).T
+    return solve_lower(cholesky(basis.T @ precision @ basis), basis.T).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +69,16 @@ class Predictor:
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Coefficients (rows) for each path (columns), in antithetic pairs, with the fitted signs."""
         likely = self.probabilities * (self.probabilities > constants.UNLIKELY_COMPONENT)
-        pairs = np.diff(np.round(likely.cumsum() / likely.sum() * (size // 2)), prepend=0).astype(int)
-        draws = []
-        for mode, prior, count in zip(self.modes, self.priors, pairs, strict=True):
-            if not count:
+        ends = [0, *(round(end) for end in (likely.cumsum() * (size // 2 / likely.sum())).tolist())]
+        draws = np.empty((self.modes.shape[1], 2, size // 2))
+        for mode, prior, (first, stop) in zip(self.modes, self.priors, pairwise(ends), strict=True):
+            if not (count := stop - first):
                 continue
             room = mode - self.lowest
             root = covariance_root(mode, self.gram + np.diag(prior), room > constants.NEAR_ZERO)
             noise = constants.POSTERIOR_SCALE * root @ rng.standard_normal((root.shape[1], count))
             # A draw is shortened as a whole, since the columns are too alike for any to be cut alone.
             noise /= np.maximum((np.abs(noise) / (room[:, None] + 1e-300)).max(axis=0), 1)
-            draws += [mode[:, None] + noise, mode[:, None] - noise]
-        return np.hstack(draws)
+            np.add(mode[:, None], noise, out=draws[:, 0, first:stop])
+            np.subtract(mode[:, None], noise, out=draws[:, 1, first:stop])
+        return draws.reshape(len(draws), -1)

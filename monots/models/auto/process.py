@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from monots import constants
 from monots.arrays import Floats
 from monots.distributions.explanation import Explanation, unique
 from monots.distributions.families import Distribution, Smooth
 from monots.features.effect_draws import EffectDraws
+from monots.kernels.paths import predict_paths, update_paths
 from monots.kernels.regimes import EWMAS, MULTIPLIER, link_mean, to_link
 from monots.models.auto.borrowing import Borrowing
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.isotonic import IsotonicCorrection
 from monots.models.auto.noise import Noise
 from monots.models.auto.paths import PathLimits, PathRegimes, level_errors
-from monots.models.auto.posterior import Predictor, ewma_weights
+from monots.models.auto.posterior import GROWTH, SOURCES, Predictor, ewma_weights
 from monots.models.auto.regimes import Regimes
 from monots.models.auto.regression import link_slope
 from monots.models.simulator import PATHS, Process
@@ -39,11 +39,10 @@ class AutoProcess(Process):
         self.inputs, self.domain, self.link, self.rng = inputs, inputs.domain, predictor.link, rng
         self.correction, self.noise, context = correction, noise, inputs.context
         coefficients = predictor.draw(rng, PATHS)
-        self.weights = ewma_weights(coefficients)
-        self.seasonal = coefficients[predictor.seasonal_rows].reshape(
-            len(context.lags), len(regimes.residuals), PATHS
-        )
-        self.deterministic = coefficients[predictor.seasonal_rows.stop :]
+        self.coefficients = np.concatenate([ewma_weights(coefficients), coefficients[GROWTH.stop :]])
+        self.lags, self.shared = np.array(context.lags, np.int64), _shared_terms(inputs, regimes.residuals)
+        kept = min(max(context.lags, default=1), inputs.stop - inputs.start)
+        self.residuals = np.empty((kept, len(SOURCES), PATHS))
         self.volatility = noise.volatility.path_factors(rng, PATHS)
         self.paths = PathRegimes(regimes, self.link, rng, PATHS)
         self.limits = PathLimits(regimes, self.link, self.paths.state[0], rng)
@@ -57,19 +56,20 @@ class AutoProcess(Process):
             rng,
             PATHS,
         )
-        self.observed_residuals, self.residuals = regimes.residuals, dict[int, Floats]()
         self.level_errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
         levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
         self.level = float(link_mean(self.link, levels).mean())
-        self.lowest = to_link(self.link, self.link.floor)
 
     def distribution(self, t: int) -> Distribution:
         inputs, paths, state, link = self.inputs, self.paths, self.paths.state, self.link
         paths.advance(self.limits.ceiling)
-        eta = np.einsum("ij,ij->j", self.weights, state[:EWMAS]) + state[MULTIPLIER] * self._other_terms(t)
+        self.eta, ahead = np.empty(PATHS), t - inputs.start
+        predict_paths(
+            self.coefficients, self.shared[ahead], self.lags, self.residuals, ahead, state, EWMAS, self.eta
+        )
         if self.correction:
-            eta += state[MULTIPLIER] * self.correction.at(eta, state[0])
-        self.eta = np.maximum(self.limits.clip(eta, state[:EWMAS]), self.lowest)
+            self.eta += state[MULTIPLIER] * self.correction.at(self.eta, state[0])
+        self.limits.clip(self.eta, state[:EWMAS])
         self.mean = link_mean(link, self.eta)
         if len(paths.growing):
             self.mean[paths.growing] = np.exp(paths.log_mean)
@@ -98,14 +98,18 @@ class AutoProcess(Process):
             # The regression's errors have mean zero on the link scale, whatever the noise family makes them.
             scale = self.mean * link_slope(link, self.mean)
             linked = self.eta + errors - scale * (errors.sum() / scale.sum())
-        changes = linked - self.paths.state[:EWMAS]
-        if lags := inputs.context.lags:
-            self.residuals[t] = (
-                changes.take(constants.SEASONAL_RESIDUALS_FROM, axis=0) * inputs.information[t]
-            )
-            self.residuals[t][:, self.paths.growing] = 0
-            self.residuals.pop(t - lags[-1], None)
-        self.paths.update(changes, inputs.gains[t], inputs.information[t])
+        paths, residuals = self.paths, self.residuals[(t - inputs.start) % len(self.residuals)]
+        update_paths(
+            linked,
+            inputs.gains[t],
+            inputs.information[t],
+            paths.prior.recovery,
+            SOURCES,
+            paths.state,
+            residuals,
+        )
+        if len(paths.growing):
+            residuals[:, paths.growing] = 0
 
     def explanation(self, start: int) -> Explanation:
         inputs, effects = self.inputs, self.inputs.named_effects()
@@ -117,11 +121,14 @@ class AutoProcess(Process):
             effects[unique("exposure", effects)] = level * (inputs.size - 1)
         return Explanation(level, {name: x[start:] for name, x in effects.items()}, self.domain.proportional)
 
-    def _other_terms(self, t: int) -> Floats:
-        terms = self.inputs.deterministic[:, t] @ self.deterministic
-        for coefficients, lag in zip(self.seasonal, self.inputs.context.lags, strict=True):
-            if (back := self.inputs.start - (t - lag)) <= 0:
-                terms += np.einsum("ij,ij->j", coefficients, self.residuals[t - lag])
-            elif back <= self.observed_residuals.shape[1]:
-                terms += self.observed_residuals[:, -back] @ coefficients
-        return terms
+
+def _shared_terms(inputs: Inputs, residuals: Floats) -> Floats:
+    """For each period to simulate: the seasonal residuals that were observed, and the deterministic terms."""
+    steps, (sources, n), lags = inputs.stop - inputs.start, residuals.shape, inputs.context.lags
+    terms = np.zeros((len(lags) * sources + len(inputs.deterministic), steps))
+    for row, lag in enumerate(lags):
+        seen = residuals[:, max(n - lag, 0) :]
+        first = min(lag - seen.shape[1], steps)
+        terms[row * sources : (row + 1) * sources, first : min(lag, steps)] = seen[:, : steps - first]
+    terms[len(lags) * sources :] = inputs.deterministic[:, inputs.start :]
+    return terms.T.copy()

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from monots import constants
-from monots.arrays import Floats, Ints
+from monots.arrays import Floats
 from monots.constants import LOG_VARIANCE_GRID, VolatilityPrior
+from monots.kernels.sampling import draw_by_rank
 from monots.kernels.volatility import forward_filter
 
 QUANTILES = 1024
@@ -25,12 +26,12 @@ def _rows_to_one(weights: Floats) -> Floats:
 class Chain(NamedTuple):
     """A prior as matrices with a row for each hidden state.
 
-    ``emission`` has the probabilities of one period's variance, and ``quantiles`` the same as equally likely
-    grid points; ``walk`` has those of the next state; ``smoother`` spreads a guess at the long-run ones.
+    ``emission`` has the probabilities of one period's variance, and ``factors`` the same as equally likely
+    values; ``walk`` has those of the next state; ``smoother`` spreads a guess at the long-run ones.
     """
 
     emission: Floats
-    quantiles: Ints
+    factors: Floats
     walk: Floats
     smoother: Floats
     most_periods: int
@@ -49,9 +50,8 @@ def chain_of(prior: VolatilityPrior) -> Chain:
     )
     size = len(apart)
     walk = _rows_to_one(np.eye(size) + prior.step * (np.eye(size, k=1) + np.eye(size, k=-1)))
-    return Chain(
-        emission, quantiles, walk, _rows_to_one(np.exp(-np.abs(apart) / prior.spread)), prior.most_periods
-    )
+    smoother = _rows_to_one(np.exp(-np.abs(apart) / prior.spread))
+    return Chain(emission, np.exp(LOG_VARIANCE_GRID)[quantiles], walk, smoother, prior.most_periods)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +88,8 @@ class Volatility:
     def path_factors(self, rng: np.random.Generator, size: int) -> Iterator[Floats]:
         """Each path's variance factor, period by period. A path keeps its rank, so a wild one stays wild."""
         chain, probabilities, order = chain_of(self.prior), self.predicted, rng.permutation(size)
-        starts, transition = np.arange(len(probabilities)) * QUANTILES, chain.transition(self.long_run)
-        factors = np.exp(LOG_VARIANCE_GRID)[chain.quantiles].ravel()
+        transition = chain.transition(self.long_run)
         while True:
-            paths = (probabilities.cumsum() * size + 0.5).astype(np.int64)
-            paths[1:] -= paths[:-1].copy()
-            yield factors.take(starts.repeat(paths) + (rng.random(size) * QUANTILES).astype(np.int64)).take(
-                order
-            )
+            draw_by_rank(probabilities, chain.factors, order, rng.random(size), factors := np.empty(size))
+            yield factors
             probabilities = probabilities @ transition

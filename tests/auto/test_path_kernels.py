@@ -1,0 +1,99 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import interpolate, stats
+
+from monots.distributions.families import NegativeBinomial
+from monots.kernels import paths, sampling
+
+seeds = st.integers(0, 2**31)
+
+
+def test_every_order_of_a_shuffle_is_equally_likely():
+    found, out = [], np.empty(3)
+    for places in np.ndindex(1, 2, 3):
+        sampling.shuffle(np.arange(3.0), (np.array(places) + 0.5) / [1, 2, 3], out)
+        found.append(tuple(out))
+    assert sorted(found) == list(permutations(range(3)))
+
+
+@pytest.mark.parametrize("shape", [0.02, 0.6, 1.0, 4.0, 1e7])
+def test_gamma_factors(shape):
+    rng, out = np.random.default_rng(0), np.empty(50_000)
+    total = sampling.gamma_factors(np.full(len(out), shape), rng.normal(size=56_000), rng.random(56_000), out)
+    assert stats.kstest(out, stats.gamma(shape, scale=1 / shape).cdf).pvalue > 0.001
+    assert total == pytest.approx(out.sum())
+
+
+def test_poisson_quantiles():
+    levels = np.tile((np.arange(20_000) + 0.5) / 20_000, 7)
+    rates = np.repeat([1e-9, 0.3, 7.0, 19.99, 20.0, 150.0, 1e9], 20_000)
+    work, found = np.empty((2, len(levels)))
+    sampling.poisson_quantiles(rates, levels.copy(), stats.norm.ppf(levels), work, found)
+    assert (stats.poisson.cdf(found, rates) >= levels - 1e-5).all()
+    assert (stats.poisson.cdf(found - 1, rates) <= levels + 1e-5).all()
+
+
+def test_counts_use_the_same_random_numbers_whatever_their_parameters():
+    generators = np.random.default_rng(0), np.random.default_rng(0)
+    for rng, mean, dispersion in zip(generators, (0.5, 300.0), (4.0, 0.01), strict=True):
+        NegativeBinomial(np.full(500, mean), dispersion).draw(rng, 500)
+    assert generators[0].random() == generators[1].random()
+
+
+def test_paths_are_shared_among_states_by_rank():
+    table, out = np.array([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]), np.empty(4)
+    sampling.draw_by_rank(
+        np.array([0.3, 0, 0.7]), table, np.array([2, 0, 3, 1]), np.array([0.9, 0.1] * 2), out
+    )
+    assert out.tolist() == [5, 5, 2, 6]
+
+
+@given(seeds, st.integers(0, 9))
+def test_predict_paths(seed, step):
+    rng, lags, out = np.random.default_rng(seed), np.array([2, 4]), np.empty(9)
+    slopes, shared, state = rng.normal(size=(9, 9)), rng.normal(size=6), rng.normal(size=(5, 9))
+    past, kept = rng.normal(size=(step, 2, 9)), np.full((4, 2, 9), np.nan)
+    for t in range(step):
+        kept[t % 4] = past[t]
+    terms = np.tile(shared[:, None], 9)
+    for row, lag in enumerate(lags[lags <= step]):
+        terms[2 * row : 2 * row + 2] = past[step - lag]
+    paths.predict_paths(slopes, shared, lags, kept, step, state, 3, out)
+    np.testing.assert_allclose(out, (slopes * np.vstack([state[:3], state[3] * terms])).sum(axis=0))
+
+
+@given(seeds, st.booleans())
+def test_limit_paths(seed, decays):
+    rng = np.random.default_rng(seed)
+    ewmas, limits, eta = rng.normal(2, 1, (3, 40)), rng.uniform(0, 4, (6, 40)), rng.normal(2, 2, 40)
+    last, least, (fall, rise, highest) = ewmas[0], np.maximum(ewmas.min(axis=0), 1e-100), limits[2:5]
+    peak, trough = np.maximum(limits[0], last), np.minimum(limits[1], last)
+    expected = np.where(decays & (eta < least), least**2 / np.maximum(2 * least - eta, least), eta)
+    expected = expected.clip(np.minimum(last, peak - fall), np.maximum(last, trough + rise))
+    paths.limit_paths(ewmas, limits, decays, 0.1, eta)
+    np.testing.assert_allclose([eta, *limits[:2]], [np.minimum(expected, highest).clip(0.1), peak, trough])
+
+
+@given(seeds)
+def test_update_paths(seed):
+    rng, gains, residuals = np.random.default_rng(seed), np.array([0.9, 0.3, 0.01]), np.empty((2, 20))
+    state, values = rng.uniform(0, 9, (5, 20)), rng.normal(size=20)
+    changes, periods = values - state[:3], state[4] + 0.8
+    ewmas = state[:3] + changes * np.maximum(gains[:, None], 0.8 / periods)
+    expected = [*ewmas, 0.95 * state[3] + 0.05, periods, *0.8 * changes[[0, 2]]]
+    paths.update_paths(values, gains, 0.8, 0.05, np.array([0, 2]), state, residuals)
+    np.testing.assert_allclose([*state, *residuals], expected)
+
+
+@given(seeds)
+def test_interpolation_is_bilinear_and_level_beyond_the_nodes(seed):
+    rng, out = np.random.default_rng(seed), np.empty((3, 30))
+    nodes, table = [np.sort(rng.normal(size=size)) for size in (2, 6)], rng.normal(size=(2, 6))
+    points = rng.normal(size=(2, 30))
+    paths.interpolate(*nodes, table, *points, out)
+    inside = tuple(x.clip(axis[0], axis[-1]) for x, axis in zip(points, nodes, strict=True))
+    np.testing.assert_allclose(out[0], interpolate.interpn(nodes, table, inside), atol=1e-8)
