@@ -183,7 +183,7 @@ PRIOR_COMPONENTS = {
         drift_sd=(0.08, 0.04),
     ),
     "steady growth": PriorComponent(
-        odds=0.6,
+        odds=1.0,
         shares=(0.35, 0.3, 0.25, 0.1, 0, 0),
         shares_sd=(0.3, 0.3, 0.25, 0.1, 0.02, 0.01),
         growth=(0, 0.1, 0.05),
@@ -262,7 +262,7 @@ class RegimePrior(NamedTuple):
     """The regime filter's prior. Each hazard is updated by the series' own events."""
 
     outlier: float = 0.04  # the hazard of one value that stands alone
-    jump: float = 0.03  # of one that the usual dynamics carry on
+    jump: float = 0.05  # of one that the usual dynamics carry on
     shift: float = 0.013  # of a new level
     growth: float = 0.008  # of the onset of exponential growth
     prior_periods: float = 30.0  # the weight of those hazards
@@ -270,9 +270,10 @@ class RegimePrior(NamedTuple):
     initial_growth: float = 0.2  # the odds that a series starts in growth
     suspect: float = 0.2  # the probability of being one from which a value is drawn toward its mean
     df: float = 8.0  # of the usual Student t errors
+    quiet: float = 0.0  # the power of a period's information by which their variance is divided
     jump_scale: float = 4.0  # of an event's Cauchy size, in the scale of those
     jump_to_zero: float = 0.1  # the chance that an event gives a zero
-    shift_decay: float = 1.8  # a jump or a shift by a factor r is rarer by r to this power
+    shift_decay: float = 1.5  # a jump or a shift by a factor r is rarer by r to this power
     variance_weight: float = 0.05  # of the newest error in the running variance
     variance_periods: float = 5.0  # the weight of the variance that a series or a new level starts with
     recovery: float = 0.05  # how much of the other terms comes back each period after a restart
@@ -296,6 +297,7 @@ class RegimePrior(NamedTuple):
 
 REGIMES = RegimePrior()
 SUB_DAILY_POWER = 0.5  # of the periods in a day: how much rarer growth and lasting shifts are in each
+SUB_DAILY_QUIET = 2.0  # the filter's ``quiet`` in such periods
 HYPOTHESES = 10  # the most at a time
 PILOT_POWER = 0.5  # of the link in the filter's first pass
 RESTART_Z = 4.5  # a shift this large in that pass restarts the regression's EWMAs

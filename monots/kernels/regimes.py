@@ -316,7 +316,7 @@ def _update(
     trace[ITS_MULTIPLIER], trace[ETA], trace[LAST], trace[MEAN] = state[MULTIPLIER], eta, state[0], mean
     error, sampling, zero = _innovation(data, t, mean, state[VARIANCE])
     # A quiet period, such as a night, strays further in proportion without any event.
-    noise, is_zero = state[VARIANCE] / information**2 + sampling, data.proportional and x == 0
+    noise, is_zero = state[VARIANCE] / information**prior.quiet + sampling, data.proportional and x == 0
     variance = noise * (1 + 1 / state[PERIODS])
     if state[EVENT] == GROWTH:
         state[WEIGHT] *= 1 - _ending(state, prior)

@@ -114,6 +114,7 @@ class Inputs:
             temporary=1 - (1 - prior.temporary) / rarer,
             duration=prior.duration * rarer**0.5,
             growth=prior.growth / rarer,
+            quiet=constants.SUB_DAILY_QUIET,
         )
 
     @property

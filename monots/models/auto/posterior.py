@@ -8,6 +8,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Bools, Floats
+from monots.distributions.families import noise_quantiles
 from monots.estimators.triangular import cholesky, solve_lower
 from monots.kernels.regimes import EWMAS, Dynamics, Link
 from monots.models.auto.inputs import Inputs
@@ -81,4 +82,8 @@ class Predictor:
             noise /= np.maximum((np.abs(noise) / (room[:, None] + 1e-300)).max(axis=0), 1)
             np.add(mode[:, None], noise, out=draws[:, 0, first:stop])
             np.subtract(mode[:, None], noise, out=draws[:, 1, first:stop])
-        return draws.reshape(len(draws), -1)
+        coefficients, constant = draws.reshape(len(draws), -1), self.seasonal_rows.stop
+        # A drift too small to be believed may still be there, as far as its standard error allows.
+        error = 1 / np.sqrt(self.gram[constant, constant] + 1e-300)
+        coefficients[constant] += error * rng.permutation(noise_quantiles(np.inf, size))
+        return coefficients
