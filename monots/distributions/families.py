@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -76,7 +76,7 @@ def _log_average(logs: Parameter) -> float:
 
 def _positive(dispersion: Parameter, mean: Parameter) -> Floats:
     """A dispersion that can be divided by, with the same variance to seven digits."""
-    return np.maximum(dispersion, 1e-7 / np.maximum(mean, 1))
+    return np.maximum(dispersion, 1e-7 / np.maximum(mean, 1.0))
 
 
 def count_log_pmf(y: Parameter, mean: Parameter, dispersion: Parameter) -> Floats:
@@ -104,11 +104,11 @@ class NegativeBinomial(Distribution):
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
         if rate.size == dispersion.size == 1:
             return shuffled(rng, self._shared_quantiles(rate.item(), dispersion.item(), size))
-        (levels, scores, work), draws = np.empty((3, size)), np.empty(size)
+        levels, scores, work, draws = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
         if np.count_nonzero(dispersion):
             tries = size + size // 8 + 32  # at most one in twenty is rejected
-            work[:] = self._size
-            total = gamma_factors(work, rng.standard_normal(tries), rng.random(tries), draws)
+            normals, work[:] = shuffled(rng, noise_quantiles(np.inf, tries)), self._size
+            total = gamma_factors(work, normals, rng.random(tries), draws)
             # Series share a seed, so a sampling error in the mean would repeat in each, and bias their sum.
             rate = np.minimum(rate * draws * (size / (total or size)), LARGEST_MEAN)
         uniforms = rng.random(size)
@@ -122,16 +122,16 @@ class NegativeBinomial(Distribution):
             return 0.0
         if not np.count_nonzero(self.dispersion):
             return _average(special.pdtr(np.floor(x), self._rate))
-        success = self._size / (self._size + self._rate)
-        return _average(special.betainc(self._size, np.floor(x) + 1, success))
+        size = self._size
+        return _average(special.betainc(size, np.floor(x) + 1, size / (size + self._rate)))
 
     def sf(self, x: float) -> float:
         if x < 0:
             return 1.0
         if not np.count_nonzero(self.dispersion):
             return _average(special.pdtrc(np.floor(x), self._rate))
-        failure = self._rate / (self._size + self._rate)
-        return _average(special.betainc(np.floor(x) + 1, self._size, failure))
+        size, rate = self._size, self._rate
+        return _average(special.betainc(np.floor(x) + 1, size, rate / (size + rate)))
 
     def log_density(self, x: float) -> float:
         return _log_average(count_log_pmf(x, self.mean, self.dispersion)) if x >= 0 else -np.inf
@@ -139,11 +139,11 @@ class NegativeBinomial(Distribution):
     def expectation(self, draws: Floats) -> float:
         return _average(self.mean)
 
-    @cached_property
+    @property
     def _rate(self) -> Floats:
         return np.maximum(self.mean, SMALLEST_MEAN)
 
-    @cached_property
+    @property
     def _size(self) -> Floats:
         return 1 / _positive(self.dispersion, self.mean)
 

@@ -17,6 +17,7 @@ from monots.features.phases import (
     Phases,
     PhaseTable,
     months_per_period,
+    phase_table,
 )
 from monots.features.seasonal_breaks import pattern_break, without_one_offs
 from monots.features.seasonality import SeasonalMean, Tables, blend
@@ -42,7 +43,7 @@ class CalendarEffect:
 
 def calendar_effects(effects: list[CalendarEffect], history: History, stop: int) -> dict[str, Floats]:
     """Each layer's effect on the first ``stop`` periods."""
-    phases = PhaseTable(history.timeline, stop)
+    phases = phase_table(history.timeline, stop)
     columns: dict[str, Floats] = {}
     for effect in effects:
         n = len(effect.fitted)
@@ -70,7 +71,7 @@ def fit_calendar(
     step = timeline.step_seconds or np.inf
     year = next((period for period in periods[::-1] if _is_year(period, timeline)), 0.0)
     short = [period for period in periods if period != year and n >= constants.FEWEST_CYCLES * period]
-    layers = _Layers(y, offset, PhaseTable(timeline, len(y)), domain, periods[0] if periods else 0.0, plain)
+    layers = _Layers(y, offset, phase_table(timeline, len(y)), domain, periods[0] if periods else 0.0, plain)
     if short:
         layers.season(season_name(short, timeline), short[-1], _short_candidates(short, step, n))
     if year and step <= DAY_SECONDS and not plain:

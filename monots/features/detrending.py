@@ -13,13 +13,17 @@ SQUARED_QUARTILE = 1.32  # the upper quartile of a squared standard normal
 def capped_mean(squares: Floats) -> float:
     """The mean with the largest few capped: a mistyped value is left out, and recurring ones are not."""
     rank = max(len(squares) - 1 - max(2, int(constants.TRIMMED * len(squares))), len(squares) // 2)
-    return float(np.minimum(squares, np.partition(squares, rank)[rank]).mean())
+    return float(np.minimum(squares, float(np.partition(squares, rank)[rank])).sum()) / len(squares)
 
 
 def robust_variance(squares: Floats) -> float:
     """From the upper quartile of squared errors; never 0."""
     rank = 3 * len(squares) // 4
-    return float(np.partition(squares, rank)[rank]) / SQUARED_QUARTILE + 1e-3 * float(squares.mean()) + 1e-200
+    return (
+        float(np.partition(squares, rank)[rank]) / SQUARED_QUARTILE
+        + 1e-3 * float(squares.sum()) / len(squares)
+        + 1e-200
+    )
 
 
 def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float:

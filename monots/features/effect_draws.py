@@ -8,7 +8,7 @@ from monots.distributions.families import noise_quantiles, shuffled
 from monots.errors import notice
 from monots.features.calendar_effects import CalendarEffect
 from monots.features.domain import Domain
-from monots.features.phases import PhaseTable
+from monots.features.phases import phase_table
 from monots.features.responses import Response, Responses
 from monots.features.terms import Past
 from monots.timeline import History
@@ -34,7 +34,7 @@ class EffectDraws:
     ) -> None:
         self.rng, self.paths, self.proportional = rng, paths, domain.proportional
         self.variances = np.zeros(stop)
-        phases = PhaseTable(history.timeline, stop)
+        phases = phase_table(history.timeline, stop)
         for grouping, table in (item for layer in calendar for item in layer.variances.items()):
             self.variances += table[phases[grouping].phase]
         for (_, errors), columns in responses.indicators(history, stop).values():

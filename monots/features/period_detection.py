@@ -32,7 +32,7 @@ def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
     longest = min(len(time) // constants.FOUND_CYCLES, longest)
     if longest < 3:
         return ()
-    centred, values = time - time.mean(), y[time] - y[time].mean()
+    centred, values = time - time.sum() / len(time), y[time] - y[time].sum() / len(time)
     rest = np.zeros(len(y))
     rest[time] = values - centred * (centred @ values) / (centred @ centred)
     if not np.abs(rest).max() > 1e-9 * np.abs(y[time]).max():
@@ -59,9 +59,10 @@ def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
 def _phase_test(values: Floats, time: np.ndarray, period: int) -> tuple[float, float]:
     """The F test's p-value for a mean in each phase, and a strict BIC, which rejects mere multiples."""
     n, phases = len(values), time % period
-    means = np.bincount(phases, values) / np.maximum(np.bincount(phases), 1)
-    total = n * values.var() + 1e-300
-    within = np.sum((values - means[phases]) ** 2) + 1e-9 * total
+    centred = values - values.sum() / n
+    errors = centred - (np.bincount(phases, centred) / np.maximum(np.bincount(phases), 1)).take(phases)
+    total = centred @ centred + 1e-300
+    within = errors @ errors + 1e-9 * total
     ratio = max(total - within, 0) / (period - 1) / (within / (n - period))
     return float(special.fdtrc(period - 1, n - period, ratio)), float(
         n * np.log(within) + 2 * period * np.log(n)

@@ -1,6 +1,6 @@
 """Ways to group periods: by their place in a cycle, by their date, or by the days that they hold."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -89,6 +89,14 @@ class PhaseTable(dict[Grouping, Phases]):
         before = np.cumsum([0, *(name in week for name in EVERY_DAY.split())])
         counts = np.diff(weeks * before[-1] + before[day])
         return Phases(counts.astype(np.int64), np.arange(self.stop), 31 * length + 1)
+
+
+def phase_table(timeline: Timeline, stop: int) -> PhaseTable:
+    """Short ones are shared, and only to be read: the series of a panel all ask for the same."""
+    return (_kept_table if stop <= constants.MOST_ROWS else PhaseTable)(timeline, stop)
+
+
+_kept_table = lru_cache(maxsize=4)(PhaseTable)
 
 
 def months_per_period(timeline: Timeline) -> int:

@@ -88,7 +88,7 @@ def _stacking_weights(
     size = len(columns) - 1
     columns = (columns - (columns @ weights / weights.sum())[:, None]) * (weights > 0)
     prior = np.full(size, prior_sum / size)
-    contrast = np.append(-prior / constants.BLEND_PRIOR_MEAN, 1)
+    contrast = np.array([-prior[0] / constants.BLEND_PRIOR_MEAN] * size + [1.0])
     errors = contrast @ columns * np.sqrt(weights)
     autocorrelation = min(max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0), 1)
     whitened = columns[:, 1:] - constants.BLEND_WHITENING * autocorrelation * columns[:, :-1]

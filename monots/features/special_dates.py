@@ -45,6 +45,8 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
         step = np.zeros(len(effects))
         step[chosen] = means[chosen]
         effects, values = effects + step, values - step[groups].sum(axis=0)
+    if not effects.any():
+        return {}
     if data.proportional:
         linear = float(data.weights @ data.weights / data.weights.sum())
         effects = data.as_effect(np.expm1(effects * linear) / linear)
@@ -90,7 +92,7 @@ def _evidence(
     """The log Bayes factor for each group having a mean of its own, and that mean."""
 
     def total(x: Floats) -> np.ndarray:
-        return np.bincount(groups.ravel(), np.broadcast_to(x, groups.shape).ravel(), len(log_odds))
+        return np.bincount(groups.ravel(), np.concatenate([x] * len(groups)), len(log_odds))
 
     masses = total(precision) + 1e-300
     means = total(values * precision) / masses
@@ -99,8 +101,11 @@ def _evidence(
     normal = 0.5 * means * means * masses
     if (normal + log_odds).max() > 0:
         hopeful = (normal > -np.log(constants.DATE_RUN_ODDS)) & (log_odds > -np.inf)
-        null, own = (df + errors * errors * precision for errors in (values, values - means[groups]))
-        z = np.sqrt(np.maximum((df + 1) * total(np.log(null / own))[hopeful], 0))
+        places = hopeful.take(groups).ravel().nonzero()[0]
+        group, rows = groups.take(places), places % len(values)
+        errors, weights = values.take(rows), precision.take(rows)
+        null, own = (df + x * x * weights for x in (errors, errors - means.take(group)))
+        z = np.sqrt(np.maximum((df + 1) * np.bincount(group, np.log(null / own), len(means))[hopeful], 0))
         evidence[hopeful] = slab(z, masses[hopeful] / precision.mean())[0]
     return evidence, means
 

@@ -34,9 +34,9 @@ def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
     phase, cycle, size = phases
     idle = np.bincount(phase, y != 0, size) == np.bincount(phase, np.isnan(y), size)
     rows = np.flatnonzero(idle[phase] & (y == 0))
-    if not len(rows):
-        return np.zeros(size, bool)
     zeros = np.maximum(np.bincount(phase[rows], minlength=size), 1)
+    if zeros.max() < 2:
+        return np.zeros(size, bool)
     cycles = np.bincount(np.unique(cycle[rows] * size + phase[rows]) % size, minlength=size)
     evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], lump)[rows], size) * cycles / zeros
     run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)

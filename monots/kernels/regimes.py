@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.constants import RegimePrior
 from monots.kernels.jit import in_place, inlined
 
@@ -98,6 +98,51 @@ def link_mean(link: Link, eta: Any) -> Any:
     """The mean of the adjusted series, where that of its transform is ``eta``."""
     x = np.maximum(from_link(link, eta), link.floor)
     return x if link.power == 1 else x * (link.smearing + link.jensen / (x + link.shift))
+
+
+@register_jitable
+def link_slope(link: Link, x: Any) -> Any:
+    """The derivative of the link."""
+    return 1.0 if link.power == 1 else 0.5 / np.sqrt(x + link.shift) if link.power else 1 / (x + link.shift)
+
+
+def link_means(link: Link, eta: Floats) -> Floats:
+    """`link_mean` of a contiguous vector, in one pass."""
+    _link_means(link, eta, out := np.empty(len(eta)))
+    return out
+
+
+@in_place
+def _link_means(link: Link, eta: Floats, out: Floats) -> None:
+    for i in range(len(eta)):
+        out[i] = link_mean(link, eta[i])
+
+
+@in_place
+def smearing_sums(
+    link: Link, eta: Floats, x: Floats, target: Floats, weights: Floats
+) -> tuple[float, float, float]:
+    """To regress what the link's tangent misses on the mean: products, squares, and the largest mean."""
+    products = squares = largest = 0.0
+    for t in range(len(eta)):
+        centre, mean = max(from_link(link, eta[t]), 0.0), link_mean(link, eta[t])
+        linked = eta[t] if centre > 0 else to_link(link, centre)
+        products += weights[t] * mean * (x[t] - mean - (target[t] - linked) / link_slope(link, centre))
+        squares += weights[t] * mean * mean
+        largest = max(largest, mean)
+    return products, squares, largest
+
+
+@in_place
+def centre_errors(link: Link, eta: Floats, mean: Floats, usual: Bools, linked: Floats) -> None:
+    """Move the paths' ``linked`` values so that their errors have mean zero; only ``usual`` ones have any."""
+    errors = scales = 0.0
+    for i in range(len(eta)):
+        linked[i] = linked[i] if usual[i] else eta[i]
+        errors += linked[i] - eta[i]
+        scales += mean[i] * link_slope(link, mean[i])
+    for i in range(len(eta)):
+        linked[i] -= mean[i] * link_slope(link, mean[i]) * (errors / scales)
 
 
 @register_jitable

@@ -5,21 +5,26 @@ import math
 from monots.arrays import Floats
 from monots.kernels.jit import in_place
 
+MULTIPLIED = 24  # up to this count, a product is quicker than the gamma function
+
 
 @in_place
-def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats, out: Floats) -> None:
-    """Negative binomial probabilities, with a row of dispersions for each period."""
+def count_coefficients(y: Floats, sizes: Floats, out: Floats) -> None:
+    """The negative binomial coefficients, with a row of sizes for each period.
+
+    ``out`` takes each as two parts, a factor and the logarithm of another, since either may overflow alone.
+    """
+    factors, logs = out[0], out[1]
     for t in range(len(y)):
         orderings = math.lgamma(y[t] + 1)
-        for point in range(out.shape[1]):
-            size = 1 / dispersions[t, point]
-            odds = mean[t] / size
-            log_stop = -math.log1p(odds)
-            log = size * log_stop
-            if y[t] > 0:
-                log += math.lgamma(y[t] + size) - math.lgamma(size) - orderings
-                log += y[t] * (math.log(odds) + log_stop)
-            out[t, point] = math.exp(min(log, 0.0))
+        for point in range(sizes.shape[1]):
+            size, factor, log = sizes[t, point], 1.0, -orderings
+            if y[t] <= MULTIPLIED and size < 1e9:
+                for count in range(int(y[t])):
+                    factor *= size + count
+            else:
+                log += math.lgamma(y[t] + size) - math.lgamma(size)
+            factors[t, point], logs[t, point] = factor, log
 
 
 @in_place

@@ -3,7 +3,7 @@
 import datetime
 from calendar import day_abbr, day_name
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +26,7 @@ class Style:
     """How an index writes its stamps."""
 
     unit: str
-    zone: datetime.tzinfo | None = None
+    zone: datetime.tzinfo | None = field(default=None, hash=False)  # dateutil's zones have no hash
     name: Hashable = None
     period: pd.offsets.BaseOffset | None = None
 

@@ -9,7 +9,8 @@ from monots.features.windows import window_sums
 from monots.kernels.ewma import ewma_gains, run_ewmas
 from monots.kernels.irls import student_variances
 from monots.kernels.quadratic import posterior_modes
-from monots.kernels.volatility import count_likelihoods, forward_filter, interval_likelihoods
+from monots.kernels.volatility import forward_filter, interval_likelihoods
+from monots.models.noise.families import count_likelihoods
 from tests.auto import naive
 
 seeds = st.integers(0, 2**31)
@@ -81,10 +82,9 @@ def test_bounded_mode_matches_a_general_solver(seed, shares):
 @pytest.mark.parametrize("mean", [0.01, 3.0, 1e6])
 def test_count_likelihoods(mean):
     dispersions, y = np.tile([1e-3, 0.1, 5.0], (3, 1)), np.array([0, 1, round(mean) + 2.0])
-    out = np.empty((3, 3))
-    count_likelihoods(y, np.full(3, mean), dispersions, out)
+    out = count_likelihoods(y, np.full(3, mean), dispersions)
     np.testing.assert_allclose(
-        out, stats.nbinom.pmf(y[:, None], 1 / dispersions, 1 / (1 + dispersions * mean)), 1e-6
+        out, stats.nbinom.pmf(y[:, None], 1 / dispersions, 1 / (1 + dispersions * mean)), 1e-6, 1e-300
     )
 
 

@@ -8,6 +8,7 @@ from scipy import interpolate, stats
 
 from monots.distributions.families import NegativeBinomial
 from monots.kernels import paths, sampling
+from monots.kernels import regimes as k
 
 seeds = st.integers(0, 2**31)
 
@@ -97,3 +98,24 @@ def test_interpolation_is_bilinear_and_level_beyond_the_nodes(seed):
     paths.interpolate(*nodes, table, *points, out)
     inside = tuple(x.clip(axis[0], axis[-1]) for x, axis in zip(points, nodes, strict=True))
     np.testing.assert_allclose(out[0], interpolate.interpn(nodes, table, inside), atol=1e-8)
+
+
+@given(seeds, st.sampled_from([0.0, 0.5, 1.0]))
+def test_errors_are_centred_in_proportion_to_the_mean_on_the_link_scale(seed, power):
+    rng, link = np.random.default_rng(seed), k.Link(power, 1.0, 1e-3, 0.2, 1.1)
+    eta, linked, usual = rng.uniform(0, 3, 30), rng.uniform(0, 3, 30), rng.random(30) < 0.8
+    mean, errors = k.link_means(link, eta), (linked - eta) * usual
+    np.testing.assert_allclose(mean, k.link_mean(link, eta))
+    scale = mean * k.link_slope(link, mean)
+    k.centre_errors(link, eta, mean, usual, linked)
+    np.testing.assert_allclose(linked, eta + errors - scale * errors.sum() / scale.sum(), atol=1e-12)
+
+
+@given(seeds, st.sampled_from([0.0, 0.5]))
+def test_smearing_sums(seed, power):
+    rng, link = np.random.default_rng(seed), k.Link(power, 1.0, 1e-3, 0.2)
+    eta, x, weights = rng.normal(1, 1, 30), rng.gamma(2, 2, 30), rng.random(30)
+    centre, mean, target = np.maximum(k.from_link(link, eta), 0), k.link_mean(link, eta), k.to_link(link, x)
+    gaps = x - mean - (target - k.to_link(link, centre)) / k.link_slope(link, centre)
+    expected = gaps * mean @ weights, mean**2 @ weights, mean.max()
+    np.testing.assert_allclose(k.smearing_sums(link, eta, x, target, weights), expected)

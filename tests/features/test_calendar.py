@@ -179,3 +179,12 @@ def test_other_cycles_match_the_definition(seed, discount):
 def test_two_closed_seasons_are_enough():
     mean = flat(1095, "2024-12-31", 50.0)
     assert_follows(mean * (mean.index.month >= 11), 70, 0.15)
+
+
+def test_a_zone_with_no_hash_has_the_same_calendar():
+    y = np.random.default_rng(0).poisson(np.tile(np.arange(5, 29), 10))
+    means = [
+        monots.forecast(pd.Series(y, pd.date_range("2024-03-25", periods=240, freq="h", tz=zone)), 3).mean
+        for zone in ("Europe/Berlin", "dateutil/Europe/Berlin")
+    ]
+    assert means[0].tolist() == means[1].tolist()

@@ -1,6 +1,7 @@
 """Outliers that recur. The fit leaves them out, so the paths give them back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,9 +40,12 @@ class Outliers:
         """Each path's effect in one period, by systematic sampling."""
         if not len(self.sizes):
             return 0.0
-        ends = (self.chances.cumsum() * size + rng.random()).astype(np.int64)
-        effects = np.zeros(size)
-        effects[rng.integers(size, size=ends[-1])] = self.sizes[
-            ends.searchsorted(np.arange(ends[-1]), "right")
-        ]
+        ends = (self._reached * size + rng.random()).astype(np.int64)
+        effects, count = np.zeros(size), int(ends[-1])
+        paths = (rng.random(count) * size).astype(np.int64)
+        effects[paths] = self.sizes.take(ends.searchsorted(np.arange(count), "right"))
         return effects
+
+    @cached_property
+    def _reached(self) -> Floats:
+        return self.chances.cumsum()

@@ -10,7 +10,7 @@ from monots.distributions.explanation import Explanation, unique
 from monots.distributions.families import Distribution, Smooth
 from monots.features.effect_draws import EffectDraws
 from monots.kernels.paths import predict_paths, update_paths
-from monots.kernels.regimes import EWMAS, MULTIPLIER, link_mean, to_link
+from monots.kernels.regimes import EWMAS, MULTIPLIER, centre_errors, link_means, to_link
 from monots.models.auto.borrowing import Borrowing
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.isotonic import IsotonicCorrection
@@ -18,7 +18,6 @@ from monots.models.auto.noise import Noise
 from monots.models.auto.paths import PathLimits, PathRegimes, level_errors
 from monots.models.auto.posterior import GROWTH, SOURCES, Predictor, ewma_weights
 from monots.models.auto.regimes import Regimes
-from monots.models.auto.regression import link_slope
 from monots.models.simulator import PATHS, Process
 
 
@@ -58,7 +57,7 @@ class AutoProcess(Process):
         )
         self.level_errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
         levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
-        self.level = float(link_mean(self.link, levels).mean())
+        self.level = float(link_means(self.link, levels).mean())
 
     def distribution(self, t: int) -> Distribution:
         inputs, paths, state, link = self.inputs, self.paths, self.paths.state, self.link
@@ -70,7 +69,7 @@ class AutoProcess(Process):
         if self.correction:
             self.eta += state[MULTIPLIER] * self.correction.at(self.eta, state[0])
         self.limits.clip(self.eta, state[:EWMAS])
-        self.mean = link_mean(link, self.eta)
+        self.mean = link_means(link, self.eta)
         if len(paths.growing):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
@@ -94,10 +93,9 @@ class AutoProcess(Process):
         linked = to_link(link, self.domain.remove(values / inputs.size[t], self.effect))
         if self.domain.proportional:
             # As in the filter, an outlier or a return says nothing about the level.
-            errors = (linked - self.eta) * ((self.outliers == 0) & (values >= 0))
             # The regression's errors have mean zero on the link scale, whatever the noise family makes them.
-            scale = self.mean * link_slope(link, self.mean)
-            linked = self.eta + errors - scale * (errors.sum() / scale.sum())
+            usual = (self.outliers == 0) & (values >= 0)
+            centre_errors(link, self.eta, self.mean, usual, linked)
         paths, residuals = self.paths, self.residuals[(t - inputs.start) % len(self.residuals)]
         update_paths(
             linked,

@@ -4,7 +4,7 @@ Its columns are the EWMAs, whose shares add up to one; three measures of growth;
 and the deterministic terms (a constant, the trend, and the pull of the year), whose signs are free.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from monots.arrays import Floats
 from monots.kernels.ewma import run_ewmas
 from monots.kernels.irls import student_variances
 from monots.kernels.quadratic import posterior_modes
-from monots.kernels.regimes import CLEANED, EWMAS, Link, from_link, link_mean, to_link
+from monots.kernels.regimes import CLEANED, EWMAS, Link, link_means, link_slope, smearing_sums, to_link
 from monots.models.auto.inputs import Inputs
-from monots.models.auto.posterior import GROWTHS, Predictor
+from monots.models.auto.posterior import GROWTHS, SOURCES, Predictor
 from monots.models.auto.regimes import Regimes
 
 
@@ -26,30 +26,18 @@ def make_link(power: float, inputs: Inputs) -> Link:
     return Link(power, shift, floor, 0.5 * (1 - power) * domain.counts)
 
 
-def link_slope(link: Link, x: Any) -> Any:
-    """The derivative of the link."""
-    return 1.0 if link.power == 1 else 0.5 / np.sqrt(x + link.shift) if link.power else 1 / (x + link.shift)
-
-
 def design(link: Link, regimes: Regimes) -> tuple[Floats, Floats, Floats]:
     """For ``inputs.rows[1:]``: the target, the slowest EWMA, and the columns (as rows) that add to it."""
     inputs, cleaned = regimes.inputs, regimes.cleaned
     rows, values, trace = inputs.rows[1:], to_link(link, cleaned), np.empty((EWMAS, len(cleaned)))
     run_ewmas(values, regimes.gains, trace)
-    ewmas, target, sources = (
-        trace.take(rows - 1, axis=1),
-        values[rows],
-        list(constants.SEASONAL_RESIDUALS_FROM),
-    )
-    residuals = np.zeros((len(sources), len(cleaned)))
-    residuals[:, rows] = (target - ewmas[sources]) * inputs.information[rows]
-    columns = [
-        ewmas - ewmas[-1],
-        ewmas[:GROWTHS] - ewmas[1 : GROWTHS + 1],
-        *(residuals.take(rows - lag, axis=1, mode="clip") for lag in inputs.context.lags),
-        inputs.deterministic.take(rows, axis=1),
-    ]
-    return target, ewmas[-1], np.vstack(columns)
+    ewmas, target = trace.take(rows - 1, axis=1), values[rows]
+    columns = [ewmas - ewmas[-1], ewmas[:GROWTHS] - ewmas[1 : GROWTHS + 1]]
+    if lags := inputs.context.lags:
+        residuals = np.zeros((len(SOURCES), len(cleaned)))
+        residuals[:, rows] = (target - ewmas.take(SOURCES, axis=0)) * inputs.information[rows]
+        columns += [residuals.take(rows - lag, axis=1, mode="clip") for lag in lags]
+    return target, ewmas[-1], np.concatenate([*columns, inputs.deterministic.take(rows, axis=1)])
 
 
 class Fit(NamedTuple):
@@ -70,6 +58,7 @@ class Sample:
         rows, self.domain, self.regimes = inputs.rows[1:], inputs.domain, regimes
         self.x, self.factor = regimes.lineage[CLEANED], inputs.factor[rows]
         self.recency = np.where(regimes.restarts, 1e-6, inputs.recency)
+        self.steady_weights = self.recency * self.factor * ~(regimes.shifts | regimes.growing)
         self.total = self.recency.sum()
         self.priors = inputs.prior_tables
         domain = self.domain
@@ -130,7 +119,7 @@ class Regression:
         """One step from ``start``: the mode under each prior component, and their probabilities."""
         sample, link, domain = self.sample, self.link, self.sample.domain
         eta = self.base + start @ self.columns + offset
-        mean, errors = link_mean(link, eta), self.target - eta
+        mean, errors = link_means(link, eta), self.target - eta
         shape = sample.variance_function(mean) * link_slope(link, mean) ** 2
         size = domain.typical * link_slope(link, domain.typical)
         local, inlying, _ = sample.variances(errors * errors / shape, (1e-7 * size) ** 2 / shape.max())
@@ -138,7 +127,7 @@ class Regression:
         weights /= max(1.0, float(weights @ errors**2) / sample.total)
         weighted = self.columns * weights
         gram = weighted @ self.columns.T
-        evidence, modes, priors = (table.copy() for table in sample.priors)
+        evidence, modes, priors = map(np.ndarray.copy, sample.priors)
         # Noise as large as the series itself is no reason to expect a larger drift.
         priors[:, self.signed :] *= max(weights.sum() / sample.total, (constants.WIDEST_ERROR * size) ** -2)
         work = np.empty((len(gram) + 2, len(gram)))
@@ -148,26 +137,18 @@ class Regression:
         probabilities = np.exp(evidence - evidence.max())
         probabilities /= probabilities.sum()
         eta = self.base + probabilities @ modes @ self.columns
-        link = self._smeared(eta + offset)
-        predictor = Predictor(link, probabilities, modes, priors, gram, self.lowest)
-        return Fit(predictor, eta, link_mean(link, eta + offset), self.target - eta - offset, weights)
+        moved = eta + offset
+        predictor = Predictor(link := self._smeared(moved), probabilities, modes, priors, gram, self.lowest)
+        return Fit(predictor, eta, link_means(link, moved), self.target - moved, weights)
 
     def _smeared(self, eta: Floats) -> Link:
         """With Duan's smearing factor, from the part of each error that the link's tangent misses."""
         link, sample = self.link, self.sample
         if link.power == 1:
             return link
-        centre, mean = np.maximum(from_link(link, eta), 0), link_mean(link, eta)
-        gaps = sample.x - mean - (self.target - to_link(link, centre)) / link_slope(link, centre)
-        weights = sample.recency * sample.factor * ~(sample.regimes.shifts | sample.regimes.growing)
-        sized = weights * mean
-        excess = min(
-            max(
-                float(gaps @ sized / (mean @ sized + constants.SMEARING_PRIOR_PERIODS * mean.max() ** 2)), 0.0
-            ),
-            constants.MOST_SMEARING - 1,
-        )
-        return link._replace(smearing=1 + excess)
+        products, squares, largest = smearing_sums(link, eta, sample.x, self.target, sample.steady_weights)
+        excess = products / (squares + constants.SMEARING_PRIOR_PERIODS * largest**2)
+        return link._replace(smearing=min(1 + max(excess, 0.0), constants.MOST_SMEARING))
 
 
 def fit_predictor(sample: Sample) -> tuple[Regression, Fit]:

@@ -30,7 +30,7 @@ class OneStep(NamedTuple):
         rows, level = inputs.rows[1:], lineage[k.MEAN]
         if correction:
             bend = lineage[k.ITS_MULTIPLIER] * correction.at(lineage[k.ETA], lineage[k.LAST])
-            level = np.where(regimes.growing, level, k.link_mean(link, lineage[k.ETA] + bend))
+            level = np.where(regimes.growing, level, k.link_means(link, lineage[k.ETA] + bend))
         mean = inputs.domain.restore(level, inputs.effect[rows])
         return cls(
             inputs.y[rows],

@@ -60,11 +60,9 @@ class Scaled(NamedTuple):
 
 def transform(level: Any, effect: Any, padding: Any) -> Any:
     """The common scale: the log of the padded value, unless the padding is 0."""
-    return (
-        np.log(np.maximum(level, 0) * np.exp(effect) + padding)
-        if np.ndim(padding) or padding
-        else level + effect
-    )
+    if isinstance(padding, np.ndarray) or padding:
+        return np.log(np.maximum(level, 0.0) * np.exp(effect) + padding)
+    return level + effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +139,8 @@ def _relative_noise(sizes: Floats, effect: Floats) -> Floats:
     seen, power = ~np.isnan(sizes), 0.0
     if not sizes[seen].any():
         return np.ones(len(sizes))
-    x = (effect - effect[seen].mean()).clip(
-        effect[seen].min() - effect[seen].mean(), effect[seen].max() - effect[seen].mean()
-    )
+    known = effect[seen]
+    x = effect.clip(known.min(), known.max()) - known.sum() / len(known)
     sizes, seen_x = sizes[seen], x[seen]
     for _ in range(constants.IRLS_STEPS):
         relative = sizes * np.exp(-power * seen_x)
@@ -188,14 +185,16 @@ class PanelMeans:
 def features(track: Track, panel: PanelMeans, t: Ints, steps: Any) -> tuple[Floats, Floats]:
     """For origins ``t`` and the periods ``steps`` later: a first guess at ``z``, and a row a column."""
     u, padding, ordinal = t + steps, track.padding_at(t), track.ordinal[t]
-    levels, effect = track.levels[:, t], track.effect[u]
+    levels, effect = track.levels.take(t, axis=1), track.effect[u]
     own = transform(levels, effect, padding)
     base, usual = own[1], transform(1.0 if np.any(padding) else 0.0, effect, padding)
     # The same levels, had the year stayed as it has been.
-    flat = transform(levels[1::2], effect - track.year[u] + track.past_year[:, t], padding) - own[1::2]
+    flat = (
+        transform(levels[1::2], effect - track.year[u] + track.past_year.take(t, axis=1), padding) - own[1::2]
+    )
     # How far the mean of a logarithm lies below the logarithm of the mean, for low counts and otherwise.
     padded = padding * np.exp(-base) if np.any(padding) else np.zeros(len(t))
-    concavity = padded * (1 - padded), track.volatility[t] ** 2, *track.biases[:, t]
+    concavity = padded * (1 - padded), track.volatility[t] ** 2, *track.biases.take(t, axis=1)
     columns = [
         *panel.at(ordinal, slice(LEVELS - 1)),
         *(own[:-1] - own[1:]),

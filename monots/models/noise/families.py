@@ -9,7 +9,7 @@ from scipy import special
 from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial, Parameter, Scale, Smooth
-from monots.kernels.volatility import count_likelihoods, interval_likelihoods
+from monots.kernels.volatility import count_coefficients, interval_likelihoods
 
 MEDIAN_SQUARE = 0.455  # of a standard normal
 SCALE_NAMES = {0.0: "log", 0.5: "square-root", 1.0: "identity"}
@@ -24,6 +24,14 @@ _CUT_SQUARES = (1 + _CENTRES**2) * special.ndtr(_CENTRES) + _CENTRES * np.exp(-(
 def upper_median(values: Floats) -> float:
     """A median without the overhead of ``np.median``."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats) -> Floats:
+    """Negative binomial probabilities, with a row of dispersions for each period."""
+    sizes, odds, parts = 1 / dispersions, mean[:, None] * dispersions, np.empty((2, *dispersions.shape))
+    count_coefficients(y, sizes, parts)
+    logs = np.log(parts[0]) + parts[1] - sizes * np.log1p(odds) - y[:, None] * np.log1p(1 / odds)
+    return np.exp(logs.clip(-700.0, 0.0))  # to underflow is slow
 
 
 class NoiseFamily(ABC):
@@ -87,11 +95,8 @@ class NegativeBinomialNoise(VarianceFamily):
         return relative / (usual * unit + 1 / (mean + 1)), usual
 
     def likelihoods(self, y: Floats, mean: Floats, variances: Floats) -> Floats:
-        out = np.empty(variances.shape)
-        count_likelihoods(
-            y, mean, np.maximum(self._dispersion(mean[:, None], variances), 1e-4 / mean[:, None]), out
-        )
-        return out
+        column = mean[:, None]
+        return count_likelihoods(y, mean, np.maximum(self._dispersion(column, variances), 1e-4 / column))
 
     def distribution(self, mean: Floats, variance: Parameter) -> Distribution:
         return NegativeBinomial(mean, self._dispersion(mean, variance))

@@ -17,6 +17,7 @@ from monots.kernels.sampling import draw_by_rank
 from monots.kernels.volatility import forward_filter
 
 QUANTILES = 1024
+LOG_PRIOR = -0.5 * (LOG_VARIANCE_GRID / constants.LOG_VARIANCE_SD) ** 2
 
 
 def _rows_to_one(weights: Floats) -> Floats:
@@ -35,6 +36,9 @@ class Chain(NamedTuple):
     walk: Floats
     smoother: Floats
     most_periods: int
+
+    def by_state(self, likelihoods: Floats) -> Floats:
+        return likelihoods @ self.emission.T + 1e-30
 
     def transition(self, long_run: Floats) -> Floats:
         return (1 - constants.VOLATILITY_RESET) * self.walk + constants.VOLATILITY_RESET * long_run
@@ -67,19 +71,23 @@ class Volatility:
     def fit(cls, prior: VolatilityPrior, likelihoods: Floats) -> "Volatility":
         """From each period's likelihood (rows) at each point of the grid, by one step of EM."""
         chain = chain_of(prior)
-        by_state = likelihoods @ chain.emission.T + 1e-30
-        posterior = np.log(by_state).sum(axis=0) * min(1, chain.most_periods / len(by_state))
-        posterior -= 0.5 * (LOG_VARIANCE_GRID / constants.LOG_VARIANCE_SD) ** 2
-        guess = _rows_to_one(np.exp(posterior - posterior.max())) @ chain.smoother
+        by_state = chain.by_state(likelihoods)
+        posterior = np.ones(len(by_state)) @ np.log(by_state) * min(1, chain.most_periods / len(by_state))
+        posterior += LOG_PRIOR
+        guess = np.exp(posterior - posterior.max()) @ chain.smoother
+        guess /= guess.sum()
         predicted, visits = np.empty((len(by_state) + 1, len(guess))), np.zeros(len(guess))
         forward_filter(by_state, chain.transition(guess), guess, predicted, visits)
         long_run = _rows_to_one(visits + constants.LONG_RUN_PRIOR_PERIODS * guess)
-        return cls.filtered(prior, long_run, likelihoods)
+        return cls._filtered(prior, long_run, by_state)
 
     @classmethod
     def filtered(cls, prior: VolatilityPrior, long_run: Floats, likelihoods: Floats) -> "Volatility":
-        chain, predicted = chain_of(prior), np.empty((len(likelihoods) + 1, len(long_run)))
-        by_state = likelihoods @ chain.emission.T + 1e-30
+        return cls._filtered(prior, long_run, chain_of(prior).by_state(likelihoods))
+
+    @classmethod
+    def _filtered(cls, prior: VolatilityPrior, long_run: Floats, by_state: Floats) -> "Volatility":
+        chain, predicted = chain_of(prior), np.empty((len(by_state) + 1, len(long_run)))
         evidence = forward_filter(
             by_state, chain.transition(long_run), long_run, predicted, np.zeros(len(long_run))
         )
