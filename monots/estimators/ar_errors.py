@@ -77,7 +77,8 @@ class ARErrors:
 
     Rows are in time order, and ``y`` has unit variance. Residuals from the bins' means would not do, as the
     slope within a bin would pass for autocorrelation. ``fitted`` has orthonormal columns, such as a season's,
-    that were regressed out of ``y``. That took some noise with it, so every simulated series loses them too.
+    that were fitted to ``y`` beside a line in time, and taken out. That took some noise with it, so every
+    simulated series loses them too.
 
     Attributes
     ----------
@@ -92,7 +93,9 @@ class ARErrors:
     def __init__(
         self, x: Floats, y: Floats, bins: Ints, independent: bool, fitted: Floats, rng: np.random.Generator
     ) -> None:
-        self._fitted = fitted
+        self._fitted, self._estimator = fitted, fitted.T
+        if fitted.size:
+            self._estimator = np.linalg.pinv(np.column_stack([fitted, np.linspace(-1, 1, len(y))]))[:-1]
         self._bins, self._rng, self._seed = bins, rng, rng.integers(2**63)
         self._counts = np.bincount(bins).astype(np.float64)
         self._basis = _quadratic_basis(x, bins, self._counts)
@@ -182,7 +185,7 @@ class ARErrors:
         from scipy.signal import lfilter
 
         series = lfilter([1], np.append(1, -self.ar), shocks, axis=0)[-len(self._bins) :]
-        return np.ascontiguousarray(series - self._fitted @ (self._fitted.T @ series)), 0 * self.ar
+        return np.ascontiguousarray(series - self._fitted @ (self._estimator @ series)), 0 * self.ar
 
     def _fit(self, shocks: Floats, ar: Floats) -> tuple[Floats, Floats]:
         fit, sums = (

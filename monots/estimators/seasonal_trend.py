@@ -24,7 +24,7 @@ def remove_season(y: Floats, period: float) -> Floats:
     basis, values = harmonics(times, period), y[times]
     forms = (False, True) if values.min() >= 0 else (False,)
     fits = [(_backfit(times, values, basis, sign, form), sign) for form in forms for sign in (0, 1, -1)]
-    penalty = np.exp(ISOTONIC_TERMS * np.log(len(times)) / len(times))
+    penalty = np.exp(ISOTONIC_TERMS * np.log(len(times)) / max(len(times) - basis.shape[1] - 2, 1))
     (trend, residuals), _ = min(fits, key=lambda fit: fit[0][1] @ fit[0][1] * penalty ** abs(fit[1]))
     adjusted = y.copy()
     adjusted[times] = trend + residuals
