@@ -33,7 +33,7 @@ SCORE_NAMES = {
     "rmse": "RMSE",
     "mase": "MASE",
 }
-GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
+REFERENCE_LINE: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
 
 
 def plot_scores(bt: Backtest, ax: Axes | None = None, *, score: str = "wis") -> Axes:
@@ -102,7 +102,7 @@ def plot_pit(bt: Backtest, ax: Axes | None = None, *, model: str | None = None, 
     for each, name in zip(axes, models, strict=True):
         rows = pit[pit["model"] == name]
         each.bar(rows["lower"] + 0.5 / bins, rows["share"], 0.92 / bins, color=BLUE, alpha=0.6, linewidth=0)
-        guide = each.axhline(1 / bins, **GUIDE)
+        reference = each.axhline(1 / bins, **REFERENCE_LINE)
         # Every model gets one scale, even when each is drawn by a call of its own.
         each.set(xlim=(0, 1), ylim=(0, max(1.06 * pit["share"].max(), min(2 / bins, 1.06))))
         each.set_xticks([0, 0.5, 1], ["low", "middle", "high"])
@@ -116,7 +116,7 @@ def plot_pit(bt: Backtest, ax: Axes | None = None, *, model: str | None = None, 
         )
     if len(models) > 1:
         heading(axes[0], "Calibration (PIT): level bars are best")
-    legend(axes, {"perfect calibration": guide})
+    legend(axes, {"perfect calibration": reference})
     return axes[0]
 
 
@@ -136,7 +136,7 @@ def plot_coverage(bt: Backtest, ax: Axes | None = None) -> Axes:
     """
     models, coverage = scored_models(bt), bt.coverage()
     ax, entries = one_axes(ax, COMPACT), {}
-    ax.plot([0, 1], [0, 1], **GUIDE)
+    ax.plot([0, 1], [0, 1], **REFERENCE_LINE)
     for rank, model in enumerate(models):
         rows = coverage[coverage["model"] == model]
         (entries[model],) = ax.plot(
