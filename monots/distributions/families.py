@@ -10,12 +10,11 @@ from scipy import special
 
 from monots.arrays import Floats
 from monots.errors import FitError
-from monots.kernels.sampling import gamma_factors, poisson_quantiles, shuffle
+from monots.kernels.sampling import LARGEST_MEAN, gamma_rates, poisson_quantiles, shuffle
 
 Parameter = float | Floats
 
 SMALLEST_MEAN = 1e-9  # keeps log scores finite after a history of zeros
-LARGEST_MEAN = 1e18  # counts are handed out as int64
 WIDEST_TABLE = 20_000
 
 
@@ -58,6 +57,10 @@ def shuffled(rng: np.random.Generator, values: Floats) -> Floats:
     """As ``rng.permutation``, in less time."""
     shuffle(values, rng.random(len(values)), out := np.empty(len(values)))
     return out
+
+
+def _on_each_path(values: Floats, size: int) -> Floats:
+    return values if values.shape == (size,) else np.full(size, values)
 
 
 def _average(values: Parameter) -> float:
@@ -104,17 +107,16 @@ class NegativeBinomial(Distribution):
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
         if rate.size == dispersion.size == 1:
             return shuffled(rng, self._shared_quantiles(rate.item(), dispersion.item(), size))
+        tries = size + size // 8 + 32  # at most one gamma draw in twenty is rejected
+        rate, uniforms = _on_each_path(rate, size), rng.random((3, tries))
         levels, scores, work, draws = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
         if np.count_nonzero(dispersion):
-            tries = size + size // 8 + 32  # at most one in twenty is rejected
-            normals, work[:] = shuffled(rng, noise_quantiles(np.inf, tries)), self._size
-            total = gamma_factors(work, normals, rng.random(tries), draws)
+            shuffle(noise_quantiles(np.inf, tries), uniforms[1], normals := np.empty(tries))
             # Series share a seed, so a sampling error in the mean would repeat in each, and bias their sum.
-            rate = np.minimum(rate * draws * (size / (total or size)), LARGEST_MEAN)
-        uniforms = rng.random(size)
-        shuffle(_strata(size), uniforms, levels)
-        shuffle(noise_quantiles(np.inf, size), uniforms, scores)
-        poisson_quantiles(rate if rate.size == size else np.full(size, rate), levels, scores, work, draws)
+            gamma_rates(rate, _on_each_path(self._size, size), normals, uniforms[2], rate := np.empty(size))
+        shuffle(_strata(size), uniforms[0], levels)
+        shuffle(noise_quantiles(np.inf, size), uniforms[0], scores)
+        poisson_quantiles(rate, levels, scores, work, draws)
         return draws
 
     def cdf(self, x: float) -> float:

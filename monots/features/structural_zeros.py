@@ -35,12 +35,13 @@ def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
     idle = np.bincount(phase, y != 0, size) == np.bincount(phase, np.isnan(y), size)
     rows = np.flatnonzero(idle[phase] & (y == 0))
     zeros = np.maximum(np.bincount(phase[rows], minlength=size), 1)
-    if zeros.max() < 2:
+    needed = constants.SHUT_EVIDENCE + np.log(size)
+    if zeros.max() < max(2, needed / -np.log(constants.ACCIDENTAL_ZERO)):
         return np.zeros(size, bool)
     cycles = np.bincount(np.unique(cycle[rows] * size + phase[rows]) % size, minlength=size)
     evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], lump)[rows], size) * cycles / zeros
     run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)
-    certain = (cycles > 1) & (evidence > constants.SHUT_EVIDENCE + np.log(size))
+    certain = (cycles > 1) & (evidence > needed)
     return idle & np.isin(run, run[certain])
 
 

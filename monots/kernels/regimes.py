@@ -294,7 +294,7 @@ def _spawn(
     prior: RegimePrior,
 ) -> None:
     """Add the events that could explain this period: after a surprise, and during growth."""
-    state, growing, heaviest = pool[leader], -1, prior.worth_ending
+    state, growing, heaviest = pool[leader], _integer(-1), prior.worth_ending
     for row in range(len(pool)):
         pool[row, PARENT] = row
         if pool[row, EVENT] == GROWTH and pool[row, WEIGHT] > heaviest:

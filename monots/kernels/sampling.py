@@ -8,6 +8,7 @@ import math
 from monots.arrays import Floats, Ints
 from monots.kernels.jit import in_place
 
+LARGEST_MEAN = 1e18  # counts are handed out as int64
 SUMMED_BELOW = 20.0
 MOST_SUMMED = 70  # a smaller rate leaves less than 1e-17 beyond this count
 
@@ -22,23 +23,24 @@ def shuffle(values: Floats, uniforms: Floats, out: Floats) -> None:
 
 
 @in_place
-def gamma_factors(shapes: Floats, normals: Floats, uniforms: Floats, out: Floats) -> float:
-    """Gamma draws with a mean of 1, by Marsaglia and Tsang's method; their sum.
+def gamma_rates(means: Floats, shapes: Floats, normals: Floats, uniforms: Floats, out: Floats) -> None:
+    """Each mean times a gamma factor, by Marsaglia and Tsang's method. The factors average exactly 1.
 
     A draw that is rejected takes its next pair of random numbers from those beyond the first ``len(out)``.
     """
     spare, total = len(out), 0.0
-    for i in range(len(out)):
+    for i in range(len(out)):  # by Taylor's remainder, nearly all are accepted with no logarithm
         mode = shapes[i] + (shapes[i] < 1) - 1 / 3
-        root = 1 + normals[i] / math.sqrt(9 * mode)
-        sure = (uniforms[i] < 1 - 0.0331 * normals[i] ** 4) & (shapes[i] >= 1)
-        out[i] = mode * root**3 / shapes[i] if sure else -1.0
+        step = normals[i] / math.sqrt(9 * mode)
+        root, square = 1 + step, step * step
+        sure = (1 - uniforms[i]) * min(root, 1.0) > 0.75 * mode * square * square
+        out[i] = mode * root * root * root / shapes[i] if sure & (shapes[i] >= 1) else -1.0
     for i in range(len(out)):
         pair = i
         while out[i] < 0:
-            mode = shapes[i] + (shapes[i] < 1) - 1 / 3
-            cube = (1 + normals[pair] / math.sqrt(9 * mode)) ** 3
-            excess = math.log(uniforms[pair] + 1e-300) - 0.5 * normals[pair] ** 2
+            mode, normal = shapes[i] + (shapes[i] < 1) - 1 / 3, normals[pair]
+            root = 1 + normal / math.sqrt(9 * mode)
+            cube, excess = root * root * root, math.log(uniforms[pair] + 1e-300) - 0.5 * normal * normal
             excess = excess - mode * (1 - cube + math.log(cube)) if cube > 0 else 1.0
             if excess < 0:  # exp(excess) is then uniform, as a shape below 1 needs
                 out[i] = mode * cube / shapes[i] * (math.exp(excess / shapes[i]) if shapes[i] < 1 else 1.0)
@@ -47,7 +49,8 @@ def gamma_factors(shapes: Floats, normals: Floats, uniforms: Floats, out: Floats
             else:
                 pair, spare = spare, spare + 1
         total += out[i]
-    return total
+    for i in range(len(out)):
+        out[i] = min(means[i] * (out[i] / (total + 1e-300) * len(out)), LARGEST_MEAN)
 
 
 @in_place

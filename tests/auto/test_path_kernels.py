@@ -22,11 +22,11 @@ def test_every_order_of_a_shuffle_is_equally_likely():
 
 
 @pytest.mark.parametrize("shape", [0.02, 0.6, 1.0, 4.0, 1e7])
-def test_gamma_factors(shape):
-    rng, out = np.random.default_rng(0), np.empty(50_000)
-    total = sampling.gamma_factors(np.full(len(out), shape), rng.normal(size=56_000), rng.random(56_000), out)
-    assert stats.kstest(out, stats.gamma(shape, scale=1 / shape).cdf).pvalue > 0.001
-    assert total == pytest.approx(out.sum())
+def test_gamma_rates(shape):
+    rng, out, means = np.random.default_rng(0), np.empty(50_000), np.linspace(1, 9, 50_000)
+    sampling.gamma_rates(means, np.full(len(out), shape), rng.normal(size=56_000), rng.random(56_000), out)
+    assert stats.kstest(out / means, stats.gamma(shape, scale=1 / shape).cdf).pvalue > 0.001
+    assert (out / means).mean() == pytest.approx(1)
 
 
 def test_poisson_quantiles():

@@ -129,21 +129,32 @@ def _axis(values: Floats, bins: int) -> tuple[Ints, Floats]:
 
 def _basis(prior: CorrectionPrior, rows: int, last: Floats) -> Floats:
     """A root of the cells' prior correlation. A smooth one is in the last value, a rough one its rank."""
-    places = last - last[0] if prior.power == 2 else np.arange(len(last))
-    return _root(prior._replace(sd=1.0), rows, tuple((places / places[-1]).tolist()))
+    smooth = prior.power == 2
+    places = tuple(((last - last[0]) / (last[-1] - last[0])).tolist()) if smooth else _even(len(last))
+    return _root(prior._replace(sd=1.0), rows, places)
 
 
 @lru_cache(maxsize=128)
 def _root(prior: CorrectionPrior, rows: int, places: tuple[float, ...]) -> Floats:
     """Without the directions that carry next to none of the variance."""
-    axes = zip((np.linspace(0, 1, rows), np.array(places)), prior.shared, prior.rates, strict=True)
     (down_sizes, down_axes), (across_sizes, across_axes) = (
-        np.linalg.eigh(shared + (1 - shared) * np.exp(-rate * np.abs(np.subtract.outer(x, x)) ** prior.power))
-        for x, shared, rate in axes
+        _spectrum(x, shared, rate, prior.power)
+        for x, shared, rate in zip((_even(rows), places), prior.shared, prior.rates, strict=True)
     )
     sizes = np.outer(down_sizes, across_sizes)
     i, j = np.nonzero(sizes > constants.CORRECTION_RANK * sizes.max())
     return (down_axes[:, None, i] * across_axes[:, j]).reshape(-1, len(i)) * np.sqrt(sizes[i, j])
+
+
+def _even(size: int) -> tuple[float, ...]:
+    return tuple(place / (size - 1) for place in range(size))
+
+
+@lru_cache(maxsize=128)
+def _spectrum(places: tuple[float, ...], shared: float, rate: float, power: float) -> tuple[Floats, Floats]:
+    """Of the correlation along one axis."""
+    apart = np.abs(np.subtract.outer(places, places))
+    return np.linalg.eigh(shared + (1 - shared) * np.exp(-rate * apart**power))
 
 
 def _project(rest: Floats, from_last: Floats, moves: Floats, weights: Floats) -> Floats:

@@ -82,7 +82,7 @@ class AutoProcess(Process):
             effect, variance = effect + borrowed, variance * stretch**2
         elif self.borrowing:
             effect = effect + self.borrowing.beyond(t)
-        self.effect = effect + self.effect_draws.change(t) + self.outliers
+        self.effect = effect + (self.effect_draws.change(t) + self.outliers)
         step = self.noise.family.distribution(self.domain.restore(self.mean, self.effect), variance)
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
             return replace(step, centre=step.centre * size, spread=step.spread * size)
