@@ -56,8 +56,8 @@ BREAK_SHARE = 0.75  # of the variance about the old pattern that the new one mus
 
 # Days that follow another weekday's profile.
 SHORTEST_DAY = 8  # periods
-OTHER_DAY_ODDS = 0.02  # prior odds that a day follows any other
-DAY_EVIDENCE = 0.7  # the power of the likelihood, whose errors are not independent
+OTHER_DAY_ODDS = 0.03  # prior odds that a day follows any other
+DAY_EVIDENCE = 0.8  # the power of the likelihood, whose errors are not independent
 DAY_PADDING = 0.1  # of the series' mean, added before the logarithms that are compared
 USUAL_DAY = 0.8  # a day that is likelier than this to be usual is left alone
 
@@ -264,7 +264,7 @@ class RegimePrior(NamedTuple):
     outlier: float = 0.04  # the hazard of one value that stands alone
     jump: float = 0.05  # of one that the usual dynamics carry on
     shift: float = 0.013  # of a new level
-    growth: float = 0.008  # of the onset of exponential growth
+    growth: float = 0.005  # of the onset of exponential growth
     prior_periods: float = 30.0  # the weight of those hazards
     most_outliers: float = 0.1  # a limit on the first
     initial_growth: float = 0.2  # the odds that a series starts in growth

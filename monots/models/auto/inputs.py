@@ -187,7 +187,8 @@ class Inputs:
         trend = (np.arange(self.stop) + 1 - first) / (n - first)
         trend[n:] = 2 - 1 / trend[n:]
         columns = [np.ones(self.stop), trend]
-        if (year := self.calendar.get("year")) is not None:
+        year = self.calendar.get("year")  # a panel's may be longer than the series
+        if year is not None and n - first >= max(self.history.timeline.seasons, default=0):
             for column in (year, np.diff(year, prepend=year[0])):
                 centred = column - column[first:n].mean()
                 columns.append((centred / (centred[first:n].std() + 1e-100)).clip(-5, 5))

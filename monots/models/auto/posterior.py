@@ -83,7 +83,7 @@ class Predictor:
             np.add(mode[:, None], noise, out=draws[:, 0, first:stop])
             np.subtract(mode[:, None], noise, out=draws[:, 1, first:stop])
         coefficients, constant = draws.reshape(len(draws), -1), self.seasonal_rows.stop
-        # A drift too small to be believed may still be there, as far as its standard error allows.
-        error = 1 / np.sqrt(self.gram[constant, constant] + 1e-300)
+        # A drift too small to be believed may be there, within its standard error, where the level wanders.
+        error = coefficients[:2].sum(axis=0) / np.sqrt(self.gram[constant, constant] + 1e-300)
         coefficients[constant] += error * rng.permutation(noise_quantiles(np.inf, size))
         return coefficients
