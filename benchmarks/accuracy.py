@@ -1,4 +1,4 @@
-"""The default model on the arena: accuracy beside the stored peers, an ablation, FluSight, and speed."""
+"""The default model on the arena: accuracy beside the stored peers, an ablation, and speed."""
 
 import argparse
 import warnings
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from arena import LEVELS, geometric_mean, mean_by_model, pinball, relative_wis, score, tasks
+from arena import LEVELS, geometric_mean, mean_by_model, relative_wis, score, tasks
 
 import monots
 
@@ -17,7 +17,7 @@ ABLATIONS = {
     "AutoMonotone": DEFAULT,
     "without the isotonic step": monots.AutoMonotone(isotonic=False),
     "without the season": monots.AutoMonotone(season=None),
-    "without the guide": monots.IsotonicAR(levels=[0.2], trend=False),
+    "without the linear predictor": monots.IsotonicAR(levels=[0.2], trend=False),
 }
 
 
@@ -81,20 +81,6 @@ def ablation(folder):
     show(overall(with_peers(folder, ABLATIONS)).loc[list(ABLATIONS)], 3)
 
 
-def flusight(folder):
-    """Mean WIS over the hub's rounds, fitted on the data as they stood at each."""
-    tables = [pd.read_csv(folder / "flusight_hub/forecasts_2023_24.csv.gz", parse_dates=["ds"])]
-    vintages = pd.read_csv(folder / "flusight_hub/vintages_2023_24.csv.gz", parse_dates=["ds", "cutoff"])
-    for (_, state), rows in vintages.groupby(["cutoff", "unique_id"]):
-        forecast = monots.forecast(rows.set_index("ds")["y"].asfreq("W-SAT"), 4).quantile(LEVELS)
-        long = forecast.rename_axis(index="ds", columns="quantile").stack().reset_index(name="value")
-        tables.append(long.assign(model="AutoMonotone", unique_id=state))
-    table = pd.concat(tables).merge(pd.read_csv(folder / "flusight_admissions.csv", parse_dates=["ds"]))
-    errors = {"WIS": table.y - table.value, "WIS of log(1 + y)": np.log1p(table.y) - np.log1p(table.value)}
-    losses = pd.DataFrame({name: pinball(error, table["quantile"]) for name, error in errors.items()})
-    show(losses.groupby(table["model"]).mean(), 3)
-
-
 def speed(folder):
     every, forecasters = (
         list(tasks(folder)),
@@ -108,7 +94,7 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (peers, ablation, flusight, speed)}
+    sections = {section.__name__: section for section in (peers, ablation, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=sections, nargs="+", default=list(sections))

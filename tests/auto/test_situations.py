@@ -92,7 +92,8 @@ def test_growth_that_may_run_on_widens_the_interval():
 def test_a_random_walk_spreads_like_one():
     walks = 500 + np.random.default_rng(0).normal(size=(6, 400)).cumsum(axis=1)
     widths = [width(monots.forecast(walk, 300), -1) for walk in walks]
-    assert np.median(widths) == pytest.approx(2 * 1.645 * 300**0.5, rel=0.3)
+    # The exact interval for a walk whose drift is unknown.
+    assert np.median(widths) == pytest.approx(2 * 1.645 * (300 + 300**2 / 400) ** 0.5, rel=0.2)
 
 
 def test_a_short_noisy_trend_goes_on():

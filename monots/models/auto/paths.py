@@ -72,7 +72,10 @@ class PathLimits:
         values, now = regimes.cleaned[inputs.rows], k.from_link(link, last)
         sizes, padding = np.abs(values), 2 * domain.small
         record = np.maximum((sizes * inputs.information[inputs.rows]).max(), np.abs(now)) + padding
-        grown = np.maximum(record / (sizes[: len(sizes) // 2 + 1].max() + padding), 2.0)
+        reached = np.partition(sizes, max(len(sizes) - 2, 0))[
+            max(len(sizes) - 2, 0)
+        ]  # one spike is no growth
+        grown = max((reached + padding) / (sizes[: len(sizes) // 2 + 1].max() + padding), 2.0)
         self.ceiling = (
             constants.HEADROOM * record * grown ** (constants.HEADROOM_FROM_GROWTH * rng.random(len(last)))
         )

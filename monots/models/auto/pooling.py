@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from monots.models.auto.model import AutoMonotone
 
 ROUNDS = 2
+GRAIN = 2.0**-20  # whole multiples of it take a third of the room in exact sums
 Group = tuple[Timeline, bool]
 Statistics = dict[Hashable, ArrayLike]
 
@@ -113,7 +114,7 @@ class PooledModel(ArrayModel):
 
         loadings = {name: RandomEffect.of(*x.T) for name, x in rows("loading").items()}
         tracks = [
-            Track.of(track, padding, round(ordinal))
+            Track.of(GRAIN * track, padding, round(ordinal))
             for track, (padding, ordinal) in zip(gathered["track"], gathered["scale"], strict=True)
         ]
         dynamics, direct = prior.dynamics, DirectModel.of(tracks, prior.periods, self.model.isotonic)
@@ -124,7 +125,7 @@ class PooledModel(ArrayModel):
             calendar=replace(prior.calendar, loadings=loadings),
             slopes=pool_slopes(rows("slope"), self.model.signs),
             dynamics=dynamics,
-            direct=direct and with_weights(direct, tracks, gathered["own"]),
+            direct=direct and with_weights(direct, tracks, [GRAIN * own for own in gathered["own"]]),
         )
 
 
@@ -138,8 +139,10 @@ def _estimates(fitted: AutoFitted) -> Statistics:
     )
     scaled = Scaled.of(fitted.trained, inputs)
     found: Statistics = {
-        "track": scaled.rows,
-        "own": own_forecasts(inputs, predictor, fitted.trained, scaled, np.array(constants.DIRECT_STEPS)),
+        "track": np.rint(scaled.rows / GRAIN),
+        "own": np.rint(
+            own_forecasts(inputs, predictor, fitted.trained, scaled, np.array(constants.DIRECT_STEPS)) / GRAIN
+        ),
         "scale": [scaled.padding, history.timeline.ordinal + scaled.first],
     }
     if context.shared:
