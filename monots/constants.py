@@ -269,7 +269,7 @@ class RegimePrior(NamedTuple):
     most_outliers: float = 0.1  # a limit on the first
     initial_growth: float = 0.2  # the odds that a series starts in growth
     suspect: float = 0.2  # the probability of being one from which a value is drawn toward its mean
-    df: float = 8.0  # of the usual Student t errors
+    df: int = 8  # of the usual Student t errors; a whole power is quicker
     quiet: float = 0.0  # the power of a period's information by which their variance is divided
     jump_scale: float = 4.0  # of an event's Cauchy size, in the scale of those
     jump_to_zero: float = 0.1  # the chance that an event gives a zero

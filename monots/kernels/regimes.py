@@ -373,7 +373,9 @@ def _update(
         square, usual, unusual = 2 / sampling, zero, prior.jump_to_zero
     else:
         square, deviation = error * error / variance, math.sqrt(variance)
-        usual = (1 - zero) * t_density * (1 + square / prior.df) ** (-0.5 * (prior.df + 1)) / deviation
+        usual = (
+            (1 - zero) * t_density * math.sqrt(prior.df / (prior.df + square)) ** (prior.df + 1) / deviation
+        )
         unusual = min(data.factor[t], 1.0) / (
             math.pi * prior.jump_scale * deviation * (1 + square / prior.jump_scale**2)
         )

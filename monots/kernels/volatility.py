@@ -42,21 +42,28 @@ def interval_likelihoods(low: Floats, high: Floats, out: Floats) -> None:
 
 @in_place
 def forward_filter(
-    likelihoods: Floats, transition: Floats, start: Floats, predicted: Floats, visits: Floats
+    likelihoods: Floats, walk: Floats, reset: float, long_run: Floats, work: Floats, visits: Floats
 ) -> float:
-    """The log evidence. Fills in ``predicted`` probabilities, and adds the filtered ones to ``visits``."""
-    evidence, states = 0.0, len(start)
-    for state in range(states):
-        predicted[0, state] = start[state]
+    """The log evidence of a chain that starts from ``long_run``, and is drawn from it anew at rate ``reset``.
+
+    Otherwise it moves by ``walk``, to a neighbouring state at most. The first row of ``work`` takes the next
+    period's probabilities, and the filtered ones are added to ``visits``.
+    """
+    evidence, last, predicted, filtered = 0.0, len(long_run) - 1, work[0], work[1]
+    for state in range(last + 1):
+        predicted[state] = long_run[state]
     for t in range(len(likelihoods)):
         total = 0.0
-        for state in range(states):
-            total += predicted[t, state] * likelihoods[t, state]
-            predicted[t + 1, state] = 0.0
+        for state in range(last + 1):
+            filtered[state] = predicted[state] * likelihoods[t, state]
+            total += filtered[state]
         evidence += math.log(total)
-        for state in range(states):
-            filtered = predicted[t, state] * likelihoods[t, state] / total
-            visits[state] += filtered
-            for following in range(states):
-                predicted[t + 1, following] += filtered * transition[state, following]
+        inverse, from_below = 1 / total, 0.0
+        for state in range(last + 1):
+            visits[state] += filtered[state] * inverse
+            arriving = from_below + filtered[state] * walk[state, state]
+            if state < last:
+                arriving += filtered[state + 1] * walk[state + 1, state]
+                from_below = filtered[state] * walk[state, state + 1]
+            predicted[state] = (1 - reset) * inverse * arriving + reset * long_run[state]
     return evidence

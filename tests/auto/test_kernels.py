@@ -99,12 +99,10 @@ def test_interval_likelihoods():
 @given(seeds)
 def test_filter_matches_the_forward_recursion(seed):
     rng = np.random.default_rng(seed)
-    likelihoods, transition, start = (
-        rng.random((20, 4)),
-        rng.dirichlet(np.ones(4), 4),
-        rng.dirichlet(np.ones(4)),
-    )
-    predicted, visits = np.empty((21, 4)), np.zeros(4)
-    found = forward_filter(likelihoods, transition, start, predicted, visits), predicted[-1], visits
+    likelihoods, start = rng.random((20, 4)), rng.dirichlet(np.ones(4))
+    walk = np.tril(np.triu(rng.random((4, 4)), -1), 1)
+    walk /= walk.sum(axis=1, keepdims=True)
+    work, visits, transition = np.empty((2, 4)), np.zeros(4), 0.9 * walk + 0.1 * start
+    found = forward_filter(likelihoods, walk, 0.1, start, work, visits), work[0], visits
     for ours, theirs in zip(found, naive.forward_filter(likelihoods, transition, start), strict=True):
         np.testing.assert_allclose(ours, theirs)

@@ -189,9 +189,10 @@ class Inputs:
         columns = [np.ones(self.stop), trend]
         year = self.calendar.get("year")  # a panel's may be longer than the series
         if year is not None and n - first >= max(self.history.timeline.seasons, default=0):
-            for column in (year, np.diff(year, prepend=year[0])):
-                centred = column - column[first:n].mean()
-                columns.append((centred / (centred[first:n].std() + 1e-100)).clip(-5, 5))
+            for column in (year, np.concatenate([[0.0], year[1:] - year[:-1]])):
+                centred = column - column[first:n].sum() / (n - first)
+                deviation = np.sqrt(centred[first:n] @ centred[first:n] / (n - first))
+                columns.append(np.minimum(np.maximum(centred / (deviation + 1e-100), -5.0), 5.0))
         return np.array(columns)
 
     @cached_property

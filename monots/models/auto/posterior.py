@@ -8,7 +8,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Bools, Floats
-from monots.distributions.families import noise_quantiles
+from monots.distributions.families import noise_quantiles, shuffled
 from monots.estimators.triangular import cholesky, solve_lower
 from monots.kernels.regimes import EWMAS, Dynamics, Link
 from monots.models.auto.inputs import Inputs
@@ -37,8 +37,9 @@ def make_dynamics(link: Link, coefficients: Floats, inputs: Inputs) -> Dynamics:
 def covariance_root(coefficients: Floats, precision: Floats, moving: Bools) -> Floats:
     """A root of the posterior covariance, with a row for each coefficient, where only some may move."""
     leader = int(coefficients[:EWMAS].argmax())
-    others = np.flatnonzero(moving & (np.arange(len(moving)) != leader))
-    basis = np.eye(len(moving))[:, others]
+    others = moving.nonzero()[0]
+    others = others[others != leader]
+    basis = np.eye(len(moving)).take(others, axis=1)
     basis[leader, others < EWMAS] = -1  # the largest share gives way to the others
     return solve_lower(cholesky(basis.T @ precision @ basis), basis.T).T
 
@@ -71,6 +72,7 @@ class Predictor:
         """Coefficients (rows) for each path (columns), in antithetic pairs, with the fitted signs."""
         likely = self.probabilities * (self.probabilities > constants.UNLIKELY_COMPONENT)
         ends = [0, *(round(end) for end in (likely.cumsum() * (size // 2 / likely.sum())).tolist())]
+        constant = self.seasonal_rows.stop  # the coefficients before it have signs
         draws = np.empty((self.modes.shape[1], 2, size // 2))
         for mode, prior, (first, stop) in zip(self.modes, self.priors, pairwise(ends), strict=True):
             if not (count := stop - first):
@@ -79,11 +81,13 @@ class Predictor:
             root = covariance_root(mode, self.gram + np.diag(prior), room > constants.NEAR_ZERO)
             noise = constants.POSTERIOR_SCALE * root @ rng.standard_normal((root.shape[1], count))
             # A draw is shortened as a whole, since the columns are too alike for any to be cut alone.
-            noise /= np.maximum((np.abs(noise) / (room[:, None] + 1e-300)).max(axis=0), 1)
+            noise /= np.maximum(
+                (np.abs(noise[:constant]) / (room[:constant, None] + 1e-300)).max(axis=0), 1.0
+            )
             np.add(mode[:, None], noise, out=draws[:, 0, first:stop])
             np.subtract(mode[:, None], noise, out=draws[:, 1, first:stop])
-        coefficients, constant = draws.reshape(len(draws), -1), self.seasonal_rows.stop
+        coefficients = draws.reshape(len(draws), -1)
         # A drift too small to be believed may be there, within its standard error, where the level wanders.
         error = coefficients[:2].sum(axis=0) / np.sqrt(self.gram[constant, constant] + 1e-300)
-        coefficients[constant] += error * rng.permutation(noise_quantiles(np.inf, size))
+        coefficients[constant] += error * shuffled(rng, noise_quantiles(np.inf, size))
         return coefficients

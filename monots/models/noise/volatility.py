@@ -40,6 +40,12 @@ class Chain(NamedTuple):
     def by_state(self, likelihoods: Floats) -> Floats:
         return likelihoods @ self.emission.T + 1e-30
 
+    def filter(self, by_state: Floats, long_run: Floats) -> tuple[float, Floats, Floats]:
+        """The log evidence, the next period's probabilities, and the expected visits to each state."""
+        work, visits = np.empty((2, len(long_run))), np.zeros(len(long_run))
+        evidence = forward_filter(by_state, self.walk, constants.VOLATILITY_RESET, long_run, work, visits)
+        return evidence, work[0], visits
+
     def transition(self, long_run: Floats) -> Floats:
         return (1 - constants.VOLATILITY_RESET) * self.walk + constants.VOLATILITY_RESET * long_run
 
@@ -76,8 +82,7 @@ class Volatility:
         posterior += LOG_PRIOR
         guess = np.exp(posterior - posterior.max()) @ chain.smoother
         guess /= guess.sum()
-        predicted, visits = np.empty((len(by_state) + 1, len(guess))), np.zeros(len(guess))
-        forward_filter(by_state, chain.transition(guess), guess, predicted, visits)
+        visits = chain.filter(by_state, guess)[2]
         long_run = _rows_to_one(visits + constants.LONG_RUN_PRIOR_PERIODS * guess)
         return cls._filtered(prior, long_run, by_state)
 
@@ -87,11 +92,8 @@ class Volatility:
 
     @classmethod
     def _filtered(cls, prior: VolatilityPrior, long_run: Floats, by_state: Floats) -> "Volatility":
-        chain, predicted = chain_of(prior), np.empty((len(by_state) + 1, len(long_run)))
-        evidence = forward_filter(
-            by_state, chain.transition(long_run), long_run, predicted, np.zeros(len(long_run))
-        )
-        return cls(prior, long_run, predicted[-1].copy(), evidence)
+        evidence, predicted, _ = chain_of(prior).filter(by_state, long_run)
+        return cls(prior, long_run, predicted, evidence)
 
     def path_factors(self, rng: np.random.Generator, size: int) -> Iterator[Floats]:
         """Each path's variance factor, period by period. A path keeps its rank, so a wild one stays wild."""
