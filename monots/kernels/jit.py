@@ -29,7 +29,8 @@ def inlined(function: Function) -> Function:
 def _compiled(function: Function, **options: Any) -> Function:
     if config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(Function, _interpreted(function))
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options["no_cfunc_wrapper"] = True  # nothing calls a kernel from C
+    compiled = njit(nogil=True, error_model="numpy", **options)(function)
     # A read-only install with no writable cache folder compiles in every process instead.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -77,7 +77,7 @@ class ResidualGrid:
     @property
     def usable(self) -> bool:
         """Not where the series passes through each level once, as a bend would then be an effect of time."""
-        return self.visits >= constants.CORRECTION_VISITS and all(
+        return bool(self.visits >= constants.CORRECTION_VISITS) and all(
             len(nodes) > 1 and (nodes[1:] > nodes[:-1]).all() for nodes in (self.rest, self.last)
         )
 
