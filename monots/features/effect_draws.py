@@ -10,6 +10,7 @@ from monots.features.calendar_effects import CalendarEffect
 from monots.features.domain import Domain
 from monots.features.phases import phase_table
 from monots.features.responses import Response, Responses
+from monots.features.structural_zeros import is_shut
 from monots.features.terms import Past
 from monots.timeline import History
 
@@ -17,7 +18,7 @@ from monots.timeline import History
 class EffectDraws:
     """Each path's departure from the fitted effects in the periods from ``start`` to ``stop``.
 
-    It has three sources: the standard errors of special dates, holidays and categories; known values of a
+    It has three sources: the standard errors of special dates, holidays and covariates; known values of a
     kind that the training periods never had; and past covariates beyond their lags.
     """
 
@@ -39,6 +40,11 @@ class EffectDraws:
             self.variances += table[phases[grouping].phase]
         for (_, errors), columns in responses.indicators(history, stop).values():
             self.variances += errors**2 @ columns**2
+        for line in responses.numeric:
+            effect = line.over(history, stop)
+            self.variances += (
+                line.relative_error * np.where(domain.proportional & is_shut(effect), 0, effect)
+            ) ** 2
         if responses.ranges or responses.levels:
             unseen = (
                 constants.UNSEEN_SD
