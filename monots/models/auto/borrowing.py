@@ -40,6 +40,8 @@ class Borrowing:
         self.reach, self.centres = len(ahead), (shares * stacking.centres).sum(axis=0)
         self.spreads = (shares * stacking.spreads).sum(axis=0)
         self.weights = (shares * weights / np.maximum(stacking.leverages, 1)).sum(axis=0)
+        if lags := inputs.context.lags:  # errors about a season of few cycles mirror each other
+            self.weights /= 1 + constants.SEASON_CYCLES * lags[-1] / (inputs.start - scaled.first)
         # As the other terms do, it fades back in after a level shift.
         self.weights *= np.average(regimes.hypotheses[:, MULTIPLIER], weights=regimes.hypotheses[:, WEIGHT])
 
