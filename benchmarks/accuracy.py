@@ -4,6 +4,7 @@ import argparse
 import warnings
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,10 @@ def speed(folder):
     for forecaster in forecasters.values():  # neither is charged for loading or compiling
         for task in every[::100]:
             forecaster(task)
-    times = 1000 * mean_by_model(pd.concat(score(*pair, every) for pair in forecasters.items()), "seconds")
+    # They take turns by data set, so that a change in the machine's load falls on both.
+    parts = [list(part) for _, part in groupby(every, key=lambda task: task.dataset)]
+    scores = pd.concat(score(*pair, part) for part in parts for pair in forecasters.items())
+    times = 1000 * mean_by_model(scores, "seconds")
     show(pd.DataFrame({"CPU ms a forecast": times, "Over AutoETS": times / times["AutoETS"]}), 3)
 
 
