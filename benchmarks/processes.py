@@ -1,4 +1,4 @@
-"""AutoMonotone on simulated processes, where the truth is known: excess WIS, and the flatness of the PIT."""
+"""AutoMonotone on simulated processes, where the truth is known: excess WIS, the PIT, and coverage."""
 
 import argparse
 
@@ -59,12 +59,43 @@ def pit_table(series):
             print(f"| {family} | {step} | {shares.min():.3f} | {shares.max():.3f} | {p:.2f} |", flush=True)
 
 
+SHORT = {
+    "random walk": lambda rng, t, e: 100 + e.cumsum(),
+    "random walk with drift": lambda rng, t, e: 100 + (e + rng.normal(0, 0.7)).cumsum(),
+    "the same, through zero": lambda rng, t, e: (e + 0.3).cumsum() - 5,
+    "linear trend": lambda rng, t, e: 100 + rng.normal(0, 0.5) * t + 2 * e,
+    "local level": lambda rng, t, e: 50 + 0.5 * rng.normal(size=len(t)).cumsum() + e,
+    "local linear trend": lambda rng, t, e: (
+        200 + rng.normal(0.2 * rng.normal(size=len(t)).cumsum()).cumsum() + e
+    ),
+    "counts with a trend": lambda rng, t, e: rng.poisson(30 * np.exp(rng.normal(0.01, 0.02) * t)),
+    "counts with a wandering mean": lambda rng, t, e: rng.poisson(50 * np.exp(0.1 * e.cumsum())),
+}
+
+
+def coverage_table(series):
+    print("\n| 95% coverage, 20 to 60 periods | Step 1 | 4 | 8 | Least |\n|---|---|---|---|---|")
+    rng, shares = np.random.default_rng(0), {}
+    for name, make in SHORT.items():
+        inside = []
+        for n in rng.integers(20, 61, series):
+            y = make(rng, np.arange(n + 8), rng.normal(size=n + 8))
+            lower, upper = monots.forecast(y[:n], 8).interval(0.95).to_numpy().T
+            inside.append((lower <= y[n:]) & (y[n:] <= upper))
+        shares[name] = np.mean(inside, axis=0)
+    for name, row in (shares | {"all": np.mean(list(shares.values()), axis=0)}).items():
+        print(f"| {name} | " + " | ".join(f"{x:.3f}" for x in (*row[[0, 3, 7]], row.min())) + " |")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=40, help="of each process, for the WIS")
     parser.add_argument("--pit-series", type=int, default=2000, help="of each family")
+    parser.add_argument("--short-series", type=int, default=300, help="of each kind")
     options = parser.parse_args()
     if options.series:
         excess_table(options.series)
     if options.pit_series:
         pit_table(options.pit_series)
+    if options.short_series:
+        coverage_table(options.short_series)
