@@ -309,6 +309,7 @@ RETURN_STEPS = 6.0  # how many median changes they must lie below their neighbou
 
 # Paths.
 LEVEL_ERROR = 3.0  # times the share of zeros: how many of the level's sampling variances paths spread by
+DRIFT_PERIODS = 40.0  # over the periods seen, added to the drift's variance ratio: few hide its changes
 HEADROOM = 4.0  # the lowest ceiling, over the record
 HEADROOM_FROM_GROWTH = 1.6  # the highest adds this power of the record's rise since the first half
 

@@ -68,7 +68,7 @@ class Predictor:
         precision = self.gram + np.diag(1 / (self.probabilities @ (1 / self.priors)))
         return covariance_root(self.coefficients, precision, self.coefficients > self.lowest)
 
-    def draw(self, rng: np.random.Generator, size: int) -> Floats:
+    def draw(self, rng: np.random.Generator, size: int, periods: int) -> Floats:
         """Coefficients (rows) for each path (columns), in antithetic pairs, with the fitted signs."""
         likely = self.probabilities * (self.probabilities > constants.UNLIKELY_COMPONENT)
         ends = [0, *(round(end) for end in (likely.cumsum() * (size // 2 / likely.sum())).tolist())]
@@ -89,5 +89,6 @@ class Predictor:
         coefficients = draws.reshape(len(draws), -1)
         # A drift too small to be believed may be there, within its standard error, where the level wanders.
         error = coefficients[:2].sum(axis=0) / np.sqrt(self.gram[constant, constant] + 1e-300)
+        error *= np.sqrt(1 + constants.DRIFT_PERIODS / periods)
         coefficients[constant] += error * shuffled(rng, noise_quantiles(np.inf, size))
         return coefficients
