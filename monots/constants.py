@@ -108,6 +108,7 @@ BEND_SD = 0.5  # the prior standard deviation of a segment's slope, relative to 
 REACH_Z = 20.0  # a line with this z-score goes on beyond its range for as far again
 UNSEEN_SD = 0.5  # of the log factor of a value never seen
 UNSEEN_SHIFT_SD = 1.5  # the same for a signed series, in its standard deviations
+NARROWEST_RANGE = 0.3  # of a positive covariate's lowest value: the least range by which one is new
 NOTICED_DISTANCE = 0.1  # beyond its range by this share of it, a covariate gets a notice
 PAST_COVARIATE_ROWS = 500  # from which a past covariate's own AR(1) is learned
 

@@ -83,7 +83,9 @@ def _novelty(responses: Responses, history: History, start: int, stop: int) -> F
     for name, (low, high) in responses.ranges.items():
         values = history.known[name][start:stop]
         distance = np.nan_to_num(np.abs(values - values.clip(low, high)))
-        novelty += (distance / np.maximum(distance + high - low, 1e-300)) ** 2
+        # A price that has hardly moved is not of a new kind after one more small change.
+        unit = max(high - low, constants.NARROWEST_RANGE * low)
+        novelty += (distance / np.maximum(distance + unit, 1e-300)) ** 2
         if (new := distance > constants.NOTICED_DISTANCE * (high - low)).any():
             seen = f"was always {low:g}" if low == high else f"ran from {low:g} to {high:g}"
             tell(name, new, f"{values[new][0]:g}", seen)
