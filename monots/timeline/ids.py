@@ -1,5 +1,6 @@
 """Find the columns that tell one series from another."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -13,6 +14,8 @@ from monots.timeline.words import ID_NAMES, is_named, mentions, words_of
 
 _FEW_REPEATS = 0.05
 _MOST_CANDIDATES = 6
+# A point or a comma in a name, as in St. Louis, makes no decimal.
+_DECIMAL = re.compile(r"\d[.,]|[.,]\d")
 
 
 def is_id_by_name(column: Field) -> bool:
@@ -28,11 +31,7 @@ def candidates_among(columns: Sequence[AnyField]) -> list[AnyField]:
         for column in columns
         if column.kind in (CellType.TEXT, CellType.EMPTY) and any(column.distinct[1])
     ]
-    numbers = [
-        c
-        for c in columns
-        if c.kind is CellType.NUMBER and not any({".", ","} & set(text) for text in c.sample)
-    ]
+    numbers = [c for c in columns if c.kind is CellType.NUMBER and not any(map(_DECIMAL.search, c.sample))]
     return sorted(
         [*texts, *numbers], key=lambda column: (column.kind is CellType.NUMBER, not is_id_by_name(column))
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -136,3 +137,10 @@ def test_series_come_back_from_any_form(drawn, form):
     assert list(table["unique_id"]) == list(expected.columns.repeat(len(expected)))
     assert list(table["ds"]) == list(expected.index) * expected.shape[1]
     np.testing.assert_array_equal(table["y"], expected.to_numpy().T.ravel())
+
+
+@pytest.mark.parametrize("name", ["x, y", "St. Louis"])
+def test_a_name_with_a_mark_beside_a_numeric_id_is_no_decimal(name):
+    rows = [f'1990-01-0{day},"{place}",{day + 2}' for day in range(1, 5) for place in ("06", name)]
+    table = read_series(io.StringIO("\n".join(["Date,Place,Amount", *rows])))
+    assert list(table["unique_id"].unique()) == ["06", name]
