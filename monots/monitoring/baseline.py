@@ -14,7 +14,7 @@ from monots.arrays import Bools, Floats
 from monots.distributions.families import count_log_pmf
 from monots.kernels.baseline import ExcursionRule, lagged_level
 from monots.models.noise.families import MEDIAN_SQUARE, NegativeBinomialNoise, upper_median
-from monots.monitoring.regression import Design, Regression, recency
+from monots.monitoring.regression import BaselineDesign, BaselineRegression, recency
 
 GUARD = 7  # the latest periods, which the level leaves out
 PEAK, EDGE, PLATEAU = 3.3, 1.0, 0.75  # see ExcursionRule
@@ -32,7 +32,7 @@ FEWEST_DF = 12  # fewer would make the band of a smooth wave many times its heig
 MOST_PERSISTENT = 0.97  # the cap on a correlation
 
 
-class Noise(NamedTuple):
+class BaselineNoise(NamedTuple):
     """The variance; for ``counts``, the dispersion times the mean to the power ``decay``."""
 
     counts: bool
@@ -40,7 +40,7 @@ class Noise(NamedTuple):
     decay: float = 0.0
 
     @classmethod
-    def rough(cls, y: Floats, mean: Floats, counts: bool) -> "Noise":
+    def rough(cls, y: Floats, mean: Floats, counts: bool) -> "BaselineNoise":
         """From the median error, which outbreaks hardly move."""
         if not counts:
             squares = (y - mean) ** 2
@@ -55,11 +55,11 @@ class Noise(NamedTuple):
             return np.full(len(mean), self.spread)
         return self.spread * (mean + constants.MEAN_PADDING) ** -self.decay
 
-    def refitted(self, y: Floats, mean: Floats, recency: Floats) -> "Noise":
+    def refitted(self, y: Floats, mean: Floats, recency: Floats) -> "BaselineNoise":
         """By maximum likelihood, from this one. The decay is its posterior mean."""
         squares = (y - mean) ** 2
         if not self.counts:
-            return Noise(False, max(float(squares @ recency / recency.sum()), LEAST_VARIANCE))
+            return BaselineNoise(False, max(float(squares @ recency / recency.sum()), LEAST_VARIANCE))
         units = (mean + constants.MEAN_PADDING) ** -DECAYS[:, None]
         spreads = self.at(mean) @ mean / (units @ mean)
         for _ in range(SCORING_STEPS):
@@ -72,7 +72,7 @@ class Noise(NamedTuple):
         fits = count_log_pmf(y, mean, spreads[:, None] * units) @ recency
         shares = np.exp(fits - fits.max())
         shares /= shares.sum()
-        return Noise(True, float(np.exp(shares @ np.log(spreads))), float(shares @ DECAYS))
+        return BaselineNoise(True, float(np.exp(shares @ np.log(spreads))), float(shares @ DECAYS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,22 +82,22 @@ class Baseline:
     ``df`` is how many independent errors the noise was measured on.
     """
 
-    regression: Regression
-    noise: Noise
+    regression: BaselineRegression
+    noise: BaselineNoise
     discount: float
     rule: ExcursionRule
     correlations: tuple[float, float] = (0.0, 0.0)
     df: float = np.inf
 
     @classmethod
-    def of(cls, design: Design, longest: int) -> "Baseline":
+    def of(cls, design: BaselineDesign, longest: int) -> "Baseline":
         """Find the excursions and fit the rest, in turn."""
         y, n = design.y, len(design.y)
         guard = max(min(GUARD, n // 4), 1)
         rule = ExcursionRule(guard, max(longest, guard), PEAK, EDGE, PLATEAU, constants.MEAN_PADDING)
-        regression = Regression.start(design)
+        regression = BaselineRegression.start(design)
         fitted = regression.mean(design)
-        baseline = cls(regression, Noise.rough(y, fitted, design.counts), 1.0, rule)
+        baseline = cls(regression, BaselineNoise.rough(y, fitted, design.counts), 1.0, rule)
         for _ in range(ROUNDS):
             baseline = baseline._with_level(design, fitted)
             baseline, kept = baseline._with_noise(y, fitted)
@@ -109,7 +109,7 @@ class Baseline:
         """Each period's mean and residual, and whether it is left out."""
         return lagged_level(y, fitted, *self.noise, self.discount, self.rule)
 
-    def _with_level(self, design: Design, fitted: Floats) -> "Baseline":
+    def _with_level(self, design: BaselineDesign, fitted: Floats) -> "Baseline":
         """With the half-life that predicts best."""
         y, weights = design.y, recency(len(design.y))
         options = [replace(self, discount=0.5 ** (1 / each)) for each in HALF_LIVES]

@@ -13,7 +13,7 @@ from monots.features.periods import seasonal_periods
 from monots.features.phases import cycle_phases
 from monots.monitoring.baseline import GUARD, LAGS, Baseline
 from monots.monitoring.options import MonitorOptions
-from monots.monitoring.regression import Design, Effects
+from monots.monitoring.regression import BaselineDesign, Effects
 from monots.monitoring.scale import normal_scores
 from monots.timeline import History
 from monots.timeline.scales import DAY_SECONDS
@@ -74,8 +74,8 @@ class _Fit(NamedTuple):
 
     effects: Effects
     baseline: Baseline
-    whole: Design
-    opened: Design
+    whole: BaselineDesign
+    opened: BaselineDesign
     means: Floats
     skipped: Bools
 

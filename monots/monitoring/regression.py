@@ -32,7 +32,7 @@ LAST_STEP, LARGEST_STEP = 0.25, 2.0  # in the log mean
 HALF_LIFE = 0.4  # as a share of the sample
 
 
-class Design(NamedTuple):
+class BaselineDesign(NamedTuple):
     """The periods ``rows`` on the working scale, where a value of 1 stands for ``units``.
 
     ``variances`` are those of the offset's estimate. ``x`` has a row for each term, with its ``log_odds``.
@@ -49,9 +49,9 @@ class Design(NamedTuple):
     counts: bool
     layered: bool
 
-    def take(self, chosen: Bools | slice) -> "Design":
+    def take(self, chosen: Bools | slice) -> "BaselineDesign":
         y, units, offset, variances = (x[chosen] for x in (self.y, self.units, self.offset, self.variances))
-        return Design(
+        return BaselineDesign(
             self.rows[chosen],
             y,
             units,
@@ -95,7 +95,7 @@ class Effects:
             year = periods[-1] * (n >= min(constants.FEWEST_CYCLES * periods[-1], max(periods[-1], WEEKS)))
         return cls(scale, n, exposure, calendar, responses, year)
 
-    def design(self, history: History) -> Design:
+    def design(self, history: History) -> BaselineDesign:
         """The known periods of a history that starts where the training periods did."""
         scale, stop, proportional = self.scale, len(history), self.scale.domain.proportional
         layers = calendar_effects(self.calendar, history, stop)
@@ -118,7 +118,7 @@ class Effects:
         else:
             offset, variances, units = offset / scale.unit, variances / scale.unit**2, units * relative
         y = scale.forward(history.y * (scale.unit / units))
-        whole = Design(
+        whole = BaselineDesign(
             np.arange(stop),
             y,
             units,
@@ -145,14 +145,14 @@ class Effects:
 
 
 @dataclass(frozen=True, eq=False)
-class Regression:
+class BaselineRegression:
     """With a log link for counts. ``covariance`` is 0 for the terms that the prior has shrunk away."""
 
     coefficients: Floats
     covariance: Floats
 
     @classmethod
-    def start(cls, design: Design) -> "Regression":
+    def start(cls, design: BaselineDesign) -> "BaselineRegression":
         """Least squares on logarithms, which an outbreak moves less than it would a likelihood."""
         y, x, weights = design.y - design.offset, design.x, np.ones(len(design.y))
         if design.counts:
@@ -173,16 +173,18 @@ class Regression:
     def terms(self) -> int:
         return int(np.count_nonzero(self.covariance.diagonal()))
 
-    def mean(self, design: Design) -> Floats:
+    def mean(self, design: BaselineDesign) -> Floats:
         predictor = design.offset + self.coefficients @ design.x
         return np.exp(predictor.clip(-25, 45)) if design.counts else predictor
 
-    def variances(self, design: Design, first: int = 0) -> Floats:
+    def variances(self, design: BaselineDesign, first: int = 0) -> Floats:
         """Of the linear predictor's estimate, from the terms that begin at ``first``."""
         x = design.x[first:]
         return (self.covariance[first:, first:] @ x * x).sum(axis=0)
 
-    def refitted(self, design: Design, kept: Bools, spread: Callable[[Floats], Floats]) -> "Regression":
+    def refitted(
+        self, design: BaselineDesign, kept: Bools, spread: Callable[[Floats], Floats]
+    ) -> "BaselineRegression":
         """IRLS on the periods that are ``kept``, with each term shrunk by the spike-and-slab prior."""
         design, fit = design.take(kept), self
         y = design.y + design.counts * LEAST_MEAN / len(design.y)
@@ -204,13 +206,13 @@ class Regression:
             move = float(np.abs((sizes - fit.coefficients) @ design.x).max()) * design.counts
             if move > LARGEST_STEP:  # IRLS overshoots from a mean that is far too low
                 sizes = fit.coefficients + (sizes - fit.coefficients) * LARGEST_STEP / move
-            fit = Regression(sizes, fit.covariance)
+            fit = BaselineRegression(sizes, fit.covariance)
             if move < LAST_STEP:
                 break
         used = (np.abs(sizes) > standard_errors) | (np.arange(len(x)) < 2)  # a trend is never ruled out
         covariance, gram = np.zeros((len(x), len(x))), x[used] @ x[used].T
         covariance[np.ix_(used, used)] = np.linalg.inv(gram + np.diag(1e-6 * gram.diagonal() + 1e-200))
-        return Regression(sizes, covariance)
+        return BaselineRegression(sizes, covariance)
 
 
 def recency(n: int) -> Floats:
