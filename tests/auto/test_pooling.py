@@ -42,7 +42,7 @@ class TestCalendar:
         y[0, :-5] = np.nan
         pooled, alone = (panel["s00"].mean.to_numpy() for panel in both(table(y), 7))
         assert pooled / pooled.mean() == pytest.approx(WEEK, rel=0.15)
-        assert alone[0] / alone.mean() > 0.8
+        assert alone / alone.mean() != pytest.approx(WEEK, rel=0.15)
 
     def test_a_series_with_its_own_week_keeps_it(self):
         rng = np.random.default_rng(1)
