@@ -1,15 +1,14 @@
 """The default model on the arena: accuracy beside the stored peers, an ablation, and speed."""
 
-import argparse
 import warnings
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from arena import LEVELS, geometric_mean, mean_by_model, relative_wis, score, tasks
+from sections import run_sections, show
 
 import monots
 
@@ -43,14 +42,6 @@ def auto_ets(task):
     return np.column_stack(
         [*(out[f"lo-{w}"] for w in widths), out["mean"], *(out[f"hi-{w}"] for w in widths[::-1])]
     )
-
-
-def show(table, digits):
-    print(
-        f"\n| {table.index.name or ''} | " + " | ".join(table.columns) + " |\n|---|" + "---|" * table.shape[1]
-    )
-    for name, row in table.iterrows():
-        print(f"| {name} | " + " | ".join(f"{value:.{digits}f}" for value in row) + " |", flush=True)
 
 
 def with_peers(folder, models):
@@ -98,10 +89,4 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (peers, ablation, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=sections, nargs="+", default=list(sections))
-    options = parser.parse_args()
-    for name in options.only:
-        sections[name](options.folder)
+    run_sections(__doc__, peers, ablation, speed)

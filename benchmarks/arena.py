@@ -16,6 +16,7 @@ LEVELS = np.array(HUB_LEVELS)
 REFERENCE = "AR"
 COUNT_PADDING = 0.05  # keeps the ratio finite on an all-zero series, where a false alarm should still cost
 MAX_SERIES, MAX_HISTORY = 8, 1500
+PANEL_SERIES, PANEL_CUTOFFS = 60, 16
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,31 @@ def tasks(folder):
                 actual = y.iloc[origin : origin + row.horizon].to_numpy()
                 if np.isfinite(actual).any():
                     yield Task(row.file.split(".")[0], name, history, actual, row.season, row.kind)
+
+
+def rows_of(folder, listing):
+    """The rows of ``index.csv`` or ``panels.csv``, by data set."""
+    rows = pd.read_csv(folder / listing, keep_default_na=False)
+    return {row.file.split(".")[0]: row for row in rows.itertuples()}
+
+
+def read_panel(folder, row):
+    """A column for each series; frames like it for the covariates; the cutoffs; and the longest history."""
+    table = pd.read_csv(folder / row.file, dtype={"unique_id": str}, parse_dates=["ds"])
+    wide = table[table["unique_id"] != row.leave_out].pivot(index="ds", columns="unique_id").asfreq(row.freq)
+    y = wide["y"].astype(float).iloc[:, spread(0, wide["y"].shape[1] - 1, PANEL_SERIES)]
+    known = {name: wide[name][y.columns].astype(float) for name in row.known.split()}
+    cuts = spread(int(0.6 * len(y)), len(y) - row.horizon, PANEL_CUTOFFS)
+    return y, known, cuts, MAX_HISTORY if row.freq == "h" else 730
+
+
+def filled(covariates):
+    return {name: frame.ffill().bfill().fillna(0) for name, frame in covariates.items()}
+
+
+def long_table(frames):
+    table = pd.DataFrame({name: frame.unstack() for name, frame in frames.items()})
+    return table.rename_axis(["unique_id", "ds"]).reset_index()
 
 
 def pinball(errors, levels):

@@ -1,12 +1,7 @@
-"""What a baseline costs, how that grows with the series, and the default backtest on files of your own.
+"""What a baseline costs, and how that grows with the series."""
 
-python benchmarks/baselines.py [FILE ...]
-"""
-
-import sys
 import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,20 +46,7 @@ def peak_memory(model, y):
     return peak
 
 
-def default_backtests(files):
-    """A day ahead, on long tables of sub-daily counts."""
-    print("| File | Rows | Steps | Origins | CPU seconds |\n|---|--:|--:|--:|--:|")
-    monots.backtest(simulate(400, "h", 24), origins=1)
-    for file in files:
-        table = pd.read_csv(file, usecols=["unique_id", "ds", "y"], parse_dates=["ds"])
-        h, start = pd.Timedelta(days=1) // table["ds"].diff().mode()[0], time.process_time()
-        origins = monots.backtest(table, h=h, progress=False).settings["origins"]
-        print(f"| {Path(file).name} | {len(table):,} | {h} | {origins} | {time.process_time() - start:.1f} |")
-
-
 def main():
-    if sys.argv[1:]:
-        return default_backtests(sys.argv[1:])
     series = [
         simulate(120, "MS", 12),
         simulate(1000, "D", 7),

@@ -5,18 +5,25 @@
 DATA is as for sums.py and accuracy.py, with the peers' ``panel_scores.csv``.
 """
 
-import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from accuracy import show
-from arena import COUNT_PADDING, LEVELS, MAX_HISTORY, pinball, spread
+from arena import (
+    COUNT_PADDING,
+    LEVELS,
+    PANEL_CUTOFFS,
+    filled,
+    long_table,
+    pinball,
+    read_panel,
+    rows_of,
+    spread,
+)
+from sections import run_sections, show
 
 import monots
 
-CUTOFFS, MAX_SERIES = 16, 60
 POOLED, ALONE = monots.AutoMonotone(), monots.AutoMonotone(pool=False)
 ABLATIONS = {
     "Pooled": POOLED,
@@ -28,21 +35,17 @@ ABLATIONS = {
 
 def tasks(folder, row):
     """At each cutoff: a column for each series, frames like it for the covariates, and what then happened."""
-    table = pd.read_csv(folder / row.file, dtype={"unique_id": str}, parse_dates=["ds"])
-    wide = table[table["unique_id"] != row.leave_out].pivot(index="ds", columns="unique_id").asfreq(row.freq)
-    y = wide["y"].astype(float).iloc[:, spread(0, wide["y"].shape[1] - 1, MAX_SERIES)]
-    for cut in spread(int(0.6 * len(y)), len(y) - row.horizon, CUTOFFS):
-        start, stop = max(cut - (MAX_HISTORY if row.freq == "h" else 730), 0), cut + row.horizon
+    y, covariates, cuts, longest = read_panel(folder, row)
+    for cut in cuts:
+        start, stop = max(cut - longest, 0), cut + row.horizon
         names = y.columns[y.iloc[start:cut].notna().any()]
-        known = {x: wide[x][names].iloc[start:stop].ffill().bfill().fillna(0) for x in row.known.split()}
+        known = filled({name: frame[names].iloc[start:stop] for name, frame in covariates.items()})
         yield y[names].iloc[start:cut], known, y[names].iloc[cut:stop]
 
 
 def losses(model, y, known, actual):
     """Each series' WIS."""
-    frames = {"y": y.reindex(y.index.append(actual.index)) if known else y, **known}
-    table = pd.DataFrame({name: frame.astype(float).unstack() for name, frame in frames.items()})
-    table = table.rename_axis(["unique_id", "ds"]).reset_index()
+    table = long_table({"y": y.reindex(y.index.append(actual.index)) if known else y, **known})
     panel = monots.forecast(table, len(actual), model=model, known=list(known) or None, missing="unknown")
     quantiles = panel.to_frame(LEVELS).set_index(["unique_id", "ds"]).drop(columns="mean")
     errors = actual.unstack().reindex(quantiles.index).to_numpy()[:, None] - quantiles
@@ -56,11 +59,6 @@ def ratio(ours, theirs):
 
 def mean_losses(model, every):
     return pd.concat([losses(model, *task) for task in every], axis=1).mean(axis=1)
-
-
-def rows_of(folder, name):
-    rows = pd.read_csv(folder / name, keep_default_na=False)
-    return {row.file.split(".")[0]: row for row in rows.itertuples()}
 
 
 def panels(folder):
@@ -101,7 +99,7 @@ def unrelated(folder):
             wide = wide.set_axis(pd.to_datetime(wide.index)).asfreq(row.freq)
             series |= {f"{row.file} {i}": wide.iloc[:, i].to_numpy() for i in spread(0, wide.shape[1] - 1, 2)}
         rng, dates, every = np.random.default_rng(0), pd.date_range("2001", periods=n + h, freq=freq), []
-        for _ in range(2 * CUTOFFS):
+        for _ in range(2 * PANEL_CUTOFFS):
             cut = {name: x[: rng.integers(0.6 * len(x), len(x))][-n - h :] for name, x in series.items()}
             y = pd.DataFrame({name: pd.Series(x, dates[-len(x) :]) for name, x in cut.items()})
             every.append((y[:-h], {}, y[-h:]))
@@ -110,11 +108,5 @@ def unrelated(folder):
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (panels, new, unrelated)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", choices=sections, nargs="+", default=list(sections))
-    options = parser.parse_args()
     warnings.simplefilter("ignore", monots.DataNotice)
-    for name in options.only:
-        sections[name](options.folder)
+    run_sections(__doc__, panels, new, unrelated)
