@@ -12,20 +12,16 @@ from monots.cli.messages import say
 from monots.cli.options import FileOptions, Modelling, Output, listed
 from monots.cli.output import Destinations
 from monots.datasets import CATALOGUE, load_dataset
-from monots.errors import DataError, notice
+from monots.errors import DataError
 from monots.reading import read_table
 from monots.reading.options import Options
 from monots.reading.pipeline import read_covariates
+from monots.timeline.partial import with_partial_column
 
 
 def run(file: str, reading: FileOptions, output: Output) -> None:
     destinations = Destinations(output, file)
-    table = load(file, reading)
-    if table.attrs.get("partial") and destinations.format in ("csv", "json"):
-        notice(
-            "The table does not mark its partial periods. Forecast from the original, or delete those rows."
-        )
-    destinations.send(table, exact=True)
+    destinations.send(with_partial_column(load(file, reading)), exact=True)
 
 
 def load(file: str, reading: FileOptions, covariates: Sequence[str] = (), **more: Any) -> pd.DataFrame:

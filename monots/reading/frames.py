@@ -1,6 +1,7 @@
 """Take the columns of a DataFrame or a Parquet file as they are typed."""
 
 import io
+import json
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from monots.errors import DataError
 from monots.reading.options import Options
 from monots.reading.table import CellColumn, CellTable, distinct_names
 from monots.timeline.fields import cell_text, cells_of
+from monots.timeline.partial import with_partial_column
 
 
 def read_frame(frame: pd.DataFrame, options: Options) -> CellTable:
@@ -21,7 +23,7 @@ def read_frame(frame: pd.DataFrame, options: Options) -> CellTable:
         for level in levels
         if (level.name is not None or level.dtype.kind not in "iu") and level.name not in frame.columns
     ]
-    named += frame.items()
+    named += with_partial_column(frame).items()
     names = distinct_names([_name(name) for name, _ in named])
     columns = tuple(
         CellColumn(name, cells_of(values, options.decimal), options)
@@ -44,6 +46,7 @@ def read_parquet(data: bytes, options: Options) -> CellTable:
         cells = about.num_rows * about.num_columns
         limits.require_within(cells, limits.MAX_CELLS, "The file has {} cells", "Split it.")
         frame = file.read().to_pandas(date_as_object=False)
+        frame.attrs = json.loads((about.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
     except (pyarrow.ArrowException, OSError) as error:
         raise DataError(f"The file cannot be read as Parquet: {error}") from None
     return read_frame(frame, options)

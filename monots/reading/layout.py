@@ -63,6 +63,7 @@ def _layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout[Cell
         *groups,
         *table.named("covariates"),
         *table.named("as_of"),
+        *table.partial_marks,
         *(table[name] for name in when.parts.values()),
     ]
     across = set(when.across)

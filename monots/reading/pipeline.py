@@ -27,6 +27,7 @@ from monots.timeline.fields import CellType
 from monots.timeline.groups import groups_of
 from monots.timeline.layout import Layout
 from monots.timeline.names import labels_of, name_series
+from monots.timeline.partial import marked_rows
 from monots.timeline.records import Records, ticks_of, written
 from monots.timeline.resampling import to_periods
 from monots.timeline.spellings import merge_spellings
@@ -108,6 +109,9 @@ def _gather(table: CellTable, when: TimeColumns, times: pd.Index, layout: Layout
     records = Records(
         names, series, times, y, covariates, groups=_groups(table, series, names), published=published
     )
+    for column in table.partial_marks:
+        is_marked = np.resize(marked_rows(column.cells), len(times))
+        records = replace(records, partial=tuple(times[is_marked].unique().sort_values()))
     if layout.values and not layout.is_log and not options.cumulative and np.isnan(y).any():
         is_blank = np.concatenate([_blanks(column) for column in layout.values])
         records = with_blanks_as_absent(records, is_blank, options.missing)

@@ -15,6 +15,7 @@ from monots.reading.cell_types import SHAPE, cell_type, cell_type_of_shape, is_m
 from monots.reading.options import Options
 from monots.reading.timestamps import parse_timestamps
 from monots.timeline.fields import CellType, Field, listed
+from monots.timeline.partial import PARTIAL_COLUMN
 from monots.timeline.words import plain
 
 
@@ -109,6 +110,11 @@ class CellTable:
     def named(self, option: str) -> list[CellColumn]:
         """The columns that an option such as ``value=`` names."""
         return [self._find(name, option) for name in getattr(self.options, option)]
+
+    @property
+    def partial_marks(self) -> list[CellColumn]:
+        """The column in which monots marks partial periods, if there is one."""
+        return [column for column in self.columns if column.name.lower() == PARTIAL_COLUMN]
 
     def take(self, rows: Ints) -> "CellTable":
         return replace(self, columns=tuple(c.take(rows) for c in self.columns), rows=self.rows[rows])

@@ -52,7 +52,7 @@ def _stand_for_zero(blanks: Ints, zeros: Ints) -> Bools:
     """Which blanks are the table's way to write 0, given the times of its blanks and of its written zeros.
 
     It has that way if several blanks come before any 0, and for as long as they outnumber its zeros. So a
-    later 0 changes no earlier reading, but for those few slips.
+    later 0 changes no earlier reading, but for those few slips: in a table that writes 0 they are unknown.
     """
     if len(zeros) and np.count_nonzero(blanks < zeros.min()) < _FEWEST:
         return np.zeros(len(blanks), bool)

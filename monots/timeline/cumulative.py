@@ -57,7 +57,7 @@ def from_totals(records: Records, positions: np.ndarray) -> Records:
             f"first {records.place(int(lumps.argmax()))}) "
             "include the periods of the gap."
         )
-    return replace(records, y=y, partial=(first,) if has_backlog else ())
+    return replace(records, y=y, partial=tuple(sorted({*records.partial, *[first] * bool(has_backlog)})))
 
 
 def counts_of(totals: Floats) -> Floats:

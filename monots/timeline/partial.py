@@ -1,15 +1,18 @@
 """First and last periods that the data cover only in part."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from monots.arrays import Ints
+from monots.arrays import Bools, Ints
 from monots.timeline.bins import Bins
 from monots.timeline.indexes import is_partial
 from monots.timeline.scales import DAY_SECONDS
 
+# Files have no attrs, so they mark the rows of partial periods in this column.
+PARTIAL_COLUMN = "partial_period"
 _SAMPLE = 100_000
 # Where this many events are expected, there are none once in a hundred times.
 _UNLIKELY_COUNT = 4.6
@@ -17,7 +20,7 @@ _SMALL_SHARE = 0.05
 
 
 class FrameWithPartialPeriods(pd.DataFrame):
-    """A table that keeps ``attrs["partial"]`` through a merge, concat or pivot, where pandas drops it."""
+    """A table that keeps ``attrs["partial"]`` through a merge, concat, reshape or CSV file."""
 
     @property
     def _constructor(self) -> type:
@@ -25,6 +28,19 @@ class FrameWithPartialPeriods(pd.DataFrame):
 
     def _constructor_from_mgr(self, mgr: Any, axes: Any) -> Self:
         return self._from_mgr(mgr, axes)  # pandas 2.2.0 warns of its own way for a subclass
+
+    @property
+    def _constructor_sliced(self) -> Callable[..., pd.Series]:
+        return lambda *arguments, **options: self._sliced(pd.Series(*arguments, **options))
+
+    def _constructor_sliced_from_mgr(self, mgr: Any, axes: Any) -> pd.Series:
+        column = pd.Series._from_mgr(mgr, axes)
+        column._name = None
+        return self._sliced(column)
+
+    def _sliced(self, column: pd.Series) -> pd.Series:
+        """A plain Series, as pandas.testing demands, unless it can be unstacked."""
+        return _marked(_StackedSeries(column), self) if column.index.nlevels > 1 else column
 
     def __finalize__(self, other: Any, method: str | None = None, **options: Any) -> Self:
         super().__finalize__(other, method, **options)
@@ -34,17 +50,38 @@ class FrameWithPartialPeriods(pd.DataFrame):
             return _marked(self, *(getattr(other, "input_objs", None) or other.objs))
         return self
 
-    def pivot(self, *arguments: Any, **options: Any) -> pd.DataFrame:
-        return _marked(super().pivot(*arguments, **options), self)
-
     def pivot_table(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         return _marked(super().pivot_table(*arguments, **options), self)
 
+    def to_csv(self, *arguments: Any, **options: Any) -> Any:
+        has_own_columns = options.get("columns") is not None or options.get("header", True) is not True
+        table = self if has_own_columns else with_partial_column(self)
+        return pd.DataFrame.to_csv(table, *arguments, **options)
 
-def _marked(table: Any, *sources: pd.DataFrame) -> Any:
+
+class _StackedSeries(pd.Series):
+    def unstack(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        return _marked(FrameWithPartialPeriods(super().unstack(*arguments, **options)), self)
+
+
+def _marked(table: Any, *sources: pd.DataFrame | pd.Series) -> Any:
     if periods := {period for source in sources for period in source.attrs.get("partial") or ()}:
         table.attrs["partial"] = sorted(periods)
     return table
+
+
+def with_partial_column(table: pd.DataFrame) -> pd.DataFrame:
+    """A long table with its partial periods, if it has any, marked in a column."""
+    if not table.attrs.get("partial") or "ds" not in table or "y" not in table:
+        return table
+    is_marked = is_partial(pd.Index(table["ds"]), table)
+    return table.assign(**{PARTIAL_COLUMN: is_marked}) if is_marked.any() else table
+
+
+def marked_rows(cells: Iterable[Any]) -> Bools:
+    """The true cells of that column, as pandas or a spreadsheet may have written them."""
+    codes, distinct = pd.factorize(pd.Series(cells), use_na_sentinel=False)
+    return np.array([str(cell).strip().lower() in ("true", "1", "1.0") for cell in distinct], bool)[codes]
 
 
 def whole_periods(table: pd.DataFrame) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from monots.timeline.records import Records, written
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
 
 _RECENT = 10
+_REGULAR_STEPS = 10
 
 
 def to_periods(
@@ -222,7 +223,8 @@ def coarsen(
     calendar = freq.numbers(timeline.labels(-margin, span + margin)) - first
     expected = np.bincount(calendar[margin:-margin], minlength=count)
     labels = freq.labels(np.arange(first, first + count), records.times.tz)
-    edges = {0} if calendar[margin - 1] == 0 or records.partial else set()
+    edges = set(numbers[records.times.isin(records.partial)] - first)
+    edges |= {0} if calendar[margin - 1] == 0 else set()
     edges |= {count - 1} if calendar[-margin] == count - 1 and not open_end else set()
 
     groups = records.series * count + (numbers - first)
@@ -280,20 +282,32 @@ def fill_zeros(records: Records, freq: Bins | None) -> Records:
     starts[records.series[first_rows]] = periods[positions[first_rows]]
     # Periods after the last value of all are the future, which has no zeros.
     reached = np.arange(count) <= positions[~np.isnan(records.y)].max(initial=-1)
-    if freq is None and timeline.step_seconds == DAY_SECONDS:
-        reached &= ~_still_closed(labels, np.bincount(positions) > 0)
+    if freq is None:
+        reached &= ~_off_earlier_calendars(labels, np.bincount(positions) > 0, timeline.step_seconds)
     keep = ((periods >= starts[:, None]) & reached).ravel()
     keep[groups] = True
     return filled.take(keep)
 
 
-def _still_closed(days: pd.DatetimeIndex, has_rows: Bools) -> Bools:
-    """The closed weekdays before the first of them has a row, so that a later row adds no earlier zeros."""
-    closed = np.zeros(len(days), bool)
-    for first in np.flatnonzero(has_rows)[~days[has_rows].day_of_week.duplicated()]:
-        if first >= 7 and (earlier := calendar_of(days[:first][has_rows[:first]], "zero")):
-            closed[:first] |= earlier[0].locate(days[:first]).closed
-    return closed
+def _off_earlier_calendars(labels: pd.Index, has_rows: Bools, step: float | None) -> Bools:
+    """The periods that only a later row put on the calendar, by a new weekday or a shorter step.
+
+    Filling them would let that row add earlier zeros.
+    """
+    rows, off = np.flatnonzero(has_rows), np.zeros(len(labels), bool)
+    shortest = np.minimum.accumulate(np.diff(rows))
+    changes = set(np.flatnonzero(np.diff(shortest) < 0) + 2)
+    if step == DAY_SECONDS:
+        changes |= set(np.flatnonzero(~labels[rows].day_of_week.duplicated()))
+    for count in changes:
+        stop = rows[count]
+        if stop >= 7 and (earlier := calendar_of(labels[rows[:count]], "zero")):
+            timeline, positions = earlier
+            places = timeline.locate(labels[:stop])
+            # A few scattered rows may lie on a coarser calendar by chance.
+            is_regular = np.count_nonzero(np.diff(positions) == 1) >= _REGULAR_STEPS
+            off[:stop] |= ~places.on if is_regular else places.closed
+    return off
 
 
 def _grid(records: Records, groups: Ints, labels: pd.Index, how: str, quiet: float = np.nan) -> Records:

@@ -14,6 +14,7 @@ from monots.timeline.fields import CellType, Field, cells_of
 from monots.timeline.indexes import sorted_codes
 from monots.timeline.layout import Layout, find_layout
 from monots.timeline.names import name_series
+from monots.timeline.partial import PARTIAL_COLUMN
 from monots.timeline.versions import version_keys
 
 TIME_NAMES = {
@@ -43,6 +44,7 @@ class Roles:
     exposure: Any = None
     groups: Any = ()
     as_of: Hashable = None
+    partial: Hashable = None
 
     def __post_init__(self) -> None:
         for option in ("id", "time", "value", "as_of"):
@@ -72,7 +74,8 @@ class Roles:
     def columns(self) -> list[Hashable]:
         """Every column that has a role."""
         keys = [self.id, self.time] if self.as_of is None else [self.id, self.time, self.as_of]
-        return list(dict.fromkeys([*keys, self.value, *self.covariate_columns, *self.groups]))
+        marks = [] if self.partial is None else [self.partial]
+        return list(dict.fromkeys([*keys, self.value, *self.covariate_columns, *self.groups, *marks]))
 
     @property
     def has_future_rows(self) -> bool:
@@ -181,6 +184,8 @@ def _with_id_and_time(frame: pd.DataFrame, given: Roles) -> Roles:
         if name is not None and name not in frame.columns:
             raise DataError(f"{option}={name!r} is not a column. {_columns_are(frame)}")
     roles = replace(given, id="unique_id") if given.id is None and "unique_id" in frame else given
+    if PARTIAL_COLUMN in frame and PARTIAL_COLUMN not in roles.columns:
+        roles = replace(roles, partial=PARTIAL_COLUMN)
     if roles.time is not None:
         return roles
     if "ds" in frame:
@@ -216,7 +221,8 @@ def _with_value(frame: pd.DataFrame, roles: Roles) -> Roles:
 
 def _stacked(wide: pd.DataFrame, roles: Roles, series: list[Any]) -> tuple[pd.DataFrame, Roles]:
     rows = np.tile(np.arange(len(wide)), len(series))
-    long = wide[[*roles.covariate_columns, *filter(None, [roles.as_of])]].take(rows).reset_index(drop=True)
+    shared = [*roles.covariate_columns, *filter(None, [roles.as_of, roles.partial])]
+    long = wide[shared].take(rows).reset_index(drop=True)
     long = long.assign(unique_id=pd.Index(series).repeat(len(wide)), ds=wide[roles.time].array.take(rows))
     long["y"] = pd.concat([wide[name] for name in series], ignore_index=True)
     stacked = replace(roles, id="unique_id", time="ds", value="y")

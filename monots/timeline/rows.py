@@ -10,6 +10,7 @@ from monots.arrays import Bools, Floats, Ints
 from monots.errors import DataError
 from monots.timeline.groups import groups_of
 from monots.timeline.indexes import is_partial, label_text, sorted_codes
+from monots.timeline.partial import marked_rows
 from monots.timeline.roles import Roles
 from monots.timeline.spellings import merge_spellings
 from monots.timeline.versions import instants, require_begun, require_one_value
@@ -133,10 +134,13 @@ class Rows:
 
 def without_partial_periods(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """Blank the partial periods that ``read_series`` noted, whatever the columns are called by now."""
-    if not table.attrs.get("partial"):
+    if not table.attrs.get("partial") and roles.partial is None:
         return table
+    is_marked = is_partial(pd.Index(table[roles.time]), table)
+    if roles.partial is not None:
+        is_marked |= marked_rows(table[roles.partial])
     whole = table.copy(deep=False)
-    whole[roles.value] = table[roles.value].mask(is_partial(pd.Index(table[roles.time]), table))
+    whole[roles.value] = table[roles.value].mask(is_marked)
     return whole
 
 

@@ -116,6 +116,9 @@ def test_a_partial_last_period_is_not_fitted(cli):
     run = cli("forecast - --freq W-SAT -m naive -h 1", stdin=days.to_csv(index=False).encode())
     assert run.table["q0.5"].item() == 70
     assert "Note: Not a whole period" in run.err
+    for saved in ("weeks.csv", "weeks.parquet"):
+        cli(f"read - --freq W-SAT --output {saved}", stdin=days.to_csv(index=False).encode())
+        assert cli(f"forecast {saved} -m naive -h 1").table["q0.5"].item() == 70
 
 
 def test_failed_series_are_listed_and_the_rest_forecast(cli, weekly):

@@ -144,6 +144,8 @@ def test_dask_leaves_out_partial_periods():
     table = long_table()
     table.attrs["partial"] = ["2021-03-04"]
     assert_same_rows(forecast(spread(table)).compute(), forecast(table).to_frame())
+    saved = long_table().assign(partial_period=table["ds"] == "2021-03-04")
+    assert_same_rows(forecast(spread(saved)).compute(), forecast(table).to_frame())
 
 
 def test_dask_computes_nothing_until_asked():

@@ -1,5 +1,7 @@
 """Running totals, blanks, repeats and the ends of a log lose nothing."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,10 @@ TOTALS = np.arange(1.0, 457) * 100
 
 def csv(**columns):
     return pd.DataFrame(columns).to_csv(index=False)
+
+
+def saved(table):
+    return pd.read_csv(io.StringIO(table.to_csv(index=False)), parse_dates=["ds"])
 
 
 @given(st.lists(st.integers(0, 300), min_size=2, max_size=40), st.integers(1, 39))
@@ -67,9 +73,18 @@ def test_totals_to_date_start_again(since):
         lambda table, _: table.pivot_table(index="ds", columns="unique_id", values="y"),
         lambda table, _: table.pivot(index="ds", columns="unique_id", values="y"),
         lambda table, _: table.pivot(index="ds", columns="unique_id", values="y")["a"],
+        lambda table, _: pd.pivot(table, index="ds", columns="unique_id", values="y"),
+        lambda table, _: table.set_index(["ds", "unique_id"])["y"].unstack(),
+        lambda table, _: table.groupby(["ds", "unique_id"]).sum()["y"].unstack(),
+        lambda table, _: read_series(table),
+        lambda table, _: read(table.to_csv()),
+        lambda table, _: read(table.to_csv(index=False, sep=";").upper()),
+        lambda table, prices: prices.merge(saved(table).astype({"ds": prices["ds"].dtype})),
+        lambda table, _: saved(table).rename(columns={"unique_id": "shop", "ds": "week", "y": "sold"}),
+        lambda table, _: read_series(io.BytesIO(table.to_parquet())),
     ],
 )
-def test_a_partial_period_is_not_fitted_after_a_merge_or_pivot(reshape):
+def test_a_partial_period_is_not_fitted_after_reshaping_or_saving(reshape):
     table = read(csv(date=DAYS[:143], a=70, b=70), freq="W")
     assert values(table)[-1] == 210
     reshaped = reshape(table, pd.DataFrame({"ds": table["ds"].unique(), "price": 1.0}))
@@ -77,6 +92,33 @@ def test_a_partial_period_is_not_fitted_after_a_merge_or_pivot(reshape):
     assert forecast.to_frame()["mean"].tolist() == pytest.approx(
         [490] * (1 if reshaped.ndim == 1 else 2), rel=0.05
     )
+
+
+def test_a_period_that_holds_a_partial_one_is_partial():
+    orders = pd.DataFrame({"time": pd.date_range("2024-01-01", "2024-01-28 10:00", freq="10min")})
+    daily_counts = count_events(orders, "D")
+    assert read(daily_counts.to_csv(index=False), freq="W").attrs["partial"] == ["2024-01-28"]
+
+
+def test_a_file_gets_the_column_of_partial_periods_only_if_it_has_some_and_no_columns_are_named():
+    table = read(daily([1] * 17), freq="W")
+    assert saved(table)["partial_period"].tolist() == [False, False, True]
+    assert list(saved(table[:2])) == list(table) == ["unique_id", "ds", "y"]
+    assert table.to_csv(index=False, header=["a", "b", "c"]).startswith("a,b,c")
+    pd.testing.assert_frame_equal(table, pd.DataFrame(table))
+
+
+@pytest.mark.parametrize(("coarse", "fine"), [("W", "D"), ("MS", "D"), ("h", "15min"), ("YS", "MS")])
+def test_a_later_shorter_step_adds_no_earlier_zeros(coarse, fine):
+    early = pd.date_range("2001-01-01", periods=20, freq=coarse).delete(9)
+    late = pd.date_range(early[-1], periods=60, freq=fine)[1:].delete(30)
+    before, after = (read(csv(date=each, n=5), missing="zero") for each in (early, early.append(late)))
+    pd.testing.assert_frame_equal(after[:20], before)
+    assert values(after) == [5] * 9 + [0] + [5] * 40 + [0] + [5] * 28
+
+
+def test_a_few_rows_a_week_apart_do_not_stop_the_filling():
+    assert values(read(csv(date=DAYS[[0, 7, 14, 21, 22]], n=1), missing="zero")).count(0) == 18
 
 
 def test_a_partial_period_can_be_declared_whole():
