@@ -3,18 +3,17 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from monots.arrays import Floats
+from monots.distributions.strata import gamma_factors, noise_quantiles, orders, random_key, shuffled, strata
 from monots.errors import FitError
-from monots.kernels.sampling import LARGEST_MEAN, gamma_rates, poisson_quantiles, shuffle
+from monots.kernels.sampling import LARGEST_MEAN, SMALLEST_MEAN, gamma_rates, poisson_quantiles, shuffle
 
 Parameter = float | Floats
 
-SMALLEST_MEAN = 1e-9  # keeps log scores finite after a history of zeros
 WIDEST_TABLE = 20_000
 
 
@@ -42,25 +41,10 @@ class Distribution(ABC):
         return float(draws.mean())
 
 
-@lru_cache(maxsize=8)
-def _strata(size: int) -> Floats:
-    return (np.arange(size) + 0.5) / size
-
-
-@lru_cache(maxsize=64)
-def noise_quantiles(df: float, size: int) -> Floats:
-    """Evenly spaced quantiles of Student's t; shuffled, they are draws free of sampling error."""
-    return special.ndtri(_strata(size)) if np.isinf(df) else special.stdtrit(df, _strata(size))
-
-
-def shuffled(rng: np.random.Generator, values: Floats) -> Floats:
-    """As ``rng.permutation``, in less time."""
-    shuffle(values, rng.random(len(values)), out := np.empty(len(values)))
-    return out
-
-
-def _on_each_path(values: Floats, size: int) -> Floats:
-    return values if values.shape == (size,) else np.full(size, values)
+def _on_each_path(values: Parameter, size: int) -> Floats:
+    return (
+        values if isinstance(values, np.ndarray) and values.shape == (size,) else np.full(size, values, float)
+    )
 
 
 def _average(values: Parameter) -> float:
@@ -101,22 +85,20 @@ class NegativeBinomial(Distribution):
     dispersion: Parameter = 0.0
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
-        rate = self._rate
-        dispersion = np.asarray(self.dispersion)
-        if not rate.max() < LARGEST_MEAN:
+        mean, dispersion = np.asarray(self.mean), np.asarray(self.dispersion)
+        if mean.size == dispersion.size == 1 and mean.item() < LARGEST_MEAN:
+            return shuffled(rng, self._shared_quantiles(self._rate.item(), dispersion.item(), size))
+        levels, table = strata(size), orders(size)
+        left, scores, rates, draws = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+        shuffle(levels, table, random_key(rng), left)
+        # Series share a seed, so a sampling error in the mean would repeat in each, and bias their sum.
+        if not gamma_rates(
+            _on_each_path(mean, size), _on_each_path(dispersion, size), gamma_factors(), left, scores, rates
+        ):
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
-        if rate.size == dispersion.size == 1:
-            return shuffled(rng, self._shared_quantiles(rate.item(), dispersion.item(), size))
-        tries = size + size // 8 + 32  # at most one gamma draw in twenty is rejected
-        rate, uniforms = _on_each_path(rate, size), rng.random((3, tries))
-        levels, scores, work, draws = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-        if np.count_nonzero(dispersion):
-            shuffle(noise_quantiles(np.inf, tries), uniforms[1], normals := np.empty(tries))
-            # Series share a seed, so a sampling error in the mean would repeat in each, and bias their sum.
-            gamma_rates(rate, _on_each_path(self._size, size), normals, uniforms[2], rate := np.empty(size))
-        shuffle(_strata(size), uniforms[0], levels)
-        shuffle(noise_quantiles(np.inf, size), uniforms[0], scores)
-        poisson_quantiles(rate, levels, scores, work, draws)
+        shuffle(levels, table, key := random_key(rng), left)
+        shuffle(noise_quantiles(np.inf, size), table, key, scores)
+        poisson_quantiles(rates, left, scores, draws)
         return draws
 
     def cdf(self, x: float) -> float:
@@ -159,12 +141,12 @@ class NegativeBinomial(Distribution):
             # So wide a distribution is a shifted gamma with the same three moments, to well within a stratum.
             scale = 0.5 + odds
             shape = (deviation / scale) ** 2
-            return np.maximum(mean + scale * (special.gammaincinv(shape, _strata(size)) - shape), 0).round()
+            return np.maximum(mean + scale * (special.gammaincinv(shape, strata(size)) - shape), 0).round()
         below = np.arange(low, high, dtype=np.float64)
         mass = np.ones(len(below) + 1)  # relative to the first: within the table that cannot overflow
         ((mean + odds * below) / ((1 + odds) * (below + 1))).cumprod(out=mass[1:])
         mass = mass.cumsum()
-        return mass.searchsorted(_strata(size) * mass[-1]) + float(low)
+        return mass.searchsorted(strata(size) * mass[-1]) + float(low)
 
 
 @dataclass(frozen=True)

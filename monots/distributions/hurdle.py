@@ -9,6 +9,7 @@ from scipy import special
 
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, Parameter, _average
+from monots.distributions.strata import shuffled, strata
 
 NODES = 160
 
@@ -56,7 +57,7 @@ class Hurdle(Distribution):
     whole: bool
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
-        tail = (rng.permutation(size) + rng.random(size)) / size / self.chance
+        tail = (shuffled(rng, strata(size)) + (rng.random(size) - 0.5) / size) / self.chance
         values = self.scale * np.exp(np.interp(-tail, -self.sizes.tail, self.sizes.nodes))
         return (np.maximum(values.round(), 1) if self.whole else values) * (tail < 1)
 

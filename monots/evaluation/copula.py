@@ -17,7 +17,7 @@ from hashlib import blake2b
 import numpy as np
 
 from monots.arrays import Floats, Ints
-from monots.distributions.families import noise_quantiles
+from monots.distributions.strata import noise_quantiles
 from monots.protocol import ArrayFitted
 from monots.timeline import History
 

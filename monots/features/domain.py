@@ -33,4 +33,14 @@ class Domain:
         return y * np.exp(-effect) if self.proportional else y - effect
 
     def restore(self, adjusted: Any, effect: Any) -> Any:
-        return adjusted * np.exp(effect) if self.proportional else adjusted + effect
+        return self.apply(adjusted, self.multiplier(effect))
+
+    def multiplier(self, effect: Any) -> Any:
+        """An effect as `apply` and `undo` take it: a factor, or a difference."""
+        return np.exp(effect) if self.proportional else effect
+
+    def apply(self, adjusted: Any, multiplier: Any) -> Any:
+        return adjusted * multiplier if self.proportional else adjusted + multiplier
+
+    def undo(self, y: Any, multiplier: Any) -> Any:
+        return y / multiplier if self.proportional else y - multiplier

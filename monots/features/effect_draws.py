@@ -4,7 +4,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.distributions.families import noise_quantiles, shuffled
+from monots.distributions.strata import noise_quantiles, random_key, shuffled
 from monots.errors import notice
 from monots.features.calendar_effects import CalendarEffect
 from monots.features.domain import Domain
@@ -33,7 +33,7 @@ class EffectDraws:
         rng: np.random.Generator,
         paths: int,
     ) -> None:
-        self.rng, self.paths, self.proportional = rng, paths, domain.proportional
+        self.start, self.proportional = start, domain.proportional
         self.variances = np.zeros(stop)
         phases = phase_table(history.timeline, stop)
         for grouping, table in (item for layer in calendar for item in layer.variances.items()):
@@ -56,17 +56,24 @@ class EffectDraws:
             self.variances = np.minimum(self.variances, constants.UNSEEN_SD**2)
         # Drawn even if unused, so that two scenarios differ by their covariates and not by chance.
         self.normal = shuffled(rng, noise_quantiles(np.inf, paths))
+        self.key = random_key(rng)
         self.past = [
             _PastCovariate(response, response.feature, history)
             for response in responses.numeric
             if isinstance(response.feature, Past)
         ]
 
-    def change(self, t: int) -> Floats | float:
-        """What each path adds to the effect; to be asked for each period in turn."""
-        variance = self.variances[t]
-        own = np.sqrt(variance) * self.normal - self.proportional * variance / 2 if variance else 0.0
-        return sum((each.change(t, self.rng, self.paths) for each in self.past), own)
+    def add_to(self, effects: Floats) -> None:
+        """Add the departures to ``effects``, which has a row for each period and a column for each path."""
+        variances = self.variances[self.start :]
+        rows = variances.nonzero()[0]
+        if len(rows):
+            column = variances[rows, None]
+            effects[rows] += np.sqrt(column) * self.normal - self.proportional * column / 2
+        for number, each in enumerate(self.past):
+            rng = np.random.default_rng([self.key, number])
+            for t, row in enumerate(effects, self.start):
+                row += each.change(t, rng, len(row))
 
 
 def _novelty(responses: Responses, history: History, start: int, stop: int) -> Floats:

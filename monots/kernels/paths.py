@@ -1,5 +1,7 @@
 """One period of the default model on every path. Paths are the columns and the inner loops, to vectorise."""
 
+import math
+
 from monots.arrays import Floats, Ints
 from monots.kernels.jit import in_place
 
@@ -70,6 +72,44 @@ def limit_paths(ewmas: Floats, limits: Floats, decays: bool, lowest: float, eta:
 
 
 @in_place
+def blend_paths(
+    z: Floats,
+    target: float,
+    target_spread: float,
+    weight: float,
+    padding: float,
+    unit: float,
+    limits: tuple[float, float, float],
+    moves: Floats,
+    effects: Floats,
+    variances: Floats,
+) -> float:
+    """Take the paths' centre and spread toward a target, by ``moves`` of their effects; the mean move.
+
+    ``z`` has a row of draws and one of their means, on the target's scale. ``limits`` are the gap that halves
+    the weight, the least slope of that scale, and the largest ratio of spreads.
+    """
+    (conflict, flattest, most_stretch), paths = limits, len(moves)
+    centre = middle = spread = 0.0
+    for i in range(paths):
+        centre, middle = centre + z[0, i], middle + z[1, i]
+    centre, middle = centre / paths, middle / paths
+    for i in range(paths):
+        spread += abs(z[0, i] - centre)
+    spread, gap = spread / paths + 1e-100, target - centre
+    weight /= 1 + (gap / (conflict * spread)) * (gap / (conflict * spread))
+    # The padding flattens the scale near zero, where the spread is that of counting and not of the level.
+    slope = max(1 - padding * math.exp(-centre), flattest) if padding else 1.0
+    stretch = 1 + weight * slope * slope * (min(target_spread / spread, most_stretch) - 1)
+    shift = weight * gap / slope
+    for i in range(paths):
+        moves[i] = (shift + (stretch - 1) * (z[1, i] - middle)) * unit
+        effects[i] += moves[i]
+        variances[i] *= stretch * stretch
+    return shift * unit
+
+
+@in_place
 def update_paths(
     values: Floats,
     gains: Floats,
@@ -78,10 +118,11 @@ def update_paths(
     sources: Ints,
     state: Floats,
     residuals: Floats,
+    least: Floats,
 ) -> None:
     """End a period. ``state`` has the EWMAs, the multiplier, and the periods since the EWMAs started afresh.
 
-    ``residuals`` takes the values' distances from the EWMAs at ``sources``.
+    ``residuals`` takes the values' distances from the EWMAs at ``sources``. ``least`` is workspace.
     """
     paths, multiplier, periods = len(values), state[len(gains)], state[len(gains) + 1]
     for j in range(len(sources)):
@@ -91,10 +132,11 @@ def update_paths(
     for i in range(paths):
         periods[i] += information
         multiplier[i] += recovery * (1 - multiplier[i])
+        least[i] = information / periods[i]
     for k in range(len(gains)):
         level, gain = state[k], gains[k]
         for i in range(paths):
-            level[i] += max(gain, information / periods[i]) * (values[i] - level[i])
+            level[i] += max(gain, least[i]) * (values[i] - level[i])
 
 
 @in_place

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from monots.arrays import Bools, Floats, Ints
+from monots.arrays import Floats, Ints
 from monots.constants import RegimePrior
 from monots.kernels.jit import in_place, inlined
 
@@ -96,7 +96,12 @@ def from_link(link: Link, eta: Any) -> Any:
 @register_jitable
 def link_mean(link: Link, eta: Any) -> Any:
     """The mean of the adjusted series, where that of its transform is ``eta``."""
-    x = np.maximum(from_link(link, eta), link.floor)
+    return _unbiased(link, from_link(link, eta))
+
+
+@register_jitable
+def _unbiased(link: Link, centre: Any) -> Any:
+    x = np.maximum(centre, link.floor)
     return x if link.power == 1 else x * (link.smearing + link.jensen / (x + link.shift))
 
 
@@ -107,15 +112,15 @@ def link_slope(link: Link, x: Any) -> Any:
 
 
 def link_means(link: Link, eta: Floats) -> Floats:
-    """`link_mean` of a contiguous vector, in one pass."""
-    _link_means(link, eta, out := np.empty(len(eta)))
-    return out
+    """`link_mean` of a vector, with numpy's vectorised exponential."""
+    _make_unbiased(link, means := from_link(link, eta))
+    return means
 
 
 @in_place
-def _link_means(link: Link, eta: Floats, out: Floats) -> None:
-    for i in range(len(eta)):
-        out[i] = link_mean(link, eta[i])
+def _make_unbiased(link: Link, centres: Floats) -> None:
+    for i in range(len(centres)):
+        centres[i] = _unbiased(link, centres[i])
 
 
 @in_place
@@ -134,15 +139,23 @@ def smearing_sums(
 
 
 @in_place
-def centre_errors(link: Link, eta: Floats, mean: Floats, usual: Bools, linked: Floats) -> None:
-    """Move the paths' ``linked`` values so that their errors have mean zero; only ``usual`` ones have any."""
+def centre_errors(
+    link: Link, eta: Floats, mean: Floats, outliers: Floats, values: Floats, linked: Floats
+) -> None:
+    """Move the paths' ``linked`` values so that their errors have mean zero, and use up ``mean``.
+
+    An outlier or a negative value has no error.
+    """
     errors = scales = 0.0
     for i in range(len(eta)):
-        linked[i] = linked[i] if usual[i] else eta[i]
-        errors += linked[i] - eta[i]
-        scales += mean[i] * link_slope(link, mean[i])
+        own, expected = linked[i], eta[i]
+        linked[i] = own if (outliers[i] == 0) & (values[i] >= 0) else expected
+        mean[i] *= link_slope(link, mean[i])
     for i in range(len(eta)):
-        linked[i] -= mean[i] * link_slope(link, mean[i]) * (errors / scales)
+        errors += linked[i] - eta[i]
+        scales += mean[i]
+    for i in range(len(eta)):
+        linked[i] -= mean[i] * (errors / scales)
 
 
 @register_jitable

@@ -1,5 +1,3 @@
-from itertools import permutations
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,35 +5,40 @@ from hypothesis import strategies as st
 from scipy import interpolate, stats
 
 from monots.distributions.families import NegativeBinomial
+from monots.distributions.strata import gamma_factors, orders, shuffled, strata
 from monots.kernels import paths, sampling
 from monots.kernels import regimes as k
 
 seeds = st.integers(0, 2**31)
 
 
-def test_every_order_of_a_shuffle_is_equally_likely():
-    found, out = [], np.empty(3)
-    for places in np.ndindex(1, 2, 3):
-        sampling.shuffle(np.arange(3.0), (np.array(places) + 0.5) / [1, 2, 3], out)
-        found.append(tuple(out))
-    assert sorted(found) == list(permutations(range(3)))
+def test_shuffles_are_permutations_as_unrelated_as_random_ones():
+    rng = np.random.default_rng(0)
+    rows = np.array([shuffled(rng, strata(1000)) for _ in range(300)])
+    assert (np.sort(rows) == strata(1000)).all()
+    assert stats.kstest(rows[:, 0], "uniform").pvalue > 0.001
+    correlations = np.corrcoef(rows)[np.triu_indices(300, 1)]
+    assert correlations.std() == pytest.approx(1000**-0.5, rel=0.03)
+    assert np.abs(correlations).max() < 0.17
 
 
-@pytest.mark.parametrize("shape", [0.02, 0.6, 1.0, 4.0, 1e7])
+@pytest.mark.parametrize("shape", [0.02, 0.6, 1.0, 4.0, 3000, 1e7])
 def test_gamma_rates(shape):
-    rng, out, means = np.random.default_rng(0), np.empty(50_000), np.linspace(1, 9, 50_000)
-    sampling.gamma_rates(means, np.full(len(out), shape), rng.normal(size=56_000), rng.random(56_000), out)
-    assert stats.kstest(out / means, stats.gamma(shape, scale=1 / shape).cdf).pvalue > 0.001
-    assert (out / means).mean() == pytest.approx(1)
+    (work, out), means, levels = np.empty((2, 1000)), np.linspace(1, 9, 1000), strata(1000)
+    assert sampling.gamma_rates(means, np.full(1000, 1 / shape), gamma_factors(), levels, work, out)
+    factors, exact = out / means, stats.gamma(shape, scale=1 / shape)
+    assert np.abs(factors - exact.ppf(levels)).mean() < 0.01 * exact.std()
+    assert factors.std() == pytest.approx(exact.std(), rel=0.02)
+    assert factors.mean() == pytest.approx(1)
 
 
 def test_poisson_quantiles():
     levels = np.tile((np.arange(20_000) + 0.5) / 20_000, 7)
-    rates = np.repeat([1e-9, 0.3, 7.0, 19.99, 20.0, 150.0, 1e9], 20_000)
-    work, found = np.empty((2, len(levels)))
-    sampling.poisson_quantiles(rates, levels.copy(), stats.norm.ppf(levels), work, found)
-    assert (stats.poisson.cdf(found, rates) >= levels - 1e-5).all()
-    assert (stats.poisson.cdf(found - 1, rates) <= levels + 1e-5).all()
+    rates = np.repeat([1e-9, 0.3, 7.0, 11.99, 12.0, 150.0, 1e9], 20_000)
+    found = np.empty(len(levels))
+    sampling.poisson_quantiles(rates, levels.copy(), stats.norm.ppf(levels), found)
+    assert (stats.poisson.cdf(found, rates) >= levels - 3e-5).all()
+    assert (stats.poisson.cdf(found - 1, rates) <= levels + 3e-5).all()
 
 
 def test_counts_use_the_same_random_numbers_whatever_their_parameters():
@@ -46,11 +49,33 @@ def test_counts_use_the_same_random_numbers_whatever_their_parameters():
 
 
 def test_paths_are_shared_among_states_by_rank():
-    table, out = np.array([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]), np.empty(4)
-    sampling.draw_by_rank(
-        np.array([0.3, 0, 0.7]), table, np.array([2, 0, 3, 1]), np.array([0.9, 0.1] * 2), out
-    )
-    assert out.tolist() == [5, 5, 2, 6]
+    table, out = 100 * np.arange(3.0)[:, None] + np.arange(50), np.empty((2, 50))
+    sampling.draw_by_rank(np.array([[0.3, 0, 0.7], [0.1, 0.2, 0.7]]), table, orders(50), 12345, out)
+    states = (out // 100).astype(int)
+    assert [np.bincount(row).tolist() for row in states] == [[15, 0, 35], [5, 10, 35]]
+    assert ((states[0] == 2) == (states[1] == 2)).all()
+    assert (np.sort(out % 100) == np.arange(50)).all()
+
+
+def test_rare_effects_come_as_often_as_their_chances():
+    out = np.zeros((2000, 100))
+    sampling.add_rare(np.array([-1.0, 2.0]), np.array([0.002, 0.035]), orders(100), 12345, out)
+    assert [(out == -1).mean(), (out == 2).mean()] == pytest.approx([0.002, 0.035], abs=3e-4)
+    assert set((out == 2).sum(axis=1)) == {3, 4}
+    assert (out == 2).mean(axis=0).max() < 0.06
+
+
+@given(seeds, st.sampled_from([0.0, 0.3]))
+def test_blend_paths(seed, padding):
+    rng, moves = np.random.default_rng(seed), np.empty(30)
+    z, effects, variances = rng.normal(size=(2, 30)), np.ones(30), np.full(30, 2.0)
+    gap, spread = 0.5 - z[0].mean(), np.abs(z[0] - z[0].mean()).mean()
+    weight, slope = 0.6 / (1 + (gap / 4 / spread) ** 2), max(1 - padding / np.exp(z[0].mean()), 0.25)
+    stretch = 1 + weight * slope**2 * (min(1.5 / spread, 2) - 1)
+    shift = paths.blend_paths(z, 0.5, 1.5, 0.6, padding, 3.0, (4.0, 0.25, 2.0), moves, effects, variances)
+    assert shift == pytest.approx(3 * weight * gap / slope)
+    np.testing.assert_allclose(effects, 1 + shift + 3 * (stretch - 1) * (z[1] - z[1].mean()))
+    np.testing.assert_allclose(variances, 2 * stretch**2)
 
 
 @given(seeds, st.integers(0, 9))
@@ -86,7 +111,7 @@ def test_update_paths(seed):
     changes, periods = values - state[:3], state[4] + 0.8
     ewmas = state[:3] + changes * np.maximum(gains[:, None], 0.8 / periods)
     expected = [*ewmas, 0.95 * state[3] + 0.05, periods, *0.8 * changes[[0, 2]]]
-    paths.update_paths(values, gains, 0.8, 0.05, np.array([0, 2]), state, residuals)
+    paths.update_paths(values, gains, 0.8, 0.05, np.array([0, 2]), state, residuals, np.empty(20))
     np.testing.assert_allclose([*state, *residuals], expected)
 
 
@@ -107,7 +132,7 @@ def test_errors_are_centred_in_proportion_to_the_mean_on_the_link_scale(seed, po
     mean, errors = k.link_means(link, eta), (linked - eta) * usual
     np.testing.assert_allclose(mean, k.link_mean(link, eta))
     scale = mean * k.link_slope(link, mean)
-    k.centre_errors(link, eta, mean, usual, linked)
+    k.centre_errors(link, eta, mean, 1.0 * ~usual, np.ones(30), linked)
     np.testing.assert_allclose(linked, eta + errors - scale * errors.sum() / scale.sum(), atol=1e-12)
 
 

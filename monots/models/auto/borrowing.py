@@ -5,6 +5,7 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.features.random_effects import posterior_mean
+from monots.kernels.paths import blend_paths
 from monots.kernels.regimes import MULTIPLIER, WEIGHT
 from monots.models.auto.direct import DirectModel
 from monots.models.auto.inputs import Inputs
@@ -12,6 +13,7 @@ from monots.models.auto.posterior import Predictor
 from monots.models.auto.regimes import Regimes
 from monots.models.auto.stacking import Stacking, own_forecasts
 from monots.models.auto.tracks import Scaled, Track, transform
+from monots.models.simulator import PATHS
 
 
 class Borrowing:
@@ -23,7 +25,8 @@ class Borrowing:
     """
 
     def __init__(self, direct: DirectModel, inputs: Inputs, predictor: Predictor, regimes: Regimes) -> None:
-        self.inputs, self.scaled = inputs, (scaled := Scaled.of(regimes, inputs))
+        self.scaled = scaled = Scaled.of(regimes, inputs)
+        self._both, self._last = np.empty((2, PATHS)), np.empty(PATHS)
         track = Track.of(scaled.rows, scaled.padding, inputs.history.timeline.ordinal + scaled.first)
         ahead = np.arange(inputs.start, inputs.stop) - inputs.rows[-1]
         knots = np.array([each.steps for each in direct.regressions])
@@ -42,40 +45,34 @@ class Borrowing:
         self.weights = (shares * weights / np.maximum(stacking.leverages, 1)).sum(axis=0)
         if lags := inputs.context.lags:  # errors about a season of few cycles mirror each other
             self.weights /= 1 + constants.SEASON_CYCLES * lags[-1] / (inputs.start - scaled.first)
+        self.weights *= inputs.information[inputs.start :][: self.reach]
         # As the other terms do, it fades back in after a level shift.
         self.weights *= np.average(regimes.hypotheses[:, MULTIPLIER], weights=regimes.hypotheses[:, WEIGHT])
 
-    def reaches(self, t: int) -> bool:
-        """Whether period ``t`` has a direct forecast."""
-        return t - self.inputs.start < self.reach
-
-    def blend(self, t: int, means: Floats, draws: Floats) -> tuple[Floats, float]:
-        """What to add to each path's effect, and the factor of its noise's standard deviation.
+    def blend(self, step: int, means: Floats, draws: Floats, effects: Floats, variances: Floats) -> None:
+        """Move each path's effect and its noise's variance, ``step`` periods ahead.
 
         Given each path's adjusted mean and a draw from it, that takes the centre and the spread of the draws
         part of the way to the direct forecast's.
         """
-        scaled, step = self.scaled, t - self.inputs.start
-        z = transform(scaled.standard(draws), 0.0, scaled.padding)
-        centre = z.sum() / len(z)
-        spread, gap = np.abs(z - centre).sum() / len(z) + 1e-100, self.centres[step] - centre
-        weight = (
-            self.weights[step] * self.inputs.information[t] / (1 + (gap / (constants.CONFLICT * spread)) ** 2)
+        scaled, both = self.scaled, self._both
+        both[0], both[1] = draws, means
+        self.shifts[step] = blend_paths(
+            transform(scaled.standard(both), None, scaled.padding),
+            self.centres[step],
+            self.spreads[step],
+            self.weights[step],
+            scaled.padding,
+            1.0 if scaled.padding else scaled.unit,
+            (constants.CONFLICT, constants.FLATTEST_SCALE, constants.MOST_STRETCH),
+            self._last,
+            effects,
+            variances,
         )
-        # The padding flattens the scale near zero, where the spread is that of counting and not of the level.
-        slope = max(1 - scaled.padding * np.exp(-centre), constants.FLATTEST_SCALE) if scaled.padding else 1.0
-        stretch = 1 + weight * slope**2 * (min(self.spreads[step] / spread, constants.MOST_STRETCH) - 1)
-        apart, shift = transform(scaled.standard(means), 0.0, scaled.padding), weight * gap / slope
-        apart -= apart.sum() / len(apart)
-        unit = 1.0 if scaled.padding else scaled.unit
-        self.shifts[step] = shift * unit
-        self._last = (shift + (stretch - 1) * apart) * unit
-        return self._last, stretch
 
-    def beyond(self, t: int) -> Floats | float:
+    def beyond(self, step: int) -> Floats | float:
         """Past the last direct forecast, its effect fades."""
         if not self.reach:
             return 0.0
-        step = t - self.inputs.start
         self.shifts[step] = self.shifts[self.reach - 1] * (share := self.reach / (step + 1))
         return self._last * share

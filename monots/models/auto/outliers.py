@@ -1,13 +1,14 @@
 """Outliers that recur. The fit leaves them out, so the paths give them back."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
+from monots.distributions.strata import orders, random_key
 from monots.features.recurrence import recurring_range
+from monots.kernels.sampling import add_rare
 from monots.models.auto.residuals import OneStep
 
 
@@ -36,16 +37,8 @@ class Outliers:
         order = sizes.argsort()
         return cls(sizes[order], errors.recency[marked][order] / errors.recency.sum())
 
-    def draw(self, rng: np.random.Generator, size: int) -> Floats | float:
-        """Each path's effect in one period, by systematic sampling."""
-        if not len(self.sizes):
-            return 0.0
-        ends = (self._reached * size + rng.random()).astype(np.int64)
-        effects, count = np.zeros(size), int(ends[-1])
-        paths = (rng.random(count) * size).astype(np.int64)
-        effects[paths] = self.sizes.take(ends.searchsorted(np.arange(count), "right"))
+    def draw(self, rng: np.random.Generator, steps: int, size: int) -> Floats:
+        """Each period's (rows) effect on each path."""
+        effects = np.zeros((steps, size))
+        add_rare(self.sizes, self.chances, orders(size), random_key(rng), effects)
         return effects
-
-    @cached_property
-    def _reached(self) -> Floats:
-        return self.chances.cumsum()

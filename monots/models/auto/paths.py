@@ -4,7 +4,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.distributions.families import noise_quantiles, shuffled
+from monots.distributions.strata import noise_quantiles, shuffled, strata
 from monots.kernels import regimes as k
 from monots.kernels.paths import limit_paths
 from monots.models.auto.regimes import Regimes
@@ -16,7 +16,8 @@ class PathRegimes:
     def __init__(self, regimes: Regimes, link: k.Link, rng: np.random.Generator, size: int) -> None:
         self.link, self.rng, self.prior = link, rng, (prior := regimes.inputs.regime_prior)
         weights = regimes.hypotheses[:, k.WEIGHT].cumsum()
-        chosen = weights.searchsorted((rng.permutation(size) + 0.5) * (weights[-1] / size))
+        chosen = weights.searchsorted(strata(size) * weights[-1])
+        chosen = shuffled(rng, chosen.astype(float)).astype(np.int64)
         drawn = regimes.hypotheses.T.take(chosen, axis=1)
         self.state, self.former = drawn[: k.FORMER], drawn[k.FORMER : 2 * k.FORMER]
 

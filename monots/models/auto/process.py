@@ -42,20 +42,20 @@ class AutoProcess(Process):
         self.lags, self.shared = np.array(context.lags, np.int64), _shared_terms(inputs, regimes.residuals)
         kept = min(max(context.lags, default=1), inputs.stop - inputs.start)
         self.residuals = np.empty((kept, len(SOURCES), PATHS))
-        self.volatility = noise.volatility.path_factors(rng, PATHS)
         self.paths = PathRegimes(regimes, self.link, rng, PATHS)
         self.limits = PathLimits(regimes, self.link, self.paths.state[0], rng)
-        self.effect_draws = EffectDraws(
-            context.calendar,
-            context.responses,
-            inputs.history,
-            self.domain,
-            inputs.start,
-            inputs.stop,
-            rng,
-            PATHS,
-        )
-        self.level_errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
+        # A row for each period and a column for each path: every effect, and the noise's variance parameter.
+        start, stop = inputs.start, inputs.stop
+        self.variances = noise.volatility.path_factors(rng, stop - start, PATHS)
+        self.variances *= noise.variances[inputs.slots[start:], None]
+        self.outliers = noise.outliers.draw(rng, stop - start, PATHS)
+        errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
+        self.usual = inputs.effect[start:, None] + errors  # what is compared with a panel's direct forecast
+        self.effects = self.usual + self.outliers
+        EffectDraws(
+            context.calendar, context.responses, inputs.history, self.domain, start, stop, rng, PATHS
+        ).add_to(self.effects)
+
         levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
         self.level = float(link_means(self.link, levels).mean())
 
@@ -73,30 +73,32 @@ class AutoProcess(Process):
         if len(paths.growing):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
-        self.outliers = self.noise.outliers.draw(self.rng, PATHS)
-        effect = inputs.effect[t] + self.level_errors
-        variance = self.noise.variances[inputs.slots[t]] * next(self.volatility)
-        if self.borrowing and self.borrowing.reaches(t):
-            alone = self.noise.family.distribution(self.domain.restore(self.mean, effect), variance)
-            borrowed, stretch = self.borrowing.blend(t, self.mean, alone.draw(self.rng, PATHS))
-            effect, variance = effect + borrowed, variance * stretch**2
+        domain, family, effect, variance = (
+            self.domain,
+            self.noise.family,
+            self.effects[ahead],
+            self.variances[ahead],
+        )
+        if self.borrowing and ahead < self.borrowing.reach:
+            alone = family.distribution(domain.restore(self.mean, self.usual[ahead]), variance)
+            self.borrowing.blend(ahead, self.mean, alone.draw(self.rng, PATHS), effect, variance)
         elif self.borrowing:
-            effect = effect + self.borrowing.beyond(t)
-        self.effect = effect + (self.effect_draws.change(t) + self.outliers)
-        step = self.noise.family.distribution(self.domain.restore(self.mean, self.effect), variance)
+            effect += self.borrowing.beyond(ahead)
+        self.multiplier = domain.multiplier(effect)
+        step = family.distribution(domain.apply(self.mean, self.multiplier), variance)
         if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
             return replace(step, centre=step.centre * size, spread=step.spread * size)
         return self.noise.returns.mixed(step, inputs.factor[t]) if self.noise.returns else step
 
     def record(self, t: int, values: Any) -> None:
-        inputs, link = self.inputs, self.link
-        linked = to_link(link, self.domain.remove(values / inputs.size[t], self.effect))
+        inputs, link, ahead = self.inputs, self.link, t - self.inputs.start
+        rates = values if inputs.size[t] == 1 else values / inputs.size[t]
+        linked = to_link(link, self.domain.undo(rates, self.multiplier))
         if self.domain.proportional:
             # As in the filter, an outlier or a return says nothing about the level.
             # The regression's errors have mean zero on the link scale, whatever the noise family makes them.
-            usual = (self.outliers == 0) & (values >= 0)
-            centre_errors(link, self.eta, self.mean, usual, linked)
-        paths, residuals = self.paths, self.residuals[(t - inputs.start) % len(self.residuals)]
+            centre_errors(link, self.eta, self.mean, self.outliers[ahead], values, linked)
+        paths, residuals = self.paths, self.residuals[ahead % len(self.residuals)]
         update_paths(
             linked,
             inputs.gains[t],
@@ -105,6 +107,7 @@ class AutoProcess(Process):
             SOURCES,
             paths.state,
             residuals,
+            self.eta,
         )
         if len(paths.growing):
             residuals[:, paths.growing] = 0

@@ -55,14 +55,15 @@ class Scaled(NamedTuple):
         return cls(rows[:, first:], first, centre, unit, padding)
 
     def standard(self, values: Floats) -> Floats:
-        return (values - self.centre) / self.unit
+        return (values - self.centre if self.centre else values) * (1 / self.unit)
 
 
 def transform(level: Any, effect: Any, padding: Any) -> Any:
-    """The common scale: the log of the padded value, unless the padding is 0."""
+    """The common scale: the log of the padded value, unless the padding is 0. ``effect`` may be None."""
     if isinstance(padding, np.ndarray) or padding:
-        return np.log(np.maximum(level, 0.0) * np.exp(effect) + padding)
-    return level + effect
+        level = np.maximum(level, 0.0)
+        return np.log((level if effect is None else level * np.exp(effect)) + padding)
+    return level if effect is None else level + effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +165,7 @@ class PanelMeans:
             np.flatnonzero(~np.isnan(track.z) & (track.ordinal >= first)),
             (track.age == 0).cumsum() - 1,
         )
-        levels = transform(track.levels[:, rows], 0.0, track.padding_at(rows))
+        levels = transform(track.levels[:, rows], None, track.padding_at(rows))
         places, size = track.ordinal[rows] - first + 1, constants.TRACK_PERIODS + 2  # with none at each end
         counts, growths = np.bincount(places, minlength=size), -np.diff(levels, axis=0)
         # Winsorised, so that one series' launch or outbreak is no news for the others.

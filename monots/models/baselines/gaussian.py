@@ -7,7 +7,8 @@ import numpy as np
 from scipy import special
 
 from monots.arrays import Floats
-from monots.distributions.families import Distribution, Scale, Smooth, noise_quantiles
+from monots.distributions.families import Distribution, Scale, Smooth
+from monots.distributions.strata import noise_quantiles
 from monots.errors import DataError
 from monots.features.offsets import fit_holiday_offsets
 from monots.features.terms import TermInputs

@@ -3,7 +3,6 @@
 That one mechanism gives heavy tails, wide intervals after a wild spell, and wide ones on short series.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -13,10 +12,10 @@ import numpy as np
 from monots import constants
 from monots.arrays import Floats
 from monots.constants import LOG_VARIANCE_GRID, VolatilityPrior
+from monots.distributions.strata import orders, random_key, strata
 from monots.kernels.sampling import draw_by_rank
 from monots.kernels.volatility import forward_filter
 
-QUANTILES = 1024
 LOG_PRIOR = -0.5 * (LOG_VARIANCE_GRID / constants.LOG_VARIANCE_SD) ** 2
 
 
@@ -27,12 +26,11 @@ def _rows_to_one(weights: Floats) -> Floats:
 class Chain(NamedTuple):
     """A prior as matrices with a row for each hidden state.
 
-    ``emission`` has the probabilities of one period's variance, and ``factors`` the same as equally likely
-    values; ``walk`` has those of the next state; ``smoother`` spreads a guess at the long-run ones.
+    ``emission`` has the probabilities of one period's variance; ``walk`` has those of the next state;
+    ``smoother`` spreads a guess at the long-run ones.
     """
 
     emission: Floats
-    factors: Floats
     walk: Floats
     smoother: Floats
     most_periods: int
@@ -55,13 +53,17 @@ def chain_of(prior: VolatilityPrior) -> Chain:
     apart = LOG_VARIANCE_GRID - LOG_VARIANCE_GRID[:, None]
     jumps = prior.jump * np.exp(-apart / constants.VARIANCE_JUMP_SCALE) * (apart > 0)
     emission = _rows_to_one(np.exp(-0.5 * (apart / prior.jitter) ** 2) + jumps)
-    quantiles = np.array(
-        [row.searchsorted((np.arange(QUANTILES) + 0.5) / QUANTILES) for row in emission.cumsum(axis=1)]
-    )
     size = len(apart)
     walk = _rows_to_one(np.eye(size) + prior.step * (np.eye(size, k=1) + np.eye(size, k=-1)))
     smoother = _rows_to_one(np.exp(-np.abs(apart) / prior.spread))
-    return Chain(emission, np.exp(LOG_VARIANCE_GRID)[quantiles], walk, smoother, prior.most_periods)
+    return Chain(emission, walk, smoother, prior.most_periods)
+
+
+@cache
+def _factors(prior: VolatilityPrior, size: int) -> Floats:
+    """Equally likely variance factors in each hidden state (rows)."""
+    reached = chain_of(prior).emission.cumsum(axis=1)
+    return np.exp(LOG_VARIANCE_GRID)[np.array([row.searchsorted(strata(size)) for row in reached])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +97,14 @@ class Volatility:
         evidence, predicted, _ = chain_of(prior).filter(by_state, long_run)
         return cls(prior, long_run, predicted, evidence)
 
-    def path_factors(self, rng: np.random.Generator, size: int) -> Iterator[Floats]:
-        """Each path's variance factor, period by period. A path keeps its rank, so a wild one stays wild."""
-        chain, probabilities, order = chain_of(self.prior), self.predicted, rng.permutation(size)
-        transition = chain.transition(self.long_run)
-        while True:
-            draw_by_rank(probabilities, chain.factors, order, rng.random(size), factors := np.empty(size))
-            yield factors
-            probabilities = probabilities @ transition
+    def path_factors(self, rng: np.random.Generator, steps: int, size: int) -> Floats:
+        """Each period's (rows) variance factor on each path. A path keeps its rank: a wild one stays wild."""
+        probabilities = np.empty((steps, len(self.predicted)))
+        probabilities[0], transition = self.predicted, chain_of(self.prior).transition(self.long_run)
+        known = 1
+        while known < steps:
+            probabilities[known : 2 * known] = probabilities[: min(known, steps - known)] @ transition
+            known, transition = 2 * known, transition @ transition
+        table, factors = _factors(self.prior, size), np.empty((steps, size))
+        draw_by_rank(probabilities, table, orders(size), random_key(rng), factors)
+        return factors
