@@ -16,6 +16,7 @@ from monots.reading.time_columns import TimeColumns, find_time_columns, is_unkno
 from monots.timeline.fields import CellType
 from monots.timeline.ids import candidates_among, ids_of_rows, separating_ids
 from monots.timeline.layout import Layout, Resampling, find_layout
+from monots.timeline.sparse_logs import is_sparse_log
 from monots.timeline.versions import version_keys
 
 
@@ -83,12 +84,19 @@ def _layout(table: CellTable, when: TimeColumns, times: pd.Index) -> Layout[Cell
         named, read = Layout(ids, values), lambda column: NumberReader(table)(column)
         return find_layout(table.columns, free, times, named, options.aggregate, resampling, read, groups)
 
+    may_be_log = options.freq is not None and options.layout is None
     if not as_of:
-        return find(times, ids, options.freq is not None)
-    is_log = options.layout == "events" or (options.freq and options.layout is None)
-    if is_log and find(times, [*ids, *as_of], options.freq is not None).is_log:
-        return Layout(ids or groups, values, is_log=True)
-    return find(version_keys(times.factorize(sort=True)[0], as_of[0].distinct[0]), ids, False)
+        found = find(times, ids, options.freq is not None)
+    elif (may_be_log or options.layout == "events") and find(
+        times, [*ids, *as_of], bool(options.freq)
+    ).is_log:
+        found = Layout(ids or groups, values, is_log=True)
+    else:
+        found = find(version_keys(times.factorize(sort=True)[0], as_of[0].distinct[0]), ids, False)
+    is_guessed = may_be_log and not (found.is_log or values or options.missing or options.aggregate)
+    if is_guessed and is_sparse_log(found, free, times, as_of):
+        return Layout(ids or groups, [], is_log=True)
+    return found
 
 
 def _hub_codes(free: list[CellColumn], locations: tuple[str, ...] | None) -> list[CellColumn]:

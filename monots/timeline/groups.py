@@ -5,6 +5,7 @@ import pandas as pd
 
 from monots.arrays import Ints
 from monots.errors import DataError, Option
+from monots.timeline.spellings import folded
 
 
 def groups_of(columns: pd.DataFrame, series: Ints, ids: pd.Index) -> pd.DataFrame:
@@ -18,11 +19,15 @@ def _labels(column: pd.Series, series: Ints, ids: pd.Index) -> pd.Index:
         labels = labels.astype(labels.categories.dtype)
     filled = np.append(labels != "", False)[codes]
     series, codes, own = series[filled], codes[filled], np.full(len(ids), -1)
-    own[series] = codes
+    # A series takes the commonest of its group's spellings.
+    rarest_first = np.bincount(codes, minlength=len(labels)).argsort(kind="stable")
+    labels, codes = labels.take(rarest_first), rarest_first.argsort()[codes]
+    np.maximum.at(own, series, codes)
     if (own < 0).any():
         name = str(ids[own.argmin()])
         raise DataError(f"Column {column.name!r} is empty for the series {name!r}. Give each series a group.")
-    if (differs := own[series] != codes).any():
+    alike = pd.factorize(labels.map(folded))[0]
+    if (differs := alike[own[series]] != alike[codes]).any():
         row = int(differs.argmax())
         first, second = sorted(str(labels[code]) for code in (codes[row], own[series[row]]))
         raise DataError(

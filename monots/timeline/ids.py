@@ -46,25 +46,25 @@ def separating_ids(
     order numbers and customers are not taken for series. None if there are no such columns.
     """
     rows = len(moments)
-    base = _key(np.zeros(rows, np.int64), given)
+    base = series_key(np.zeros(rows, np.int64), given)
     chosen: list[AnyField] | None = None
-    if _repeats(base, moments) <= _FEW_REPEATS * rows:
+    if count_repeats(base, moments) <= _FEW_REPEATS * rows:
         chosen = []
     else:
         varied = [c for c in candidates if 1 < len(c.distinct[1]) <= rows / 1.5][:_MOST_CANDIDATES]
         varied.sort(key=lambda column: "" in column.distinct[1])
         for columns in (list(found) for size in (1, 2, 3, 4) for found in combinations(varied, size)):
             plain_numbers = any(c.kind is CellType.NUMBER and not is_id_by_name(c) for c in columns)
-            if _separates(_key(base, columns), moments, 0.7 if plain_numbers else density):
+            if _separates(series_key(base, columns), moments, 0.7 if plain_numbers else density):
                 chosen = columns
                 break
     if chosen is None:
         return None
     # A series of a few rows causes only a few repeats.
-    key = _key(base, chosen)
-    if _repeats(key, moments):
+    key = series_key(base, chosen)
+    if count_repeats(key, moments):
         others = (c for c in candidates if is_id_by_name(c) and len(c.distinct[1]) <= rows / 2)
-        chosen += [c for c in others if not _repeats(_key(key, [c]), moments)][:1]
+        chosen += [c for c in others if not count_repeats(series_key(key, [c]), moments)][:1]
     return chosen
 
 
@@ -72,7 +72,7 @@ def within_groups(ids: list[AnyField], groups: Sequence[AnyField]) -> list[AnyFi
     """The ``ids``, after those of ``groups`` that would otherwise vary within a series."""
     if not ids or not groups:
         return ids or [*groups]
-    key = _key(np.zeros(len(ids[0].cells), np.int64), ids)
+    key = series_key(np.zeros(len(ids[0].cells), np.int64), ids)
 
     def varies(column: Field) -> bool:
         codes, labels = labels_of(column)
@@ -96,27 +96,33 @@ def ids_of_rows(columns: Sequence[AnyField], rows: int) -> list[AnyField]:
     for column in sorted(
         candidates, key=lambda column: (column.kind is CellType.NUMBER, columns.index(column))
     ):
-        finer = _key(key, [column])
+        finer = series_key(key, [column])
         if finer.max() > key.max() and (column.kind is not CellType.NUMBER or is_id_by_name(column)):
             chosen, key = [*chosen, column], finer
     return chosen
 
 
-def _key(key: Ints, columns: Sequence[Field]) -> Ints:
+def series_key(key: Ints, columns: Sequence[Field]) -> Ints:
     for column in columns:
         key = combine(key, labels_of(column)[0])
     return key
 
 
-def _repeats(key: Ints, moments: Ints) -> int:
+def count_repeats(key: Ints, moments: Ints) -> int:
     return len(key) - len(pd.unique(key * (int(moments.max()) + 1) + moments))
 
 
 def _separates(key: Ints, moments: Ints, density: float) -> bool:
     rows, count = len(key), int(key.max()) + 1
-    if count > rows / 1.5 or _repeats(key, moments) > _FEW_REPEATS * rows:
+    if count > rows / 1.5 or count_repeats(key, moments) > _FEW_REPEATS * rows:
         return False
-    first, last = np.full(count, rows), np.zeros(count, np.int64)
+    return fill_of_spans(key, moments) >= density
+
+
+def fill_of_spans(key: Ints, moments: Ints) -> float:
+    """The rows over the number of times that lie between each series' first and last."""
+    count = int(key.max()) + 1
+    first, last = np.full(count, moments.max()), np.zeros(count, np.int64)
     np.minimum.at(first, key, moments)
     np.maximum.at(last, key, moments)
-    return bool(rows >= density * (last - first + 1).sum())
+    return len(key) / float((last - first + 1).sum())

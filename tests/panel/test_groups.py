@@ -60,3 +60,13 @@ def test_a_file_keeps_its_groups_as_text_in_any_layout():
         monots.read_series(io.StringIO(across), id="item", groups="store"),
     ):
         assert table[["store", "y"]].to_dict("list") == {"store": ["06", "06", "6", "6"], "y": [1, 1, 1, 0]}
+
+
+@pytest.mark.filterwarnings("ignore::monots.DataNotice")
+def test_a_group_takes_the_usual_spelling_as_its_id_does():
+    log = pd.DataFrame(
+        {"date": pd.date_range("2024-01-01", periods=8), "store": "Leeds", "item": ["a", "b"] * 4}
+    )
+    log.loc[[0, 7], "store"] = ["LEEDS", "leeds"]
+    table = monots.count_events(log, "D", id=["store", "item"], groups="store")
+    assert set(table["store"]) == {"Leeds"} and table["y"].sum() == 8

@@ -61,6 +61,33 @@ def test_a_file_of_cases_needs_only_the_period_and_the_column_of_reports():
     assert_frame_equal(read_series(io.StringIO(text), freq="W", as_of="Reported"), expected)
 
 
+def rare_cases(rate):
+    cases = pd.concat(line_list(300, rate, seed).assign(place=f"P{seed}") for seed in range(20))
+    return cases.assign(case_id=np.random.default_rng(0).permutation(len(cases)) + 1000)
+
+
+@pytest.mark.filterwarnings("ignore::monots.DataNotice")
+@pytest.mark.parametrize("freq", ["D", "W"])
+@pytest.mark.parametrize(
+    ("rate", "as_of", "dropped"), [(0.05, "reported", []), (0.05, None, []), (0.4, "reported", ["case_id"])]
+)
+def test_rare_cases_are_counted_and_their_ages_not_added_up(freq, rate, as_of, dropped):
+    cases, options = rare_cases(rate).drop(columns=dropped), {"time": "onset", "id": "place", "as_of": as_of}
+    assert_frame_equal(read_series(cases, freq=freq, **options), count_events(cases, freq, **options))
+
+
+def test_rare_rows_that_may_be_cases_or_versions_are_refused():
+    cases = rare_cases(0.05).drop(columns="case_id").drop_duplicates(["place", "onset", "reported"])
+    with pytest.raises(DataError, match='layout="events" to count them, or value="age"'):
+        read_series(cases, freq="W", id="place", as_of="reported")
+
+
+def test_versions_with_a_row_number_and_any_name_for_the_value_are_no_events():
+    days = count_events(CASES, "D", time="onset", as_of="reported")
+    saved = days.rename(columns={"y": "admissions"}).assign(id=np.arange(len(days)))
+    assert_frame_equal(*(read_series(each, as_of="as_of", freq="W") for each in (saved, days)))
+
+
 @pytest.mark.parametrize(
     "saved",
     [
