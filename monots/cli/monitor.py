@@ -44,7 +44,7 @@ def run(file: str, alarms: Alarms, output: RunOutput, modelling: Modelling, read
     if kind == "alarms":
         rows = rows[rows["alarm"]]
     if destinations.for_people:
-        shown = _for_people(rows).rename(columns={"value": "first report"} if result.first_reports else {})
+        shown = _for_people(rows).rename(columns={"value": "early report"} if result.first_reports else {})
         key = KEY * (kind != "trends")
         destinations.send(shown, title=result.headline, remarks=[key, *_in_words(result.trends())])
     else:

@@ -67,7 +67,8 @@ def monitor(
         The last periods that are still being reported. They are not checked.
     as_of : column name, optional
         For a table of versions, when each row was published. A period is checked as it first came out,
-        against the share of its expected value that is usually reported by then.
+        against the share of its expected value that is usually reported by then. If the last week or month
+        is under half over, each period is checked when the next came out instead.
 
     Returns
     -------

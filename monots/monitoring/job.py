@@ -17,6 +17,7 @@ from monots.monitoring.findings import trend_sentence
 from monots.monitoring.options import MonitorOptions
 from monots.monitoring.trend import trends
 from monots.timeline import History, Panel, Timeline, is_counts
+from monots.timeline.versions import share_elapsed
 
 DELAYS = "delays"  # the one model, which is there only for a table of versions
 LEAST_COMPLETE = 0.01
@@ -57,7 +58,7 @@ class MonitorJob(PanelJob):
 
     def pooling_stops(self, history: History) -> Iterable[tuple[int, int]]:
         first, stop = self._span(history)
-        return [(len(history) - end, end) for end in range(first + 1, stop + 1)]
+        return [(len(history) - end, end) for end in self._releases(history, first, stop)]
 
     def run(self, part: Panel, advance: Advance) -> Outcome[SeriesRecords]:
         return each_series(self.records, part)
@@ -72,7 +73,8 @@ class MonitorJob(PanelJob):
         if history.reports is None:
             expected, rising = self._assess(history.window(0, stop), first, np.zeros(stop))
         else:
-            rows = [self._as_published(panel, position, history, end) for end in range(first + 1, stop + 1)]
+            ends = self._releases(history, first, stop)
+            rows = [self._as_published(panel, position, history, end) for end in ends]
             expected, rising = map(np.concatenate, zip(*rows, strict=True))
         if np.isnan(expected["y"][-1]):
             notice(
@@ -85,9 +87,14 @@ class MonitorJob(PanelJob):
 
     def _span(self, history: History) -> tuple[int, int]:
         """The monitored periods, which end with the last known value."""
-        known = np.flatnonzero(~np.isnan(history.y))
+        known = np.flatnonzero(~np.isnan(history.y[: len(history) - _lag(history)]))
         stop = int(known.max(initial=-1)) + 1
         return max(stop - self.last, int(known.min(initial=stop))), stop
+
+    def _releases(self, history: History, first: int, stop: int) -> range:
+        """For each monitored period, the length of the series in the release on which it is checked."""
+        lag = _lag(history)
+        return range(first + 1 + lag, stop + 1 + lag)
 
     def _assess(self, history: History, first: int, variances: Floats) -> tuple[np.ndarray, np.ndarray]:
         options = self.options
@@ -96,7 +103,7 @@ class MonitorJob(PanelJob):
     def _as_published(
         self, panel: Panel, position: int, whole: History, stop: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """One period when it first came out. A report's completeness acts as an uncertain exposure."""
+        """The period that one release checks. A report's completeness acts as an uncertain exposure."""
         try:
             seen = whole if stop == len(whole) else panel.until(position, whole, stop)
         except DataError:  # nothing of it had been published
@@ -109,4 +116,10 @@ class MonitorJob(PanelJob):
             variances[rows] = np.maximum(unsettled.completeness @ GRID**2 / shares[rows] ** 2 - 1, 0)
             y = np.where(np.arange(n) < unsettled.stop, seen.y, np.nan)  # a skipped release is no drop
             seen = replace(seen, y=y, exposure=shares * (1 if seen.exposure is None else seen.exposure[:n]))
-        return self._assess(replace(seen, reports=None), n - 1, variances)
+        checked = max(n - _lag(whole), 1)
+        return self._assess(replace(seen, reports=None).window(0, checked), checked - 1, variances[:checked])
+
+
+def _lag(history: History) -> int:
+    """1 if the last period is under half over: so few reports would hide an outbreak in the one before."""
+    return int(share_elapsed(history) < 0.5)

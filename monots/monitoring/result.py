@@ -42,7 +42,7 @@ class Monitoring:
 
     @property
     def first_reports(self) -> bool:
-        """Whether the values are those that first came out, as for a table of versions."""
+        """Whether the values are early reports rather than final ones, as for a table of versions."""
         return bool(self._job.models)
 
     @property
@@ -128,7 +128,7 @@ class Monitoring:
         rule = (
             f"alpha = {options.alpha:g}" if options.fdr is None else f"false discovery rate {options.fdr:g}"
         )
-        reported = ", as first reported" * self.first_reports
+        reported = ", on early reports" * self.first_reports
         alarms = f"{count:,} alarm{'s' * (count > 1)}" if count else "No alarm"
         return f"{alarms} for {way} in the last {periods} of {whose}{reported} ({rule})"
 

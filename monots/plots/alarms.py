@@ -54,7 +54,7 @@ def plot_alarms(
         rows = result.band(unique_id, shown)
         entries |= _draw(each, rows, result.options.alpha)
         if result.first_reports:
-            entries = {"first report" if name == "observed" else name: key for name, key in entries.items()}
+            entries = {"early report" if name == "observed" else name: key for name, key in entries.items()}
         title = str(unique_id) if len(chosen) > 1 else result.trend(unique_id)
         label(each, title, time_note(pd.Index(rows["ds"])))
     if len(chosen) > 1:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from monots.arrays import Bools, Floats, Ints
-from monots.errors import DataError, Option
+from monots.errors import DataError, Option, PythonOnly
 from monots.timeline.base import Timeline
 from monots.timeline.dates import period_starts
+from monots.timeline.history import History
 from monots.timeline.indexes import label_text
 from monots.timeline.scales import DAY_SECONDS
 
@@ -48,6 +49,20 @@ def on_calendar(published: Floats, timeline: Timeline, n: int) -> Floats:
     return np.interp(published, _ticks(timeline.labels(-1, len(positions) - 1)), positions)
 
 
+def share_elapsed(history: History) -> float:
+    """How much of a series' last week, month or the like had passed at its latest version; otherwise 1."""
+    n, reports, days = len(history), history.reports, (history.timeline.step_seconds or 0) / DAY_SECONDS
+    if reports is None or days <= 1:
+        return 1.0
+    (label,) = labels = history.timeline.labels(n - 1, n)
+    is_by_start = isinstance(labels, pd.PeriodIndex) or (
+        isinstance(labels, pd.DatetimeIndex)
+        and (label.day == 1 if days > 27 else label.day_of_week == 0)
+        and (reports.published >= reports.positions).all()
+    )
+    return min(reports.now - (n - 1) + (1 / days if is_by_start else 1), 1.0)
+
+
 def require_begun(
     published: Floats,
     periods: pd.Index,
@@ -61,10 +76,8 @@ def require_begun(
     steps = np.diff(starts[codes])[same_series[1:]]
     step = np.median(steps[steps > 0]) if steps.any() else 0.0
     if isinstance(periods, pd.DatetimeIndex) and step > DAY_SECONDS:
-        is_by_start = (
-            (periods.day == 1).all() if step > 27 * DAY_SECONDS else (periods.day_of_week == 0).all()
-        )
-        if not is_by_start:  # so a label may be the period's last day
+        # Any other label may be its period's last day, even a Monday.
+        if not (step > 27 * DAY_SECONDS and (periods.day == 1).all()):
             starts = starts - (step - DAY_SECONDS if step < 28 * DAY_SECONDS else step)
     elif isinstance(periods, pd.DatetimeIndex | pd.PeriodIndex) and not (published % DAY_SECONDS).any():
         starts = starts - starts % DAY_SECONDS  # a date covers its whole day
@@ -90,7 +103,8 @@ def require_one_value(y: np.ndarray, is_repeat: Bools, place: Callable[[int], st
             f"{place(int(rows[i]))} occurs more than once, with conflicting values, {first} and {second}. "
             "Keep one row for each version, or tell the series apart with ",
             Option("id"),
-            ". If each row is an event, count the rows first, with count_events or ",
+            ". If each row is an event, count the rows first, with ",
+            PythonOnly("count_events or "),
             Option("layout", "events"),
             ".",
         )

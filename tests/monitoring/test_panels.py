@@ -75,6 +75,32 @@ def test_a_first_report_is_judged_against_its_usual_share(versions):
     assert monots.monitor(versions, as_of="as_of").to_frame()["alarm"].all()
 
 
+@pytest.mark.filterwarnings("ignore::monots.DataNotice")
+@pytest.mark.parametrize(
+    ("freq", "end", "checked"),
+    [
+        ("W-SAT", "2024-05-05", "2024-05-04"),
+        ("W-SAT", "2024-05-07", "2024-05-04"),
+        ("W-SAT", "2024-05-08", "2024-05-11"),
+        ("W-SAT", "2024-05-11", "2024-05-11"),
+        ("W-MON", "2024-05-07", "2024-05-06"),
+        ("MS", "2024-05-02", "2024-04-01"),
+        ("ME", "2024-05-20", "2024-05-31"),
+    ],
+)
+def test_a_period_that_has_hardly_begun_hides_no_outbreak(freq, end, checked):
+    rng, days = np.random.default_rng(0), pd.date_range("2022-06-01", end)
+    onset = days.repeat(rng.poisson(np.where(days > "2024-04-10", 30, 10)))
+    delays = pd.to_timedelta(1 + rng.poisson(3, len(onset)), "D")  # nothing is reported on its own day
+    cases = pd.DataFrame({"onset": onset, "reported": onset + delays})
+    table = monots.count_events(cases, freq, time="onset", as_of="reported", end=end)
+    frame = monots.monitor(table, 2, as_of="as_of").to_frame()
+    row = frame.iloc[-1]
+    assert row["ds"] == pd.Timestamp(checked) and row["alarm"]
+    assert row["y"] == table.loc[table["ds"] == checked, "y"].iloc[-1]
+    assert frame[1:].reset_index(drop=True).equals(monots.monitor(table, as_of="as_of").to_frame())
+
+
 def test_later_versions_change_no_earlier_row(versions):
     def rows(data, last):
         frame = monots.monitor(data, last, as_of="as_of").to_frame()
