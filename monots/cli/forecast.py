@@ -69,7 +69,8 @@ def run(
         destinations.send(rows.assign(**dates), exact=True)  # hubs take dates in Parquet, and not times
         return
     levels = SCREEN_LEVELS if destinations.for_people and not forecasting.levels else settings["levels"]
-    if extras == Extras():
+    result = result.total() if extras.total else result
+    if extras == Extras(total=extras.total):
         rows = result.to_frame(levels)
     else:
         each = map(result.__getitem__, result) if is_panel else [result]
@@ -125,7 +126,7 @@ def _as_series_if_one(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _with_extras(forecast: Forecast, levels: Any, extras: Extras) -> pd.DataFrame:
-    parts = [forecast.total() if extras.total else forecast]
+    parts = [forecast]
     if extras.nowcast and forecast.nowcast is not None:
         parts.insert(0, forecast.nowcast)
     rows = pd.concat([part.to_frame(levels) for part in parts]).assign(unique_id=forecast.name)

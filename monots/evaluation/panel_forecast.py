@@ -15,7 +15,7 @@ from monots.distributions.forecast import Forecast
 from monots.distributions.levels import check_levels, quantile_column
 from monots.errors import DataError, FitError
 from monots.evaluation.forecasting import ForecastJob, ForecastSummary
-from monots.evaluation.joint import Factors, Paths, factors_of
+from monots.evaluation.joint import Factors, Paths, factors_of, with_mean
 from monots.evaluation.sum_forecast import SumJob, incomplete_sum
 from monots.evaluation.summation import TOTAL, check_by, in_batches, members
 from monots.evaluation.table import join
@@ -34,7 +34,6 @@ OF_ONE_SERIES = (
     "interval",
     "prob_above",
     "paths",
-    "total",
     "nowcast",
     "explain",
 )
@@ -104,7 +103,7 @@ class PanelForecast:
     def __getattr__(self, name: str) -> Any:
         if name not in OF_ONE_SERIES:
             raise AttributeError(f"'PanelForecast' object has no attribute {name!r}")
-        if len(self) + len(self._outcome.failures) > 1:
+        if not self._is_of_one:
             raise AttributeError(
                 f"These are forecasts of many series. Pick one, as in [{self.ids[0]!r}].{name}, or use "
                 ".to_frame() for all."
@@ -159,6 +158,20 @@ class PanelForecast:
             return held[TOTAL]
         announce(outcome.all_notices)
         return _Sums(self.model, self.levels, self._executor, self._job, outcome, self, job, held)
+
+    def total(self) -> Any:
+        """Each series' sum over the horizon, such as the demand that an order must cover.
+
+        Returns
+        -------
+        PanelForecast
+            With one row for each series, labelled with the last period. A table of one series gives its
+            :meth:`Forecast.total`.
+        """
+        if self._is_of_one:
+            return self[self.ids[0]].total()
+        outcome = self._summaries_of_totals(self._job.levels)
+        return _Totals(self.model, self.levels, self._executor, self._job, outcome, self)
 
     def fitted(self, unique_id: Any) -> Any:
         """Fit one series again, with what it learned from the others.
@@ -217,6 +230,20 @@ class PanelForecast:
     def _summaries(self, levels: Floats) -> Outcome[ForecastSummary]:
         return self._executor.map(replace(self._job, levels=levels, room=0))
 
+    def _summaries_of_totals(self, levels: Floats) -> Outcome[ForecastSummary]:
+        totals = (self._total(unique_id) for unique_id in self)
+        return replace(self._outcome, results=[ForecastSummary.of(total, levels) for total in totals])
+
+    def _total(self, unique_id: Any) -> Forecast:
+        """From the kept paths where there are any, which saves a second fit."""
+        if (paths := self._kept.get(unique_id)) is None:
+            return self._forecast(unique_id).total()
+        with one_thread():
+            draws = paths.joint_draws(self._factors, self._job.seed)[paths.late :]
+        total = Forecast.from_paths(paths.index[-1:], draws.sum(axis=0, keepdims=True), counts=paths.counts)
+        total = replace(total, name=paths.name, model=self.model)
+        return with_mean(total, paths.mean[paths.late :].sum(keepdims=True))
+
     def _summaries_of_sums(
         self, job: SumJob, levels: Floats, held: dict[Any, Forecast]
     ) -> Outcome[ForecastSummary]:
@@ -236,6 +263,10 @@ class PanelForecast:
             outcomes.append(made.map(partial(ForecastSummary.of, levels=levels)))
             del made
         return Outcome.joined(outcomes).in_order()
+
+    @property
+    def _is_of_one(self) -> bool:
+        return len(self) + len(self._outcome.failures) == 1
 
     @cached_property
     def _factors(self) -> Factors:
@@ -265,7 +296,7 @@ class PanelForecast:
 
     @property
     def _rest(self) -> str:
-        rows = len(self) * self.h
+        rows = len(self) * len(self._outcome.results[0].index)
         return f"\n... {rows:,} rows in all; see .to_frame()" * (rows > SHOWN_ROWS)
 
 
@@ -303,6 +334,32 @@ class _Sums(PanelForecast):
     @cached_property
     def _members(self) -> dict[Any, list[int]]:
         return members(self._executor.panel, self._summing.by)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Totals(PanelForecast):
+    """The sums over the horizon of the forecasts ``_periods``."""
+
+    _periods: PanelForecast
+
+    def sum(self, by: Any = None, *, skip_failed: bool = False) -> Any:
+        return self._periods.sum(by, skip_failed=skip_failed).total()
+
+    def fitted(self, unique_id: Any) -> Any:
+        return self._periods.fitted(unique_id)
+
+    def summary(self) -> str:
+        return self._periods.summary()
+
+    def _forecast(self, unique_id: Any) -> Forecast:
+        return self._periods._total(unique_id)
+
+    def _summaries(self, levels: Floats) -> Outcome[ForecastSummary]:
+        return self._periods._summaries_of_totals(levels)
+
+    @property
+    def _title(self) -> str:
+        return super()._title.replace("Forecasts", "Totals", 1)
 
 
 def forecast_frame(outcome: Outcome[ForecastSummary], kept: Floats, levels: Floats) -> pd.DataFrame:

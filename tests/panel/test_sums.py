@@ -267,3 +267,15 @@ def test_ranks_and_normal_scores_match_their_naive_twins():
     np.testing.assert_allclose(
         copula._normal_scores(values)[1][1], scores.groupby(values[1]).transform("mean"), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("table", [SALES, WEIGHTS], ids=["counts", "continuous"])
+def test_horizon_totals_are_each_series_own(table):
+    panel = monots.forecast(table, 3, model=IsotonicAR(), groups="store", incomplete=1)
+    for forecasts in (panel, panel.sum(by="store"), pickle.loads(pickle.dumps(panel))):
+        totals, levels = forecasts.total(), [0.123, 0.95]
+        each = pd.concat([forecasts[name].total().to_frame(levels) for name in forecasts], ignore_index=True)
+        assert_frame_equal(totals.to_frame(levels).iloc[:, 1:], each.iloc[:, 1:])
+        assert totals.to_frame()["q0.95"].tolist() == pytest.approx(each["q0.95"].tolist())
+    assert panel.total().sum().paths.equals(panel.sum().total().paths)
+    assert repr(panel.total()).startswith("Totals of 6 series")
