@@ -1,9 +1,9 @@
 """Meta-analysis: what many series' estimates of one effect say of the next series'."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from monots import constants
 from monots.arrays import Floats
@@ -43,14 +43,19 @@ def posterior_mean(mean: float, sd: float, own: EffectSize | None) -> float:
         return mean
     size, variance = own.size, own.standard_error**2 + 1e-100
     total = sd**2 + variance
-    evidence = 0.5 * (size**2 / variance - (size - mean) ** 2 / total - np.log(total / variance))
-    return float(special.expit(constants.RELATED_LOG_ODDS + evidence)) * (
-        mean + (size - mean) * sd**2 / total
-    )
+    evidence = 0.5 * (size**2 / variance - (size - mean) ** 2 / total - math.log(total / variance))
+    related = 0.5 + 0.5 * math.tanh((constants.RELATED_LOG_ODDS + evidence) / 2)  # the logistic function
+    return related * (mean + (size - mean) * sd**2 / total)
 
 
-def long_run_ratio(scores: Floats) -> float:
-    """How many times as much a sum of these varies as if they were independent, by an AR(1)."""
-    scores = scores / (np.abs(scores).max() + 1e-300)
-    carried = min(max(float(scores[1:] @ scores[:-1] / (scores @ scores + 1e-300)), 0.0), 0.95)
+def long_run_ratio(scores: Floats) -> Floats:
+    """How many times as much the sum of each row varies as if its terms were independent, by an AR(1)."""
+    scores = scores / (np.abs(scores).max(axis=-1, keepdims=True) + 1e-300)
+    carried = row_products(scores[..., 1:], scores[..., :-1]) / (row_products(scores, scores) + 1e-300)
+    carried = np.minimum(np.maximum(carried, 0.0), 0.95)
     return (1 + carried) / (1 - carried)
+
+
+def row_products(first: Floats, second: Floats) -> Floats:
+    """The dot product of each pair of rows."""
+    return (first[..., None, :] @ second[..., None])[..., 0, 0]

@@ -173,5 +173,5 @@ def _estimate(data: Detrended, layer: Floats, guess: float) -> EffectSize | None
             return None
         size = weighted @ z / information
     # The layer was learned from this series too, and its errors come in spells.
-    variance *= 2 * long_run_ratio(weighted * (z - size * x))
+    variance *= 2 * float(long_run_ratio(weighted * (z - size * x)))
     return EffectSize(float(size), float(np.sqrt(variance / information)))

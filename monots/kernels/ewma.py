@@ -3,7 +3,7 @@
 import math
 
 from monots.arrays import Floats
-from monots.kernels.jit import in_place
+from monots.kernels.jit import in_place, inlined
 
 
 @in_place
@@ -26,9 +26,15 @@ def ewma_gains(information: Floats, weights: Floats, gains: Floats) -> None:
 @in_place
 def run_ewmas(values: Floats, gains: Floats, out: Floats) -> None:
     """Each EWMA (rows) after each period; NaN before the first value."""
-    for k in range(len(out)):
-        level = math.nan
+    for k in range(0, len(out), 2):  # in pairs, as each waits for its own last step
+        other, first, second = min(k + 1, len(out) - 1), math.nan, math.nan
         for t in range(len(values)):
-            if gains[t, k] > 0:
-                level = values[t] if math.isnan(level) else level + gains[t, k] * (values[t] - level)
-            out[k, t] = level
+            out[k, t] = first = _moved(first, gains[t, k], values[t])
+            out[other, t] = second = _moved(second, gains[t, other], values[t])
+
+
+@inlined
+def _moved(level: float, gain: float, value: float) -> float:
+    if not gain > 0:
+        return level
+    return value if math.isnan(level) else level + gain * (value - level)

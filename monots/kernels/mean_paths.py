@@ -1,4 +1,4 @@
-"""The linear predictor run on with no noise, from many origins."""
+"""The linear predictor run on with no noise, from many origins. Origins are the inner loops, to vectorise."""
 
 from monots.arrays import Floats, Ints
 from monots.kernels.jit import in_place
@@ -7,7 +7,6 @@ from monots.kernels.jit import in_place
 @in_place
 def mean_paths(
     states: Floats,
-    origins: Ints,
     gains: Floats,
     weights: Floats,
     deterministic: Floats,
@@ -18,25 +17,30 @@ def mean_paths(
     changes: Floats,
     out: Floats,
 ) -> None:
-    """``out`` takes each origin's (rows) steps, as far as ``gains`` reach. Its EWMAs in ``states`` move on.
+    """``out`` takes each step (rows) from consecutive origins, up to the last. ``states`` are their EWMAs.
 
-    ``changes`` is workspace for the seasonal residuals of one origin's steps.
+    ``gains`` and ``deterministic`` begin after the first origin. ``residuals`` end at the last, and reach a
+    lag before the first. ``changes`` is workspace for each step's seasonal residuals.
     """
-    for row in range(len(origins)):
-        origin, state = origins[row], states[row]
-        for step in range(min(out.shape[1], len(gains) - 1 - origin)):
-            t = origin + 1 + step
-            eta = deterministic[t]
-            for k in range(len(state)):
-                eta += weights[k] * state[k]
-            for j in range(len(sources)):
-                for i in range(len(lags)):
-                    back = t - lags[i]
-                    eta += seasonal[i, j] * (
-                        changes[j, step - lags[i]] if back > origin else residuals[j, max(back, 0)]
-                    )
-            for j in range(len(sources)):
-                changes[j, step] = eta - state[sources[j]]
-            for k in range(len(state)):
-                state[k] += gains[t, k] * (eta - state[k])
-            out[row, step] = eta
+    for step in range(min(len(out), len(deterministic))):
+        eta, origins = out[step], len(deterministic) - step
+        terms = deterministic[step:]
+        for i in range(origins):
+            eta[i] = terms[i]
+        for k in range(len(states)):
+            for i in range(origins):
+                eta[i] += weights[k] * states[k, i]
+        for j in range(len(sources)):
+            for row in range(len(lags)):
+                back, slope = step - lags[row], seasonal[row, j]
+                past = changes[back, j] if back >= 0 else residuals[j, back - len(deterministic) :]
+                for i in range(origins):
+                    eta[i] += slope * past[i]
+        for j in range(len(sources)):
+            level = states[sources[j]]
+            for i in range(origins):
+                changes[step, j, i] = eta[i] - level[i]
+        for k in range(len(states)):
+            gain = gains[k, step:]
+            for i in range(origins):
+                states[k, i] += gain[i] * (eta[i] - states[k, i])

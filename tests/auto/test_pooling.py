@@ -8,6 +8,7 @@ import monots
 from monots.distributions.levels import HUB_LEVELS
 from monots.features.random_effects import RandomEffect
 from monots.kernels.mean_paths import mean_paths
+from monots.kernels.seasonal_moves import seasonal_moves
 
 WEEK = np.array([0.6, 0.7, 0.8, 0.9, 1.1, 1.4, 1.5])
 ALONE = monots.AutoMonotone(pool=False)
@@ -246,27 +247,29 @@ def test_a_random_effect_recovers_the_mean_and_the_spread_despite_an_odd_series(
 
 
 def test_mean_paths_match_a_naive_recursion():
-    rng, n, origins = np.random.default_rng(0), 30, np.array([1, 12, 25])
-    states, gains, weights = rng.random((3, 4)), rng.random((n, 4)), rng.dirichlet(np.ones(4))
+    rng, n = np.random.default_rng(0), 30
+    states, gains, weights = rng.random((4, 20)), rng.random((4, n)), rng.dirichlet(np.ones(4))
     drift, seasonal, residuals = rng.random(n), rng.random((2, 2)), rng.normal(size=(2, n))
-    lags, sources, out = np.array([2, 5]), np.array([1, 3]), np.zeros((3, 8))
-    mean_paths(
-        states.copy(),
-        origins,
-        gains,
-        weights,
-        drift,
-        seasonal,
-        lags,
-        sources,
-        residuals,
-        np.empty((2, 8)),
-        out,
-    )
-    for state, origin, row in zip(states, origins, out, strict=True):
+    lags, sources, out = np.array([2, 5]), np.array([1, 3]), np.zeros((8, 20))
+    terms = weights, drift[11:], seasonal, lags, sources, residuals
+    mean_paths(states.copy(), gains[:, 11:].copy(), *terms, np.empty((8, 2, 20)), out)
+    for state, origin, column in zip(states.T, range(10, n), out.T, strict=True):
         seen, expected = residuals.copy(), np.zeros(8)
         for step, t in enumerate(range(origin + 1, min(origin + 9, n))):
-            expected[step] = drift[t] + weights @ state + (seasonal.T * seen[:, (t - lags).clip(0)]).sum()
+            expected[step] = drift[t] + weights @ state + (seasonal.T * seen[:, t - lags]).sum()
             seen[:, t] = expected[step] - state[sources]
-            state += gains[t] * (expected[step] - state)
-        assert row == pytest.approx(expected)
+            state += gains[:, t] * (expected[step] - state)
+        assert column == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("season", [4.0, 5.25])
+def test_seasonal_moves_match_their_definition(season):
+    rng, origins, out = np.random.default_rng(0), np.arange(45), np.empty((2, 2, 45))
+    z, recent = np.where(rng.random(40) < 0.3, np.nan, rng.random(40)), rng.random(40)
+    steps, offsets = rng.integers(1, 9, (2, 45)), rng.random((2, 45))
+    seasonal_moves(z, recent, origins, origins - 2, steps, season, 3, offsets, out)
+    for row, t in np.ndindex(steps.shape):
+        then = t - np.rint(season * (np.ceil(steps[row, t] / season) + np.arange(3))).astype(int)
+        moves = [z[s + steps[row, t]] - recent[s] if 2 <= s < 40 - steps[row, t] else np.nan for s in then]
+        moves = np.ma.masked_invalid(moves) + offsets[row, t]
+        assert out[:, row, t] == pytest.approx([moves.filled(0)[0], moves.mean() or 0])

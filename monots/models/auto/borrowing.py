@@ -29,25 +29,25 @@ class Borrowing:
         self._both, self._last = np.empty((2, PATHS)), np.empty(PATHS)
         track = Track.of(scaled.rows, scaled.padding, inputs.history.timeline.ordinal + scaled.first)
         ahead = np.arange(inputs.start, inputs.stop) - inputs.rows[-1]
-        knots = np.array([each.steps for each in direct.regressions])
-        knots = knots[: knots.searchsorted(ahead[-1]) + 1]
+        knots = direct.steps[: direct.steps.searchsorted(ahead[-1]) + 1]
         self.shifts, ahead = np.zeros(len(ahead)), ahead[ahead <= knots[-1]]
         stacking = Stacking(direct, track, own_forecasts(inputs, predictor, regimes, scaled, knots), ahead)
-        weights = np.array(
-            [
-                [posterior_mean(regression.weight, constants.STACKING_SD, own)]
-                for regression, own in zip(direct.regressions, stacking.estimates, strict=False)
-            ]
-        ).clip(0, constants.MOST_STACKING)
-        shares = np.array([np.interp(ahead, knots, row) for row in np.eye(len(knots))])
+        means = (
+            posterior_mean(regression.weight, constants.STACKING_SD, own)
+            for regression, own in zip(direct.regressions, stacking.estimates, strict=False)
+        )
+        weights = np.array([min(max(mean, 0.0), constants.MOST_STACKING) for mean in means])[:, None]
+        place = np.interp(ahead, knots, numbers := np.arange(len(knots)))
+        shares = np.maximum(1 - np.abs(place - numbers[:, None]), 0)  # of linear interpolation
         self.reach, self.centres = len(ahead), (shares * stacking.centres).sum(axis=0)
         self.spreads = (shares * stacking.spreads).sum(axis=0)
         self.weights = (shares * weights / np.maximum(stacking.leverages, 1)).sum(axis=0)
         if lags := inputs.context.lags:  # errors about a season of few cycles mirror each other
             self.weights /= 1 + constants.SEASON_CYCLES * lags[-1] / (inputs.start - scaled.first)
         self.weights *= inputs.information[inputs.start :][: self.reach]
+        chances = regimes.hypotheses[:, WEIGHT]
         # As the other terms do, it fades back in after a level shift.
-        self.weights *= np.average(regimes.hypotheses[:, MULTIPLIER], weights=regimes.hypotheses[:, WEIGHT])
+        self.weights *= regimes.hypotheses[:, MULTIPLIER] @ chances / chances.sum()
 
     def blend(self, step: int, means: Floats, draws: Floats, effects: Floats, variances: Floats) -> None:
         """Move each path's effect and its noise's variance, ``step`` periods ahead.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,13 +38,17 @@ class StepRegression(NamedTuple):
     spread: float = 1.0
     weight: float = constants.STACKING_PRIOR[0]
 
-    def predict(self, base: Floats, x: Floats, ordinal: Ints) -> Floats:
-        """From origins at those ordinals; by cross-validation for those that were fitted."""
-        eta = base + np.einsum("ij,ji->i", self.slopes[self.edges.searchsorted(ordinal)], x)
-        return eta + self.correction.at(eta, base) if self.correction else eta
 
-    def leverage(self, x: Floats) -> Floats:
-        return ((self.whitener @ x) ** 2).sum(axis=0)
+def _cross_validated(slopes: Floats, edges: Ints, x: Floats, ordinal: Ints) -> Floats:
+    """Each regression's (rows) features at those ordinals, times the slopes fitted without them."""
+    (regressions, folds, _), size = slopes.shape, len(ordinal)
+    rows = np.array([each.searchsorted(ordinal) for each in edges]) + folds * np.arange(regressions)[:, None]
+    return (slopes @ x.transpose(1, 0, 2)).take(rows * size + np.arange(size))
+
+
+def _leverages(whiteners: Floats, x: Floats) -> Floats:
+    whitened = whiteners @ x.transpose(1, 0, 2)
+    return np.einsum("ijk,ijk->ik", whitened, whitened)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +82,36 @@ class DirectModel:
             regressions.append(_regress(track, panel, t, steps, periods, least, isotonic))
         return cls(panel, tuple(regressions), least) if regressions else None
 
+    def predict(self, base: Floats, x: Floats, ordinal: Ints) -> Floats:
+        """A row for each of the first regressions; by cross-validation for origins that were fitted."""
+        slopes, edges, _ = self._stacked
+        eta = base + _cross_validated(slopes[: len(base)], edges[: len(base)], x, ordinal)
+        for each, row, guess in zip(self.regressions, eta, base, strict=False):
+            if each.correction:
+                row += each.correction.at(row, guess)
+        return eta
+
+    def leverages(self, x: Floats) -> Floats:
+        return _leverages(self._stacked[2][: x.shape[1]], x)
+
+    @cached_property
+    def steps(self) -> Ints:
+        return np.array([each.steps for each in self.regressions])
+
+    @cached_property
+    def _stacked(self) -> tuple[Floats, Ints, Floats]:
+        slopes, edges, whiteners = zip(
+            *((x.slopes, x.edges, x.whitener) for x in self.regressions), strict=True
+        )
+        return np.array(slopes), np.array(edges), np.array(whiteners)
+
 
 def _regress(
     track: Track, panel: PanelMeans, t: Ints, steps: int, periods: int, least: float, isotonic: bool
 ) -> StepRegression:
     t = t[track.ordinal[t].argsort(kind="stable")]
-    base, x = features(track, panel, t, steps)
+    (base,), stacked = features(track, panel, t, np.full((1, len(t)), steps))
+    x = stacked[:, 0]
     z, scale, ordinal = (
         track.z[t + steps],
         (track.volatility[t] + least) * track.noise[t + steps],
@@ -111,11 +140,11 @@ def _regress(
     slopes = np.array([solve(each) for each in (*total - blocks, total)])
     # Halfway, as the own forecasts that these are weighed against were fitted to every period.
     regression = StepRegression(steps, (slopes + slopes[-1]) / 2, edges)
-    eta = regression.predict(base, x, ordinal)
+    eta = base + _cross_validated(regression.slopes[None], edges[None], stacked, ordinal)[0]
     moments = x @ x.T
     moments += np.diag(0.01 * moments.diagonal() + 1e-9 * moments.trace() + 1e-200)
     regression = regression._replace(whitener=np.linalg.inv(np.linalg.cholesky(moments)))
-    edge = np.quantile(regression.leverage(x), constants.LEVERAGE_LEVEL) + 1e-200
+    edge = np.quantile(_leverages(regression.whitener[None], stacked), constants.LEVERAGE_LEVEL) + 1e-200
     return regression._replace(
         correction=_bend(base + regression.slopes[-1] @ x, base, z, weights, steps, periods)
         if isotonic

@@ -37,15 +37,17 @@ class IsotonicCorrection:
         Only a flattening goes on past the top node, up to the ``highest`` value seen: that bin is wide.
         """
         out, last = np.empty((3, len(eta))), np.ascontiguousarray(last)
-        interpolate(self.rest, self.last, self.table, eta - self.share * last, last, out)
-        if not self._flattening:
-            return out[0]
-        return out[0] + self._flattening * np.maximum(np.minimum(last, self.highest) - self.last[-1], 0)
+        interpolate(self.rest, *self._extended, eta - self.share * last, last, out)
+        return out[0]
 
     @cached_property
-    def _flattening(self) -> float:
-        rise = (self.table[:, -1] - self.table[:, -2]).sum() / len(self.table)
-        return min(rise / (self.last[-1] - self.last[-2]), 0.0)
+    def _extended(self) -> tuple[Floats, Floats]:
+        """The nodes of the last value and the table, with one more column for a flattening."""
+        top, beyond = self.table[:, -1], self.highest - self.last[-1]
+        slope = (top - self.table[:, -2]).sum() / len(top) / (self.last[-1] - self.last[-2])
+        if slope >= 0 or beyond <= 0:
+            return self.last, self.table
+        return np.append(self.last, self.highest), np.column_stack([self.table, top + slope * beyond])
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Tables from the projection posterior."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats, Ints
-from monots.features.random_effects import RandomEffect, long_run_ratio, posterior_mean
+from monots.features.random_effects import RandomEffect, long_run_ratio, posterior_mean, row_products
 from monots.features.responses import EffectSize
 from monots.kernels.ewma import run_ewmas
 from monots.kernels.mean_paths import mean_paths
@@ -24,19 +24,19 @@ def own_forecasts(
 ) -> Floats:
     """The means that the series' dynamics give with no events, by step (rows) and origin, on its scale."""
     link, n, last = predictor.link, inputs.start, int(inputs.rows[-1])
-    origins = np.arange(
-        max(last + 1 - constants.STACKING_ROWS, min(scaled.first + constants.TRACK_BURN_IN, last)), last + 1
-    )
-    dynamics, gains = make_dynamics(link, predictor.coefficients, inputs), regimes.gains[:n]
-    trace, residuals = np.empty((EWMAS, n)), np.zeros((len(dynamics.sources), n))
-    run_ewmas(to_link(link, regimes.cleaned), gains, trace)
-    residuals[:, inputs.rows[0] :] = regimes.residuals
-    out, changes = np.zeros((len(origins), knots[-1])), np.empty((len(residuals), knots[-1]))
+    first = max(last + 1 - constants.STACKING_ROWS, min(scaled.first + constants.TRACK_BURN_IN, last))
+    dynamics, gains = make_dynamics(link, predictor.coefficients, inputs), regimes.gains
+    run_ewmas(to_link(link, regimes.cleaned), gains, trace := np.empty((EWMAS, n)))
+    residuals = np.zeros((len(dynamics.sources), max(inputs.context.lags, default=0) + last + 1))
+    residuals[:, int(inputs.rows[0]) - last - 1 :] = regimes.residuals[:, : last + 1 - inputs.rows[0]]
+    out, later = np.zeros((knots[-1], last + 1 - first)), slice(first + 1, last + 1)
     mean_paths(
-        trace.T[origins], origins, gains, dynamics.weights, dynamics.deterministic, dynamics.seasonal,
-        dynamics.lags, dynamics.sources, residuals, changes, out,
+        trace[:, first : last + 1].copy(), gains[later].T.copy(), dynamics.weights,
+        dynamics.deterministic[later], dynamics.seasonal, dynamics.lags, dynamics.sources, residuals,
+        np.empty((len(out), len(residuals), out.shape[1])), out,
     )  # fmt: skip
-    return np.nan_to_num(scaled.standard(link_mean(link, out.T[knots - 1])))
+    own = scaled.standard(link_mean(link, out[knots - 1]))
+    return own if np.isfinite(own).all() else np.nan_to_num(own)
 
 
 class Stacking:
@@ -47,33 +47,30 @@ class Stacking:
     """
 
     def __init__(self, direct: DirectModel, track: Track, own: Floats, ahead: Ints) -> None:
-        regressions, origin = direct.regressions[: len(own)], np.flatnonzero(~np.isnan(track.z))[-1]
-        knots, size = np.array([[each.steps] for each in regressions]), own.shape[1]
-        past = np.arange(origin + 1 - size, origin + 1)
-        t = np.tile(np.append(past, np.full(len(ahead), origin)), (len(knots), 1))
-        steps = np.hstack([knots * (past + knots <= origin), np.tile(ahead, (len(knots), 1))])
-        base, x = features(track, direct.panel, t.ravel(), steps.ravel())
-        base, x, later = base.reshape(t.shape), x.reshape(-1, *t.shape), past + steps[:, :size]
-        ordinal = np.append(track.ordinal[past], np.full(len(ahead), np.iinfo(np.int64).max))
-        predicted = np.array([each.predict(base[j], x[:, j], ordinal) for j, each in enumerate(regressions)])
-        own = transform(own[: len(knots)], track.effect[later], track.padding)
-        z = np.where((later > past) & ~np.isnan(track.z[past]), track.z[later], np.nan)
+        knots, size = direct.steps[: len(own), None], own.shape[1]
+        origin = int((~np.isnan(track.z)).nonzero()[0][-1])
+        t = np.minimum(np.arange(origin + 1 - size, origin + 1 + len(ahead)), origin)
+        steps, ordinal = knots * (t + knots <= origin), track.ordinal[t]
+        steps[:, size:], ordinal[size:] = ahead, np.iinfo(np.int64).max
+        base, x = features(track, direct.panel, t, steps)
+        predicted, u = direct.predict(base, x, ordinal), t + steps
+        own, z = transform(own[: len(knots)], track.effect[u[:, :size]], track.padding), track.z[u[:, :size]]
+        known = (steps[:, :size] > 0) & ~np.isnan(z + track.z[t[:size]])
+        counts = known.sum(axis=1)
         # The mean of a logarithm lies lower by an amount of the series' own, which its next steps measure.
-        known = ~np.isnan(z[0])
-        own += (z[0] - own[0])[known].sum() / max(known.sum(), 1)
-        predicted += (z[0] - predicted[0, :size])[known].sum() / (known.sum() + constants.OFFSET_PRIOR_ROWS)
+        own += (z[0] - own[0])[known[0]].sum() / max(counts[0], 1)
+        predicted += (z[0] - predicted[0, :size])[known[0]].sum() / (counts[0] + constants.OFFSET_PRIOR_ROWS)
 
-        scales = (np.nan_to_num(track.volatility[t]) + direct.least_volatility) * track.noise[t + steps]
-        self.centres, self.estimates, self.spreads = predicted[:, size:], [], []
-        for j, each in enumerate(regressions):
-            gaps, errors = ((np.array([predicted[j, :size], z[j]]) - own[j]) / scales[j, :size])[
-                :, ~np.isnan(z[j])
-            ]
-            prior_rows = constants.SPREAD_PRIOR_ROWS * each.steps
-            spread = (np.abs(errors - gaps).sum() + prior_rows * each.spread) / (len(gaps) + prior_rows)
-            self.spreads.append(constants.SPREAD_MARGIN * spread * scales[j, size:])
-            self.estimates.append(_slope(gaps, errors))
-        self.leverages = [each.leverage(x[:, j, size:]) for j, each in enumerate(regressions)]
+        scales = (np.fmax(track.volatility[t], 0.0) + direct.least_volatility) * track.noise[u]
+        gaps, errors, packed = np.zeros(z.shape), np.zeros(z.shape), np.arange(size) < counts[:, None]
+        gaps[packed] = ((predicted[:, :size] - own) / scales[:, :size])[known]
+        errors[packed] = ((z - own) / scales[:, :size])[known]
+        prior_rows = constants.SPREAD_PRIOR_ROWS * knots[:, 0]
+        prior = prior_rows * [each.spread for each in direct.regressions[: len(knots)]]
+        spreads = (np.abs(errors - gaps).sum(axis=1) + prior) / (counts + prior_rows)
+        self.centres, self.estimates = predicted[:, size:], _slopes(gaps, errors, counts)
+        self.spreads = constants.SPREAD_MARGIN * spreads[:, None] * scales[:, size:]
+        self.leverages = direct.leverages(x[:, :, size:])
 
 
 def with_weights(direct: DirectModel, tracks: Sequence[Track], owns: Sequence[Floats]) -> DirectModel:
@@ -92,12 +89,20 @@ def with_weights(direct: DirectModel, tracks: Sequence[Track], owns: Sequence[Fl
     return replace(direct, regressions=tuple(regressions))
 
 
-def _slope(gaps: Floats, errors: Floats) -> EffectSize | None:
-    """Of the own forecasts' errors on their gaps to the direct ones, with a robust standard error."""
-    if len(gaps) < constants.ROWS_PER_TERM or not (squares := float(gaps @ gaps)) > 0:
-        return None
-    slope = float(gaps @ errors) / squares
-    left = errors - slope * gaps
+def _slopes(gaps: Floats, errors: Floats, counts: Ints) -> list[EffectSize | None]:
+    """Of the own forecasts' errors on their gaps to the direct ones, with a robust standard error.
+
+    Each row has so many values, and then zeros.
+    """
+    squares = row_products(gaps, gaps)
+    usable = (counts >= constants.ROWS_PER_TERM) & (squares > 0)
+    squares[~usable] = 1
+    slopes = row_products(gaps, errors) / squares
+    left = errors - slopes[:, None] * gaps
     scores = gaps * left
-    variance = max(float(scores @ scores) / squares, float(left @ left) / len(left)) / squares
-    return EffectSize(slope, (variance * long_run_ratio(scores)) ** 0.5)
+    variances = np.maximum(
+        row_products(scores, scores) / squares, row_products(left, left) / np.maximum(counts, 1)
+    )
+    deviations = np.sqrt(variances / squares * long_run_ratio(scores))
+    rows = zip(usable.tolist(), slopes.tolist(), deviations.tolist(), strict=True)
+    return [EffectSize(slope, deviation) if use else None for use, slope, deviation in rows]

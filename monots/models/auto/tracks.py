@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,16 @@ from monots import constants
 from monots.arrays import Floats, Ints
 from monots.features.detrending import lump_size
 from monots.kernels.ewma import ewma_gains, run_ewmas
+from monots.kernels.seasonal_moves import seasonal_moves
 from monots.models.auto.inputs import Inputs
 from monots.models.auto.regimes import Regimes, restarted_gains
 
 LEVELS = 5  # the fastest of the EWMAs
 PANEL_GROWTHS = slice(0, LEVELS - 1)  # the first columns
 LATEST_GROWTHS = slice(0, 2)  # those of them whose slopes are never negative
+OWN_GROWTHS = slice(LEVELS - 1, 2 * LEVELS - 1)
+FLAT_YEAR = slice(OWN_GROWTHS.stop, OWN_GROWTHS.stop + 2)
+SEASONS_FROM = FLAT_YEAR.stop + 4
 SEASON_COLUMNS = 4  # the last columns, for each season
 
 
@@ -43,14 +48,15 @@ class Scaled(NamedTuple):
             grain = domain.counts + lump_size(
                 inputs.y[first:], inputs.effect[first:n], inputs.context.season, domain
             )
-            centre, unit = 0.0, float(np.average(values, weights=inputs.factor[used])) + 0.1 * domain.small
+            weights = inputs.factor[used]
+            centre, unit = 0.0, float(values @ weights / weights.sum()) + 0.1 * domain.small
             padding = constants.TRACK_PADDING + constants.GRAIN_PADDING * grain / unit
         else:
             centre, unit, padding = float(values.mean()), float(values.std()) or domain.typical, 0.0
         rows[0, used] = (values - centre) / unit
         rows[1], rows[2] = inputs.effect, inputs.calendar.get("year", 0.0)
         rows[1:3] /= 1.0 if domain.proportional else unit
-        rows[3], rows[4, inputs.rows[1:]] = np.nan_to_num(inputs.information, nan=-1.0), regimes.restarts
+        rows[3], rows[4, inputs.rows[1:]] = np.fmax(inputs.information, -1.0), regimes.restarts
         rows[3, n:] = 0
         return cls(rows[:, first:], first, centre, unit, padding)
 
@@ -93,13 +99,13 @@ class Track:
         values, effect, year, information, restarts = rows
         n, seen = len(values), information > 0
         information = np.where(information < 0, np.nan, information)
-        gains, levels = restarted_gains(information, np.flatnonzero(restarts)), np.empty((LEVELS, n))
+        gains, levels = restarted_gains(information, (restarts > 0).nonzero()[0]), np.empty((LEVELS, n))
         run_ewmas(np.ascontiguousarray(values), gains, levels)
         z = np.where(seen, transform(values, effect, padding), np.nan)
         past_year, recent, sizes = np.empty((4, n)), np.empty((2, n)), np.empty((2, n))
         run_ewmas(np.ascontiguousarray(year), gains, past_year)
         run_ewmas(z, gains, recent)
-        errors = z - transform(np.append(np.nan, levels[1, :-1]), effect, padding)
+        errors = z - transform(np.concatenate([[np.nan], levels[1, :-1]]), effect, padding)
         gains = np.empty((n, 2))
         ewma_gains(np.where(np.isnan(errors), 0.0, 1.0), np.array(constants.VOLATILITY_WEIGHTS), gains)
         noise = _relative_noise(np.abs(errors), effect - year) if padding else np.ones(n)
@@ -113,7 +119,7 @@ class Track:
             year,
             past_year[1::2],
             recent[1],
-            sizes.mean(axis=0),
+            (sizes[0] + sizes[1]) / 2,
             noise,
             biases,
             padding,
@@ -132,7 +138,7 @@ class Track:
         return cls(**parts, padding=paddings if paddings.any() else 0.0)
 
     def padding_at(self, t: Ints) -> Any:
-        return self.padding[t] if np.ndim(self.padding) else self.padding
+        return self.padding[t] if isinstance(self.padding, np.ndarray) else self.padding
 
 
 def _relative_noise(sizes: Floats, effect: Floats) -> Floats:
@@ -141,11 +147,11 @@ def _relative_noise(sizes: Floats, effect: Floats) -> Floats:
     if not sizes[seen].any():
         return np.ones(len(sizes))
     known = effect[seen]
-    x = effect.clip(known.min(), known.max()) - known.sum() / len(known)
+    x = np.minimum(np.maximum(effect, known.min()), known.max()) - known.sum() / len(known)
     sizes, seen_x = sizes[seen], x[seen]
     for _ in range(constants.IRLS_STEPS):
         relative = sizes * np.exp(-power * seen_x)
-        score = seen_x @ relative / relative.mean() - power * constants.NOISE_POWER_PRECISION
+        score = seen_x @ relative / relative.sum() * len(known) - power * constants.NOISE_POWER_PRECISION
         power = min(max(power + score / (seen_x @ seen_x + constants.NOISE_POWER_PRECISION), -1.0), 0.0)
     return np.exp(power * x)
 
@@ -179,40 +185,33 @@ class PanelMeans:
         periods = np.count_nonzero(counts)
         return cls(first, table, tuple(s for s in seasons if constants.FEWEST_LAG_CYCLES * s < periods))
 
-    def at(self, ordinal: Ints, rows: Any) -> Floats:
-        return self.table[rows].take(ordinal - self.first + 1, axis=-1, mode="clip")
 
-
-def features(track: Track, panel: PanelMeans, t: Ints, steps: Any) -> tuple[Floats, Floats]:
-    """For origins ``t`` and the periods ``steps`` later: a first guess at ``z``, and a row a column."""
-    u, padding, ordinal = t + steps, track.padding_at(t), track.ordinal[t]
-    levels, effect = track.levels.take(t, axis=1), track.effect[u]
+def features(track: Track, panel: PanelMeans, t: Ints, steps: Ints) -> tuple[Floats, Floats]:
+    """For origins ``t`` (columns) and the periods ``steps`` later: a guess at ``z``, and each feature."""
+    u, padding, place = t + steps, track.padding_at(t), track.ordinal[t] - (panel.first - 1)
+    proportional = isinstance(padding, np.ndarray) or padding > 0
+    levels, effect = np.full((LEVELS + 1, 1, len(t)), float(proportional)), track.effect[u]
+    levels[:LEVELS, 0] = track.levels.take(t, axis=1)  # and last the series' mean
     own = transform(levels, effect, padding)
-    base, usual = own[1], transform(1.0 if np.any(padding) else 0.0, effect, padding)
+    base, x = own[1], np.empty((SEASONS_FROM + SEASON_COLUMNS * len(panel.seasons), *steps.shape))
+    np.subtract(own[:-1], own[1:], out=x[OWN_GROWTHS])
     # The same levels, had the year stayed as it has been.
-    flat = (
-        transform(levels[1::2], effect - track.year[u] + track.past_year.take(t, axis=1), padding) - own[1::2]
-    )
+    flat = effect - track.year[u] + track.past_year.take(t, axis=1)[:, None]
+    np.subtract(transform(levels[1:LEVELS:2], flat, padding), own[1:LEVELS:2], out=x[FLAT_YEAR])
     # How far the mean of a logarithm lies below the logarithm of the mean, for low counts and otherwise.
-    padded = padding * np.exp(-base) if np.any(padding) else np.zeros(len(t))
-    concavity = padded * (1 - padded), track.volatility[t] ** 2, *track.biases.take(t, axis=1)
-    columns = [
-        *panel.at(ordinal, slice(LEVELS - 1)),
-        *(own[:-1] - own[1:]),
-        own[-1] - usual,
-        *flat,
-        *concavity,
-    ]
-    for season in panel.seasons:  # the same move in the last cycle, and on average in the last few
-        lags = np.rint(season * (np.ceil(steps / season) + np.arange(constants.LAG_CYCLES)[:, None])).astype(
-            int
-        )
-        mine = track.z.take(u - lags, mode="clip") - track.recent.take(t - lags, mode="clip")
-        theirs = panel.at(ordinal + steps - lags, -2) - panel.at(ordinal - lags, -1)
-        for moves in (np.where(lags <= track.age[t], mine, np.nan), theirs):
-            seen = ~np.isnan(moves)
-            moves = np.where(seen, moves + (track.recent[t] - base), 0.0)
-            columns += [moves[0], moves.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)]
-    x = np.array(columns)
-    x[np.isnan(x)] = 0
+    padded = padding * np.exp(-base) if proportional else 0.0
+    x[FLAT_YEAR.stop] = padded * (1 - padded)
+    at_origin = np.concatenate(
+        [
+            panel.table[PANEL_GROWTHS].take(place, axis=1, mode="clip"),
+            track.volatility[None, t] ** 2,
+            track.biases.take(t, axis=1),
+        ]
+    )[:, None]
+    at_origin[np.isnan(at_origin)] = 0
+    x[PANEL_GROWTHS], x[FLAT_YEAR.stop + 1 : SEASONS_FROM] = at_origin[: LEVELS - 1], at_origin[LEVELS - 1 :]
+    sources = (track.z, track.recent, t, track.age[t]), (panel.table[-2], panel.table[-1], place, place)
+    pairs, offsets = x[SEASONS_FROM:].reshape(-1, 2, *steps.shape), track.recent[t] - base
+    for (season, source), out in zip(product(panel.seasons, sources), pairs, strict=True):
+        seasonal_moves(*source, steps, float(season), constants.LAG_CYCLES, offsets, out)
     return base, x
