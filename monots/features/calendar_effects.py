@@ -111,22 +111,21 @@ class _Layers:
             self._add(name, *self._season(slice(None), period, candidates, data))
 
     def shut_dates(self, grouping: Grouping, allowed: Bools | bool = True) -> None:
-        if (shut := allowed & self._shut(self.y, self.table[grouping])).any():
+        shut = self._shut(self.y, self.table[grouping])
+        if shut is not None and (shut := shut & allowed).any():
             self._add_tables("dates", {grouping: constants.SHUT * shut})
 
     def special_dates(self, year: float, yearly: bool) -> None:
         """Those that stand out by themselves, and then a blend for the many small ones."""
         width = year / constants.DATE_LEVEL_PARTS
         data = self._detrend(self.y, self.offset, width)
-        if data.weights.any() and (
-            chosen := choose_dates(data, self.table, MONTH_DAY_KINDS + DATE_KINDS * yearly)
-        ):
+        if data.usable and (chosen := choose_dates(data, self.table, MONTH_DAY_KINDS + DATE_KINDS * yearly)):
             for grouping, rough in chosen.items():
                 self.shut_dates(grouping, rough < 0)
             detrend = partial(Detrended, self.y, width=width, domain=self.domain, lump=self.lump)
             self._add("dates", *date_effects(detrend, self.offset, self.table, chosen))
             data = self._detrend(self.y, self.offset, width)
-        if data.weights.any():
+        if data.usable:
             grouped = {each: self.table[each.grouping] for each in _date_candidates(year, yearly)}
             self._add("dates", *self._centred(*blend(data, grouped, 0.0, data.smoothness)))
 
@@ -138,15 +137,15 @@ class _Layers:
     ) -> tuple[Floats, Tables]:
         y, offset, grouping = self.y[rows], self.offset[rows], Grouping("cycle", period)
         phases = self.table[grouping].cut(rows)
-        shut = self._shut(y, phases) & any(each.window == 1 for each in candidates)
-        if shut.any():
+        shut = self._shut(y, phases) if any(each.window == 1 for each in candidates) else None
+        if shut is not None:
             y, data = np.where(shut[phases.phase], np.nan, y), None
         data = data or self._detrend(y, offset, period)
         if 2 * period < len(y) < constants.ONE_OFF_CYCLES * period and _is_year(period, self.table.timeline):
             data = without_one_offs(data, y, phases, partial(self._detrend, offset=offset, width=period))
         fitted: Floats = np.zeros(len(y))
         tables = Tables()
-        if data.weights.any():
+        if data.usable:
             typical = self.domain.typical
             clarity = typical / (typical + self.domain.counts + self.lump)  # sparse counts hide a season
             grouped = {each: self.table[each.grouping].cut(rows) for each in candidates}
@@ -154,23 +153,19 @@ class _Layers:
             fitted, tables = blend(data, grouped, constants.BLEND_PRIOR_MEAN * clarity, chance)
         if self.plain:  # one pattern throughout, as a phase's own values keep its factor away from 0
             fitted = sum((table[self.table[each].phase] for each, table in tables.items()), np.zeros(len(y)))
-        if shut.any():
+        if shut is not None:
             fitted = fitted + constants.SHUT * shut[phases.phase]
             tables[grouping] = tables.get(grouping, 0.0) + constants.SHUT * shut
         return self._centred(fitted, tables)
 
-    def _shut(self, y: Floats, phases: Phases) -> Bools:
-        return (
-            shut_phases(y, phases, self.domain.small + self.lump)
-            if self.zeros
-            else np.zeros(phases.size, bool)
-        )
+    def _shut(self, y: Floats, phases: Phases) -> Bools | None:
+        return shut_phases(y, phases, self.domain.small + self.lump) if self.zeros else None
 
     def _centred(self, fitted: Floats, tables: Tables) -> tuple[Floats, Tables]:
         """So that factors average 1, and differences 0."""
         if not tables:
             return fitted, tables
-        centre = np.log(np.exp(fitted).mean()) if self.domain.proportional else fitted.mean()
+        centre = np.log(np.exp(fitted).sum() / len(fitted)) if self.domain.proportional else fitted.mean()
         return fitted - centre, {grouping: table - centre / len(tables) for grouping, table in tables.items()}
 
     def _detrend(self, y: Floats, offset: Floats, width: float) -> Detrended:

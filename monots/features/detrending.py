@@ -1,11 +1,15 @@
 """A series against its moving average, which is what seasons and special dates are measured on."""
 
+import math
+from functools import cached_property
+
 import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
 from monots.features.domain import Domain
 from monots.features.windows import cycle_level, moving_average, window_sums
+from monots.kernels.detrending import ratios
 
 SQUARED_QUARTILE = 1.32  # the upper quartile of a squared standard normal
 
@@ -13,17 +17,15 @@ SQUARED_QUARTILE = 1.32  # the upper quartile of a squared standard normal
 def capped_mean(squares: Floats) -> float:
     """The mean with the largest few capped: a mistyped value is left out, and recurring ones are not."""
     rank = max(len(squares) - 1 - max(2, int(constants.TRIMMED * len(squares))), len(squares) // 2)
-    return float(np.minimum(squares, float(np.partition(squares, rank)[rank])).sum()) / len(squares)
+    (squares := squares.copy()).partition(rank)
+    return float(squares[:rank].sum() + squares[rank] * (len(squares) - rank)) / len(squares)
 
 
 def robust_variance(squares: Floats) -> float:
     """From the upper quartile of squared errors; never 0."""
     rank = 3 * len(squares) // 4
-    return (
-        float(np.partition(squares, rank)[rank]) / SQUARED_QUARTILE
-        + 1e-3 * float(squares.sum()) / len(squares)
-        + 1e-200
-    )
+    (squares := squares.copy()).partition(rank)
+    return float(squares[rank]) / SQUARED_QUARTILE + 1e-3 * float(squares.sum()) / len(squares) + 1e-200
 
 
 def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float:
@@ -31,22 +33,27 @@ def lump_size(y: Floats, offset: Floats, period: float, domain: Domain) -> float
 
     A lumpy series is then treated as low counts of lumps, whose large values belong to the mean.
     """
-    seen, lag = ~np.isnan(y), round(period)
-    if not domain.proportional or np.count_nonzero(seen) < constants.NEAR_WINDOW:
+    unknown = np.isnan(y)
+    count = len(y) - (gaps := np.count_nonzero(unknown))
+    if not domain.proportional or count < constants.NEAR_WINDOW:
         return 0.0
-    mean = float((known := y[seen]).sum()) / len(known)
-    if known @ known / len(known) - mean * domain.counts <= (1 + constants.SMOOTH_VARIATION) * mean * mean:
+    known = np.where(unknown, 0.0, y) if gaps else y
+    mean = float(known.sum()) / count
+    if known @ known / count - mean * domain.counts <= (1 + constants.SMOOTH_VARIATION) * mean * mean:
         return 0.0
-    y, width = np.where(seen, y, 0.0), constants.LUMP_WINDOW
     factor = np.exp(offset)
-    level = factor * moving_average(y, width, factor * seen) + domain.small
-    variations = []
-    for step in {1, lag or 1}:  # noise is what neither the last period nor the last cycle predicts
-        pairs = seen[step:] & seen[:-step]
-        if np.count_nonzero(pairs) > constants.NEAR_WINDOW / 2:
-            now, before = y[step:] / level[step:], y[:-step] / level[:-step]
-            poisson = domain.counts * (now / level[step:] + before / level[:-step])
-            variations.append((capped_mean(((now - before) ** 2)[pairs]) - poisson[pairs].mean()) / 2)
+    level = factor * moving_average(known, constants.LUMP_WINDOW, factor * ~unknown if gaps else factor)
+    level += domain.small
+    relative, variations = y / level, []
+    sampling = relative / level
+    for step in {1, round(period) or 1}:  # noise is what neither the last period nor the last cycle predicts
+        changes, poisson = relative[step:] - relative[:-step], sampling[step:] + sampling[:-step]
+        if gaps:
+            changes, poisson = changes[pairs := ~np.isnan(changes)], poisson[pairs]
+        if len(changes) > constants.NEAR_WINDOW / 2:
+            variations.append(
+                (capped_mean(changes * changes) - domain.counts * poisson.sum() / len(changes)) / 2
+            )
     excess = max(min(variations, default=0.0), 0.0)
     return domain.typical * excess * excess / (1 + excess)
 
@@ -81,34 +88,42 @@ class Detrended:
         self.smoothness = domain.typical / (domain.typical + lump)
         self.lumpy = self.smoothness < constants.LUMPY
         unknown = np.isnan(y)
-        y, seen = np.where(unknown, 0.0, y), 1.0 - unknown
-        self.count = float(seen.sum())
+        self.count = float(len(y) - (gaps := np.count_nonzero(unknown)))
+        known = np.where(unknown, 0.0, y) if gaps else y
         if not domain.proportional:
-            self.level = cycle_level((y - offset - hidden) * seen, seen, width, False)
+            seen = 1.0 - unknown
+            self.level = cycle_level((known - offset - hidden) * seen, seen, width, False)
             self.base = offset + self.level
-            self.values = self.stabilised = (y - self.base) * seen
+            self.values = self.stabilised = (known - self.base) * seen
             self.weights = self.precision = seen
             self.tail_df = constants.EFFECT_TAIL_DF
             return
         factor, small, discrete = np.exp(offset), domain.small + lump, domain.counts + lump
-        level = cycle_level(y, seen * factor * np.exp(hidden), width, True)
-        usable = seen * (level * factor > 1e-9 * domain.typical)
-        self.base = base = np.maximum(level * factor, 1e-9 * domain.typical)
-        self.level = base / factor
-        self.padded = (1 + constants.LEVEL_PADDING) * base + small
-        self._share = base / self.padded
-        self.values = (y / base - 1) * usable
-        self.stabilised = self.stabilise(self.values)
-        self.weights = usable * base / (base + constants.PRECISE_COUNT * small)
-        self.precision = usable * self.padded / (self.padded + constants.PRECISE_COUNT * discrete)
-        self.tail_df = constants.EFFECT_TAIL_DF + constants.BURST_DF * discrete / base
+        masses = factor * np.exp(hidden) if isinstance(hidden, np.ndarray) else factor
+        ratios(
+            y,
+            cycle_level(known, masses * ~unknown if gaps else masses, width, True) * factor,
+            1e-9 * domain.typical,
+            (1 + constants.LEVEL_PADDING, small),
+            (constants.PRECISE_COUNT * small, constants.PRECISE_COUNT * discrete),
+            rows := np.empty((6, len(y))),
+        )
+        self.base, self.padded, self._share, self.values, self.weights, self.precision = rows
+        self.level, self.stabilised = self.base / factor, self.stabilise(self.values)
+        self.tail_df = constants.EFFECT_TAIL_DF + constants.BURST_DF * discrete / self.base
+
+    @cached_property
+    def usable(self) -> int:
+        """How many periods have any weight."""
+        return np.count_nonzero(self.precision > 0)
 
     def steadiness(self) -> float:
         """Near 0 where a few cycles lie on a steep trend, whose bends would pass for a season."""
-        ends = np.log(self.level[[0, -1]]) if self.proportional else self.level[[0, -1]]
+        first, last = self.level[0], self.level[-1]
+        rise = math.log(last) - math.log(first) if self.proportional else last - first
         cycles = max(self.count / self.width, 1)
         spread = self.stabilised @ self.stabilised / self.count + 1e-200
-        return float(spread / (spread + ((ends[1] - ends[0]) / cycles**2) ** 2))
+        return float(spread / (spread + (rise / cycles**2) ** 2))
 
     def as_effect(self, values: Floats) -> Floats:
         """Predicted ``values`` as log factors, or differences."""
@@ -132,9 +147,13 @@ class Detrended:
     def robust_weights(self, errors: Floats) -> tuple[Floats, float]:
         """Student t weights, which are also low in volatile spells, and the error variance."""
         squares = errors * errors * self.precision
-        variance = self.error_variance(squares[self.precision > 0])
+        variance = self.error_variance(
+            squares if self.usable == len(squares) else squares[self.precision > 0]
+        )
         squares /= variance
-        width = max(self.width, constants.SPELL_WINDOW)
-        local = window_sums(np.minimum(squares, constants.SPELL_CAP), width) / width
-        spell = 1.0 if self.lumpy else 1 + constants.SPELL_SHARE * (local - 1)  # lumps make no volatile spell
+        spell: Floats | float = 1.0
+        if not self.lumpy:  # lumps make no volatile spell
+            width = max(self.width, constants.SPELL_WINDOW)
+            local = window_sums(np.minimum(squares, constants.SPELL_CAP), width)
+            spell = local * (constants.SPELL_SHARE / width) + (1 - constants.SPELL_SHARE)
         return (self.tail_df + 1) / (self.tail_df * spell + squares), variance

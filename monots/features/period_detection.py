@@ -1,10 +1,15 @@
 """A season that the calendar does not suggest."""
 
+import math
+from collections.abc import Iterator
+from itertools import accumulate
+
 import numpy as np
 from scipy import special
 
 from monots import constants
-from monots.arrays import Floats
+from monots.arrays import Floats, Ints
+from monots.kernels.seasonal_sums import group_sums
 
 
 def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
@@ -28,42 +33,47 @@ def with_found_week(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
 
 def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
     """The peak of the autocorrelation whose phases differ most clearly, if they differ beyond chance."""
-    time = np.flatnonzero(~np.isnan(y))
+    time = (~np.isnan(y)).nonzero()[0]
     longest = min(len(time) // constants.FOUND_CYCLES, longest)
     if longest < 3:
         return ()
-    centred, values = time - time.sum() / len(time), y[time] - y[time].sum() / len(time)
-    rest = np.zeros(len(y))
-    rest[time] = values - centred * (centred @ values) / (centred @ centred)
-    if not np.abs(rest).max() > 1e-9 * np.abs(y[time]).max():
+    known, rest = y[time], np.zeros(len(y) + longest + 1)
+    centred, values = time - time.sum() / len(time), known - known.sum() / len(time)
+    rest[time] = values = values - centred * ((centred @ values) / (centred @ centred))
+    if not np.abs(values).max() > 1e-9 * np.abs(known).max():
         return ()
-    size = 1 << (len(y) + longest + 1).bit_length()
-    correlation = np.fft.irfft(np.abs(np.fft.rfft(rest, size)) ** 2, size)[: longest + 2]
-    inner = correlation[2:-1]
-    peaks = 2 + np.flatnonzero((inner > correlation[1:-2]) & (inner >= correlation[3:]))
-    highest = peaks[np.argsort(-correlation[peaks])[: constants.CYCLE_CANDIDATES]]
-    # Mere persistence makes phases differ too, so they are compared on what the last period leaves open.
-    innovations = rest[time[1:]] - max(correlation[1] / correlation[0], 0) * rest[time[1:] - 1]
-    tests = [
-        (_phase_test(innovations, time[1:], period), period)
-        for period in {*highest.tolist(), *peaks[:2].tolist()}
+    correlation = np.correlate(rest, rest[: len(y)]).tolist()
+    peaks = [
+        lag
+        for lag in range(2, longest + 1)
+        if correlation[lag - 1] < correlation[lag] >= correlation[lag + 1]
     ]
+    highest = sorted(peaks, key=correlation.__getitem__, reverse=True)[: constants.CYCLE_CANDIDATES]
+    if not (periods := sorted({*highest, *peaks[:2]})):
+        return ()
+    # Mere persistence makes phases differ too, so they are compared on what the last period leaves open.
+    innovations = values[1:] - max(correlation[1] / correlation[0], 0) * rest[time[1:] - 1]
+    tests = _phase_tests(innovations, time[1:], periods)
     clear = [
-        (criterion, period)
-        for (chance, criterion), period in tests
-        if chance < constants.CYCLE_ALPHA / longest
+        (criterion, period) for chance, criterion, period in tests if chance < constants.CYCLE_ALPHA / longest
     ]
     return (float(min(clear)[1]),) if clear else ()
 
 
-def _phase_test(values: Floats, time: np.ndarray, period: int) -> tuple[float, float]:
+def _phase_tests(values: Floats, time: Ints, periods: list[int]) -> Iterator[tuple[float, float, int]]:
     """The F test's p-value for a mean in each phase, and a strict BIC, which rejects mere multiples."""
-    n, phases = len(values), time % period
-    centred = values - values.sum() / n
-    errors = centred - (np.bincount(phases, centred) / np.maximum(np.bincount(phases), 1)).take(phases)
-    total = centred @ centred + 1e-300
-    within = errors @ errors + 1e-9 * total
-    ratio = max(total - within, 0) / (period - 1) / (within / (n - period))
-    return float(special.fdtrc(period - 1, n - period, ratio)), float(
-        n * np.log(within) + 2 * period * np.log(n)
+    n, starts = len(values), [0, *accumulate(periods)]
+    centred, sums = values - values.sum() / n, np.zeros((3, starts[-1]))
+    groups = np.array(
+        [time - (time // period * period - start) for period, start in zip(periods, starts, strict=False)]
     )
+    group_sums(centred, np.ones(n), groups, sums)
+    total, explained = float(centred @ centred) + 1e-300, sums[0] ** 2 / np.maximum(sums[2], 1)
+    for period, between in zip(periods, np.add.reduceat(explained, starts[:-1]).tolist(), strict=True):
+        within = max(total - between, 0) + 1e-9 * total
+        ratio = max(total - within, 0) / (period - 1) / (within / (n - period))
+        yield (
+            special.fdtrc(period - 1, n - period, ratio),
+            n * math.log(within) + 2 * period * math.log(n),
+            period,
+        )

@@ -56,10 +56,25 @@ class PhaseTable(dict[Grouping, Phases]):
 
     def __init__(self, timeline: Timeline, stop: int) -> None:
         self.timeline, self.stop = timeline, stop
+        self._day_groups: dict[tuple[str, ...], tuple[Ints, Ints]] = {}
 
     @cached_property
     def days(self) -> np.ndarray:
         return np.asarray(self.timeline.clock(0, self.stop)).astype("datetime64[D]")
+
+    @cached_property
+    def day_starts(self) -> Ints:
+        """The first period of each day."""
+        return np.flatnonzero(np.append(True, self.days[1:] != self.days[:-1]))
+
+    def day_groups(self, kinds: tuple[str, ...]) -> tuple[Ints, Ints]:
+        """Each day's group under each kind of date (rows), numbered on; and each kind's first number."""
+        if kinds not in self._day_groups:
+            each = [self[Grouping(kind)] for kind in kinds]
+            starts = np.cumsum([0, *(phases.size for phases in each)])
+            groups = np.array([phases.phase[self.day_starts] for phases in each]) + starts[:-1, None]
+            self._day_groups[kinds] = groups, starts
+        return self._day_groups[kinds]
 
     @cached_property
     def _weeks_and_days(self) -> tuple[Ints, Ints]:

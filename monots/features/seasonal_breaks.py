@@ -8,6 +8,7 @@ from monots import constants
 from monots.arrays import Floats
 from monots.features.detrending import Detrended
 from monots.features.phases import Phases
+from monots.features.random_effects import row_products
 
 
 def _by_cycle(values: Floats, phases: Phases, empty: float) -> Floats:
@@ -49,21 +50,20 @@ def pattern_break(data: Detrended, phases: Phases) -> int:
     if phases.cycle[-1] - phases.cycle[0] < 2 * constants.BREAK_CYCLES - 1:
         return 0
     values, weights = _by_cycle(data.stabilised, phases, 0.0), _by_cycle(data.precision, phases, 0.0)
-    sums, masses = np.cumsum(values * weights, axis=0), np.cumsum(weights, axis=0) + 1e-9
+    sums, masses = (values * weights).cumsum(axis=0), weights.cumsum(axis=0) + 1e-9
     later = masses[-1] - masses + 1e-9
     before, after = sums / masses, (sums[-1] - sums) / later
     gains = ((after - before) ** 2 * masses * later).dot(1 / masses[-1])
     last_old = int(gains.argmax())
     rows = slice(last_old + 1, None)
+    old = row_products((values[rows] - before[last_old]) ** 2, weights[rows])
+    new = row_products((values[rows] - after[last_old]) ** 2, weights[rows])
+    explained = (new < (1 - constants.BREAK_SHARE) * old).tolist()
+    if 2 * sum(explained) <= len(explained) or not any(explained[-2:]):
+        return 0
     counts = np.count_nonzero(weights[rows]), np.count_nonzero(weights[: rows.start])
     size = np.count_nonzero(weights.any(axis=0))
     if min(counts) < (constants.BREAK_CYCLES - 0.5) * size or not size:
-        return 0
-    old, new = (
-        ((values[rows] - means[last_old]) ** 2 * weights[rows]).sum(axis=1) for means in (before, after)
-    )
-    explained = new < (1 - constants.BREAK_SHARE) * old
-    if explained.mean() <= 0.5 or not explained[-2:].any():
         return 0
     earlier = ((values[: rows.start] - before[last_old]) ** 2 * weights[: rows.start]).sum()
     noise = max(new.sum() / (counts[0] - size), earlier / (counts[1] - size))

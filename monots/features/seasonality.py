@@ -4,6 +4,7 @@ A training period's effect comes from the other cycles alone, so a model that is
 errors as large as those of a real forecast.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,22 @@ from monots.estimators.bounded_qp import bounded_mode
 from monots.features.detrending import Detrended
 from monots.features.phases import Grouping, Phases
 from monots.features.windows import window_sums
+from monots.kernels.irls import prewhiten
 from monots.kernels.seasonal_sums import other_cycle_sums
 
 Tables = dict[Grouping, Floats]
+
+
+class Weighted(NamedTuple):
+    """Detrended values times their weights, and the weight of no effect."""
+
+    products: Floats
+    weights: Floats
+    prior_weight: float
+
+    @classmethod
+    def of(cls, data: Detrended, weights: Floats) -> "Weighted":
+        return cls(data.values * weights, weights, constants.FACTOR_PRIOR_WEIGHT * weights.sum() / data.count)
 
 
 class SeasonalMean(NamedTuple):
@@ -32,17 +46,19 @@ class SeasonalMean(NamedTuple):
     window: float = 1.0
     sparse: bool = False
 
-    def predict(self, data: Detrended, phases: Phases, weights: Floats, variance: float = 0.0) -> Floats:
+    def predict(self, weighted: Weighted, phases: Phases, variance: float = 0.0) -> Floats:
         """The prediction of each period, followed by that of each phase in a cycle to come."""
-        values: Floats = data.values * weights
-        prior_weight = constants.FACTOR_PRIOR_WEIGHT * weights.sum() / data.count
-        for _ in range(2 if self.window > 1 else 0):  # a triangular window
-            values, weights = (window_sums(x, self.window) / self.window for x in (values, weights))
-        sums, masses = other_cycle_sums(values, weights, *phases, self.discount)
-        effects = sums / (masses + prior_weight)
+        values, weights, prior_weight = weighted
+        area = 1.0
+        if self.window > 1:  # a triangular window
+            values = window_sums(window_sums(values, self.window), self.window)
+            weights, area = window_sums(window_sums(weights, self.window), self.window), self.window**2
+        out, states = np.zeros((2, len(values) + phases.size)), np.zeros((2, phases.size, 5))
+        other_cycle_sums(values, weights, phases.phase, phases.cycle, self.discount, states, out)
+        effects, masses = out[0] / (out[1] + prior_weight * area), out[1]
         if self.sparse:
             squares = effects * effects * masses
-            effects *= squares / (squares + constants.SPARSE_SQUARED_Z * variance)
+            effects *= squares / (squares + constants.SPARSE_SQUARED_Z * variance * area)
         return effects
 
 
@@ -57,15 +73,17 @@ def blend(
     weights: Floats
     if prior_sum:
         plain = max(candidates, key=lambda each: (each.grouping.period, each.discount, -each.window))
-        errors = data.stabilised - data.stabilise(plain.predict(data, candidates[plain], data.weights)[:n])
+        first = plain.predict(Weighted.of(data, data.weights), candidates[plain])
+        errors = data.stabilised - data.stabilise(first[:n])
         inlying, variance = data.robust_weights(errors - errors @ data.precision / data.precision.sum())
         weights = data.weights * inlying
     else:  # special dates are outliers until they are fitted
         inlying, variance = data.robust_weights(data.stabilised)
         inlying, weights = np.sqrt(inlying), data.weights
-    guesses = [each.predict(data, phases, weights, variance) for each, phases in candidates.items()]
-    columns = np.array([*(data.stabilise(guess[:n]) for guess in guesses), data.stabilised])
-    recency = np.exp2(np.arange(1 - n, 1) * (constants.BLEND_HALVINGS / max(n - 1, 1)))
+    weighted = Weighted.of(data, weights)
+    guesses = [each.predict(weighted, phases, variance) for each, phases in candidates.items()]
+    columns = data.stabilise(np.array([*[guess[:n] for guess in guesses], data.values]))
+    recency = np.exp2(np.arange(1.0 - n, 1.0) * (constants.BLEND_HALVINGS / max(n - 1, 1)))
     shares = _stacking_weights(
         columns, data.precision * inlying * recency, prior_sum, chance, data.lumpy
     ).tolist()
@@ -85,28 +103,29 @@ def _stacking_weights(
 
     They are multiplied by the posterior probability of any effect, and are 0 if that is under a half.
     """
-    size = len(columns) - 1
-    columns = (columns - (columns @ weights / weights.sum())[:, None]) * (weights > 0)
-    prior = np.full(size, prior_sum / size)
-    contrast = np.array([-prior[0] / constants.BLEND_PRIOR_MEAN] * size + [1.0])
-    errors = contrast @ columns * np.sqrt(weights)
-    autocorrelation = min(max(errors[1:] @ errors[:-1] / (errors @ errors + 1e-300), 0), 1)
-    whitened = columns[:, 1:] - constants.BLEND_WHITENING * autocorrelation * columns[:, :-1]
-    gram = (whitened * (weights[1:] * (weights[:-1] > 0))) @ whitened.T
+    size, n = len(columns) - 1, len(weights)
+    means, roots, prior = columns @ weights / weights.sum(), np.sqrt(weights), prior_sum / size
+    contrast = np.array([-prior / constants.BLEND_PRIOR_MEAN] * size + [1.0])
+    errors, whitened = (contrast @ columns - contrast @ means) * roots, np.empty((size + 1, n - 1))
+    prewhiten(columns, means, errors, roots, constants.BLEND_WHITENING, whitened)
+    gram = whitened @ whitened.T
     # Doubled, since each period serves twice: as a target, and in the prediction of the other cycles.
-    variance = 2 * (contrast @ gram @ contrast + 1e-6 * gram[-1, -1]) / max(np.count_nonzero(weights) - 2, 1)
+    variance = (
+        2 * (contrast @ gram @ contrast + 1e-6 * gram[-1, -1]) / max(np.count_nonzero(roots > 0) - 2, 1)
+    )
     if not variance > 1e-200:
         return np.zeros(size)
-    precision = gram[:-1, :-1] / variance + np.eye(size) / constants.BLEND_PRIOR_SD**2
-    target = gram[-1, :-1] / variance + prior / constants.BLEND_PRIOR_SD**2
+    gram /= variance
+    precision, target = gram[:-1, :-1].copy(), gram[-1, :-1] + prior / constants.BLEND_PRIOR_SD**2
+    precision.ravel()[:: size + 1] += constants.BLEND_PRIOR_SD**-2
     if not prior_sum:  # most series have no special dates, so each candidate must first earn a standard error
         target -= np.sqrt(precision.diagonal())
-    shares = bounded_mode(precision, target, prior, np.zeros(size))
-    if chance < 1:
-        gain = (gram[-1, :-1] - 0.5 * shares @ gram[:-1, :-1]) @ shares / variance
+    shares = bounded_mode(precision, target, np.array([prior] * size), np.zeros(size))
+    if chance < 1 and np.count_nonzero(shares):
+        gain = (gram[-1, :-1] - 0.5 * shares @ gram[:-1, :-1]) @ shares
         if lumpy:  # two lumps that happen to share a phase are one piece of evidence, whatever their size
-            products = shares @ columns[:-1] * columns[-1] * weights
+            products = (shares @ columns[:-1] - shares @ means[:-1]) * (columns[-1] - means[-1]) * weights
             gain = min(gain, max(products.sum(), 0) ** 2 / (4 * products @ products + 1e-300))
         log_odds = special.logit(chance) + gain - constants.BLEND_PENALTY
-        shares *= special.expit(log_odds) * (log_odds > 0)
+        shares *= 1 / (1 + math.exp(-log_odds)) if log_odds > 0 else 0.0
     return shares / max(1.0, shares.sum()) if prior_sum else shares

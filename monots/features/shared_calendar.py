@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -32,16 +33,16 @@ class PanelCalendar:
     _layers: dict[int, dict[str, Floats]] = field(default_factory=dict, init=False)
 
     def layers(self, timeline: Timeline, stop: int) -> dict[str, Floats]:
-        """Each layer over a series' first ``stop`` periods; 0 before the index begins."""
+        """Each layer over a series' first ``stop`` periods; 0 before the index begins. Only to be read."""
         ahead = timeline.ordinal - self.index.timeline.ordinal
         end = max(ahead + stop, len(self.index))
         if (layers := self._layers.get(end)) is None:
             layers = calendar_effects(self.effects, self.index, end) | self.holidays.calendar(self.index, end)
             self._layers[end] = layers
-        before = np.zeros(min(max(-ahead, 0), stop))
-        return {
-            name: np.append(before, x[max(ahead, 0) : max(ahead + stop, 0)]) for name, x in layers.items()
-        }
+        if ahead >= 0:
+            return {name: x[ahead : ahead + stop] for name, x in layers.items()}
+        before = np.zeros(min(-ahead, stop))
+        return {name: np.append(before, x[: max(ahead + stop, 0)]) for name, x in layers.items()}
 
     def is_shared(self, name: str) -> bool:
         """Not if a layer is the pattern of a few series, whose own fits will find it."""
@@ -73,7 +74,7 @@ class SharedCalendar(NamedTuple):
 
     def layers(self, history: History, stop: int) -> dict[str, Floats]:
         """The panel's, at this series' size."""
-        layers = self.panel.layers(history.timeline, stop)
+        layers = self.panel.layers(history.timeline, stop) if self.loadings else {}
         return {name: self.scaled(layers[name], size) for name, size in self.loadings.items()}
 
     def dates(self, history: History, stop: int) -> Floats:
@@ -101,13 +102,17 @@ def fit_loadings(
 ) -> SharedCalendar:
     """Regress the series on each layer in turn, under the panel's normal prior."""
     layers = panel.layers(history.timeline, len(y))
-    shut = np.any([np.zeros(len(y), bool), *map(is_shut, layers.values())], axis=0) & domain.proportional
-    closes = not (y[shut] > 0).any()
+    closed = {name: is_shut(layer) for name, layer in layers.items()} if domain.proportional else {}
+    closed = {name: marks for name, marks in closed.items() if np.count_nonzero(marks)}
+    shut = reduce(np.logical_or, closed.values(), np.zeros(len(y), bool))
+    closes = not closed or not (y[shut] > 0).any()
     shared = SharedCalendar(
         panel, {}, {}, {}, closes, domain.proportional, 1.0 if domain.proportional else float(np.nanstd(y))
     )
+    if not closed and not any(map(panel.is_shared, layers)):
+        return shared
     y = np.where(shut | (domain.proportional & is_shut(offset)), np.nan, y)
-    if np.isnan(y).all() or not layers:
+    if np.isnan(y).all():
         return shared
     lump = lump_size(y, offset, panel.width(next(iter(layers))), domain)
     for name, layer in layers.items():
@@ -119,7 +124,7 @@ def fit_loadings(
             loading = posterior_mean(
                 prior.mean, np.hypot(prior.predictive_sd, constants.LEAST_LOADING_SD), own
             )
-        if loading > constants.LEAST_LOADING or (domain.proportional and is_shut(layer).any()):
+        if loading > constants.LEAST_LOADING or name in closed:
             shared.loadings[name] = min(max(loading, 0.0), constants.MOST_LOADING)
             offset = offset + shared.scaled(layer, shared.loadings[name])
     return shared
@@ -134,6 +139,8 @@ def weigh_seasons(
     domain: Domain,
 ) -> SharedCalendar:
     """Stack each season that both have. Both were fitted without the cycle that they predict."""
+    if not shared.loadings.keys() & own.keys() - SPARSE:
+        return shared
     layers, weights = shared.layers(history, len(y)), {}
     effects = shared.with_own(
         own | {name: np.zeros(len(y)) for name in layers.keys() & own.keys() - SPARSE}, history, len(y)

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage
 
 from monots import constants
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.features.detrending import Detrended, capped_mean
 from monots.features.phases import PARTIAL_KINDS, Grouping, PhaseTable
-from monots.features.seasonality import SeasonalMean, Tables
+from monots.features.seasonality import SeasonalMean, Tables, Weighted
 from monots.features.shrinkage import slab
-from monots.features.windows import window_sums
+from monots.features.windows import window_medians, window_sums
+from monots.kernels.seasonal_sums import group_sums
 
 
 def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> Tables:
@@ -19,18 +19,22 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
 
     Errors are Student t, so one outlier is not evidence enough, however large.
     """
-    rows, values, weights = _daily_residuals(data, table)
-    groupings = [Grouping(kind) for kind in kinds]
-    sizes = [table[grouping].size for grouping in groupings]
-    starts = np.cumsum([0, *sizes])
-    groups = np.array([table[each].phase[rows] for each in groupings]) + starts[:-1, None]
-    log_odds = np.repeat(np.log(constants.DATE_PRIOR * data.smoothness / np.array(sizes)), sizes)
-    log_odds[starts[1:][[kind in PARTIAL_KINDS for kind in kinds]] - 1] = -np.inf
-    log_odds[np.bincount(groups.ravel(), minlength=starts[-1]) < 2] = -np.inf
+    used, values, weights = _daily_residuals(data, table)
+    groups, starts = table.day_groups(kinds)
+    groups, sizes = (
+        groups if len(values) == len(used) else groups.compress(used, axis=1),
+        starts[1:] - starts[:-1],
+    )
+    log_odds = np.log(constants.DATE_PRIOR * data.smoothness / sizes).repeat(sizes)
+    log_odds[
+        [stop - 1 for kind, stop in zip(kinds, starts[1:], strict=True) if kind in PARTIAL_KINDS]
+    ] = -np.inf
     effects, df = np.zeros(starts[-1]), max(constants.EFFECT_TAIL_DF * data.smoothness, 1)
     for _ in range(constants.MOST_DATES if len(values) > 2 else 0):
         precision = weights / (capped_mean(values * values * weights) + 1e-200)
-        evidence, means = _evidence(values, precision, groups, log_odds, df)
+        if (found := _evidence(values, precision, groups, log_odds, df)) is None:
+            break
+        evidence, means = found
         best = int((evidence + log_odds).argmax())
         chosen, odds = slice(best, best + 1), evidence[best] + log_odds[best]
         if "date" in kinds and odds > -np.inf:  # a date beside a special one is likely to be special too
@@ -50,37 +54,32 @@ def choose_dates(data: Detrended, table: PhaseTable, kinds: tuple[str, ...]) -> 
     if data.proportional:
         linear = float(data.weights @ data.weights / data.weights.sum())
         effects = data.as_effect(np.expm1(effects * linear) / linear)
-    by_kind = zip(groupings, np.split(effects, starts[1:-1]), strict=True)
+    by_kind = zip(map(Grouping, kinds), np.split(effects, starts[1:-1]), strict=True)
     return {grouping: by_phase for grouping, by_phase in by_kind if by_phase.any()}
 
 
-def _daily_residuals(data: Detrended, table: PhaseTable) -> tuple[Ints, Floats, Floats]:
-    """Each day's first period, distance from a moving median, and weight."""
-    rows = _day_starts(table)
+def _daily_residuals(data: Detrended, table: PhaseTable) -> tuple[Bools, Floats, Floats]:
+    """Marks the days that have any weight; their distances from a moving median, and their weights."""
+    rows = table.day_starts
     width = 2 * round(data.width * len(rows) / table.stop / 2) + 1
     # Linear for low counts, whose peaks a logarithm would flatten.
-    scaled = np.log1p(data.values * data.weights) if data.proportional else data.values
-    weights = np.add.reduceat(data.weights, rows)
-    used = weights > 0
-    values = (
-        np.add.reduceat(scaled, rows)[used] / weights[used]
-        + (np.log(data.level) if data.proportional else data.level)[rows[used]]
-    )
-    rows, weights = rows[used], weights[used]
-    values -= ndimage.median_filter(values, width, mode="mirror")
-    limit = constants.DATE_LEVEL_Z * np.sqrt(
-        capped_mean(values * values * weights) / weights
-    )  # a median is below a skewed mean
-    return (
-        rows,
-        values - window_sums(values.clip(-limit, limit) * weights, width) / window_sums(weights, width),
-        weights,
-    )
+    sums = np.log1p(data.values * data.weights) if data.proportional else data.values
+    weights, level = data.weights, data.level
+    if len(rows) < table.stop:
+        sums, weights, level = np.add.reduceat(sums, rows), np.add.reduceat(weights, rows), level[rows]
+    if np.count_nonzero(used := weights > 0) < len(rows):
+        sums, weights, level = sums[used], weights[used], level[used]
+    values = sums / weights + (np.log(level) if data.proportional else level)
+    values -= window_medians(values, width)
+    # A median is below a skewed mean.
+    limit = constants.DATE_LEVEL_Z * np.sqrt(capped_mean(values * values * weights) / weights)
+    clipped = np.minimum(np.maximum(values, -limit), limit)
+    return used, values - window_sums(clipped * weights, width) / window_sums(weights, width), weights
 
 
 def _best_run(gains: Floats) -> tuple[slice, float]:
     """The run with the greatest sum."""
-    totals = np.append(0.0, np.maximum(gains, -1e3).cumsum())
+    totals = np.concatenate([[0.0], np.maximum(gains, -1e3).cumsum()])
     stop = int((totals[1:] - np.minimum.accumulate(totals[:-1])).argmax()) + 1
     start = int(totals[:stop].argmin())
     return slice(start, stop), float(totals[stop] - totals[start])
@@ -88,25 +87,23 @@ def _best_run(gains: Floats) -> tuple[slice, float]:
 
 def _evidence(
     values: Floats, precision: Floats, groups: Ints, log_odds: Floats, df: float
-) -> tuple[Floats, Floats]:
-    """The log Bayes factor for each group having a mean of its own, and that mean."""
-
-    def total(x: Floats) -> np.ndarray:
-        return np.bincount(groups.ravel(), np.concatenate([x] * len(groups)), len(log_odds))
-
-    masses = total(precision) + 1e-300
-    means = total(values * precision) / masses
-    evidence = np.full(len(log_odds), -np.inf)
+) -> tuple[Floats, Floats] | None:
+    """The log Bayes factor for each group having a mean of its own, and that mean; None if none can."""
+    group_sums(values, precision, groups, sums := np.zeros((3, len(log_odds))))
+    masses = sums[1] + 1e-300
+    means = sums[0] / masses
     # Normal errors give more evidence than these ever will, and take less time.
-    normal = 0.5 * means * means * masses
-    if (normal + log_odds).max() > 0:
-        hopeful = (normal > -np.log(constants.DATE_RUN_ODDS)) & (log_odds > -np.inf)
-        places = hopeful.take(groups).ravel().nonzero()[0]
-        group, rows = groups.take(places), places % len(values)
-        errors, weights = values.take(rows), precision.take(rows)
-        null, own = (df + x * x * weights for x in (errors, errors - means.take(group)))
-        z = np.sqrt(np.maximum((df + 1) * np.bincount(group, np.log(null / own), len(means))[hopeful], 0))
-        evidence[hopeful] = slab(z, masses[hopeful] / precision.mean())[0]
+    normal = means * sums[0] * (0.5 * (sums[2] > 1))
+    if not (normal + log_odds).max() > 0:
+        return None
+    hopeful = (normal > -np.log(constants.DATE_RUN_ODDS)) & (log_odds > -np.inf)
+    places = hopeful.take(groups).ravel().nonzero()[0]
+    group, rows = groups.take(places), places % len(values)
+    errors, weights = values.take(rows), precision.take(rows)
+    null, own = (df + x * x * weights for x in (errors, errors - means.take(group)))
+    z = np.sqrt(np.maximum((df + 1) * np.bincount(group, np.log(null / own), len(means))[hopeful], 0))
+    evidence = np.full(len(log_odds), -np.inf)
+    evidence[hopeful] = slab(z, masses[hopeful] * (len(precision) / precision.sum()))[0]
     return evidence, means
 
 
@@ -126,14 +123,10 @@ def date_effects(
         means = np.bincount(phases.phase, data.precision * data.stabilised, phases.size) / masses
         inlying, variance = data.robust_weights(data.stabilised - (means * special)[phases.phase])
         effects = SeasonalMean(grouping, constants.MILD_DISCOUNT).predict(
-            data, phases, data.weights * inlying
+            Weighted.of(data, data.weights * inlying), phases
         )
         effects = data.as_effect(effects)
         parts[grouping], tables[grouping] = effects[:n] * special[phases.phase], effects[n:] * special
-        days = np.bincount(phases.phase[_day_starts(table)], minlength=phases.size)
+        days = np.bincount(phases.phase[table.day_starts], minlength=phases.size)
         variances[grouping] = special * variance / data.precision.max(initial=1e-9) / np.maximum(days, 1)
     return sum(parts.values(), np.zeros(n)), tables, variances
-
-
-def _day_starts(table: PhaseTable) -> Ints:
-    return np.flatnonzero(np.append(True, table.days[1:] != table.days[:-1]))

@@ -1,9 +1,11 @@
 """Groups of periods that are always zero, such as a closed weekday, where chance cannot explain that."""
 
+import math
+
 import numpy as np
 
 from monots import constants
-from monots.arrays import Bools, Floats
+from monots.arrays import Bools, Floats, Ints
 from monots.features.phases import Phases
 from monots.features.windows import moving_average
 
@@ -13,36 +15,36 @@ def is_shut(effect: Floats) -> Bools:
     return effect < constants.SHUT / 2
 
 
-def zero_evidence(y: Floats, suspect: Bools, lump: float) -> Floats:
-    """Minus the log chance of a zero in each period, judged by the nearest ones that are not ``suspect``."""
-    rows = np.flatnonzero(~suspect & ~np.isnan(y))
+def zero_evidence(y: Floats, suspect: Bools, lump: float, at: Ints) -> Floats:
+    """Minus the log chance of a zero ``at`` those periods, judged by the nearest that are not ``suspect``."""
+    rows = (~(suspect | np.isnan(y))).nonzero()[0]
     if len(rows) < constants.FEWEST_OPEN:
-        return np.zeros(len(y))
-    chance = np.maximum(
-        *(
-            moving_average(1.0 * (y[rows] == 0), width)
-            for width in (constants.NEAR_WINDOW, constants.LUMP_WINDOW)
-        )
-    )
-    level = np.maximum(moving_average(y[rows], constants.NEAR_WINDOW), 0)
-    chance = np.maximum(chance, np.exp(-level / lump))
-    return -np.log(np.maximum(np.interp(np.arange(len(y)), rows, chance), constants.ACCIDENTAL_ZERO))
+        return np.zeros(len(at))
+    values, near = y[rows], constants.NEAR_WINDOW
+    zeros = (values == 0).astype(float)
+    chance = np.maximum(moving_average(zeros, near), moving_average(zeros, constants.LUMP_WINDOW))
+    chance = np.maximum(chance, np.exp(np.maximum(moving_average(values, near), 0) / -lump))
+    return -np.log(np.maximum(np.interp(at, rows, chance), constants.ACCIDENTAL_ZERO))
 
 
-def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools:
-    """The phases that were zero in each of two or more cycles. A run of neighbours is judged as one."""
+def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools | None:
+    """Any phases that were zero in each of two or more cycles. A run of neighbours is judged as one."""
     phase, cycle, size = phases
-    idle = np.bincount(phase, y != 0, size) == np.bincount(phase, np.isnan(y), size)
-    rows = np.flatnonzero(idle[phase] & (y == 0))
-    zeros = np.maximum(np.bincount(phase[rows], minlength=size), 1)
-    needed = constants.SHUT_EVIDENCE + np.log(size)
-    if zeros.max() < max(2, needed / -np.log(constants.ACCIDENTAL_ZERO)):
-        return np.zeros(size, bool)
+    idle = np.ones(size, bool)
+    idle[phase[np.abs(y) > 0]] = False
+    suspect, needed = idle[phase], constants.SHUT_EVIDENCE + math.log(size)
+    if len(rows := (suspect & (y == 0)).nonzero()[0]) < 2:
+        return None
+    zeros = np.bincount(phase[rows], minlength=size)
+    if zeros.max() < max(2, needed / -math.log(constants.ACCIDENTAL_ZERO)):
+        return None
+    evidence = np.bincount(phase[rows], zero_evidence(y, suspect, lump, rows), size)
+    if evidence.max() <= needed:
+        return None
     cycles = np.bincount(np.unique(cycle[rows] * size + phase[rows]) % size, minlength=size)
-    evidence = np.bincount(phase[rows], zero_evidence(y, idle[phase], lump)[rows], size) * cycles / zeros
     run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)
-    certain = (cycles > 1) & (evidence > needed)
-    return idle & np.isin(run, run[certain])
+    certain = (cycles > 1) & (evidence * cycles / np.maximum(zeros, 1) > needed)
+    return idle & np.isin(run, run[certain]) if certain.any() else None
 
 
 def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, lump: float) -> Bools:
@@ -51,5 +53,5 @@ def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, lump: float)
     idle = ~(indicators & (np.abs(y) > 0)).any(axis=1) & (marked.sum(axis=1) > 1)
     if not idle.any():
         return idle
-    evidence = zero_evidence(y, marked[idle].any(axis=0), lump)
+    evidence = zero_evidence(y, marked[idle].any(axis=0), lump, np.arange(len(y)))
     return idle & (marked @ evidence + log_odds > constants.SHUT_EVIDENCE)

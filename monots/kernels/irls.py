@@ -38,3 +38,23 @@ def student_variances(
     for t in range(n):
         local[t] = size * (1 + share * local[t])
         weighted[t] = (df + 1) / (df + squares[t] / local[t])
+
+
+@in_place
+def prewhiten(
+    rows: Floats, means: Floats, errors: Floats, weights: Floats, share: float, out: Floats
+) -> None:
+    """Centre the ``rows``, filter out a ``share`` of the autocorrelation of ``errors``, and weigh them.
+
+    ``weights`` are square roots, and are in the errors already. Periods after one with no weight are 0.
+    """
+    products = squares = 0.0
+    for t in range(len(errors)):
+        products += errors[t] * errors[t - 1] if t else 0.0
+        squares += errors[t] * errors[t]
+    carried = share * min(max(products / (squares + 1e-300), 0.0), 1.0)
+    for j in range(len(rows)):
+        mean = means[j]
+        for t in range(len(errors) - 1):
+            change = (rows[j, t + 1] - mean - carried * (rows[j, t] - mean)) * weights[t + 1]
+            out[j, t] = change if weights[t] > 0 else 0.0

@@ -1,37 +1,45 @@
-"""What the other cycles say about each period, so that a season is judged on data that it has not seen."""
+"""Sums by phase. A period is predicted from the other cycles, so a season is judged on unseen data."""
 
 import numpy as np
 
 from monots.arrays import Floats, Ints
-from monots.kernels.jit import kernel
+from monots.kernels.jit import in_place
 
 
-@kernel
+@in_place
 def other_cycle_sums(
-    values: Floats, weights: Floats, phases: Ints, cycles: Ints, size: int, discount: float
-) -> Floats:
-    """Two rows: the sums of the values, and of the weights, at each period's phase in the other cycles.
+    values: Floats, weights: Floats, phases: Ints, cycles: Ints, discount: float, states: Floats, out: Floats
+) -> None:
+    """Add two rows to ``out``: the sums of the values and the weights at each period's phase in other cycles.
 
-    Each cycle that lies between discounts those beyond it. The rows end with a column for each of the
-    ``size`` phases, for a cycle that is still to come.
+    Each cycle that lies between discounts those beyond it. The rows end with a column for each phase, for a
+    cycle that is still to come. ``states`` is zeros, two by phases by five.
     """
-    n = len(values)
-    out = np.zeros((2, n + size))
+    n, size = len(values), states.shape[1]
     for backward in range(2):
         # For each phase: both sums over the cycles passed, both over the current one, and which that is.
-        state = np.zeros((size, 5))
         for i in range(n if backward else n + size):
-            t = n - 1 - i if backward else i
-            phase, cycle = (phases[t], cycles[t] + 1.0) if i < n else (i - n, -1.0)
-            if state[phase, 4] != cycle:
-                kept = discount if state[phase, 3] > 0 else 1.0
-                state[phase, 0] = kept * state[phase, 0] + state[phase, 2]
-                state[phase, 1] = kept * state[phase, 1] + state[phase, 3]
-                state[phase, 2] = state[phase, 3] = 0.0
-                state[phase, 4] = cycle
-            out[0, t] += state[phase, 0]
-            out[1, t] += state[phase, 1]
+            t = np.uint64(n - 1 - i if backward else i)
+            state, cycle = states[backward, np.uint64(phases[t] if i < n else i - n)], -1.0
+            value = weight = 0.0
             if i < n:
-                state[phase, 2] += values[t]
-                state[phase, 3] += weights[t]
-    return out
+                value, weight, cycle = values[t], weights[t], cycles[t] + 1.0
+            if state[4] != cycle:
+                kept = discount if state[3] > 0 else 1.0
+                state[0], state[1] = kept * state[0] + state[2], kept * state[1] + state[3]
+                state[2], state[3], state[4] = value, weight, cycle
+            else:
+                state[2], state[3] = state[2] + value, state[3] + weight
+            out[0, t] += state[0]
+            out[1, t] += state[1]
+
+
+@in_place
+def group_sums(values: Floats, weights: Floats, groups: Ints, out: Floats) -> None:
+    """Add each group's weighted sum, weight and count to the rows of ``out``. ``groups`` has rows too."""
+    for t in range(len(values)):
+        for row in range(len(groups)):
+            group = np.uint64(groups[row, t])
+            out[0, group] += weights[t] * values[t]
+            out[1, group] += weights[t]
+            out[2, group] += 1

@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 
 import monots
 from monots.features.phases import ONE_DAY, ONE_MONTH, Grouping, PhaseTable
-from monots.kernels.seasonal_sums import other_cycle_sums
+from monots.features.windows import cycle_level, window_medians
+from monots.kernels.detrending import ratios
+from monots.kernels.irls import prewhiten
+from monots.kernels.seasonal_sums import group_sums, other_cycle_sums
 from monots.timeline import prepare
 
 
@@ -173,7 +176,8 @@ def test_other_cycles_match_the_definition(seed, discount):
         for i in np.flatnonzero(same & (cycles != cycle)):
             between = same & ((cycles - cycle) * (cycles - cycles[i]) < 0)
             expected[:, t] += rows[:, i] * discount ** len(set(cycles[between]))
-    np.testing.assert_allclose(other_cycle_sums(*rows, phases, cycles, 3, discount), expected, atol=1e-12)
+    other_cycle_sums(*rows, phases, cycles, discount, np.zeros((2, 3, 5)), found := np.zeros((2, 33)))
+    np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_two_closed_seasons_are_enough():
@@ -188,3 +192,39 @@ def test_a_zone_with_no_hash_has_the_same_calendar():
         for zone in ("Europe/Berlin", "dateutil/Europe/Berlin")
     ]
     assert means[0].tolist() == means[1].tolist()
+
+
+@given(st.integers(0, 2**31), st.integers(1, 30), st.integers(0, 9))
+def test_window_medians_mirror_the_ends(seed, n, half):
+    values = np.random.default_rng(seed).integers(9, size=n).astype(float)
+    runs = np.lib.stride_tricks.sliding_window_view(np.pad(values, half, "reflect"), 2 * half + 1)
+    assert window_medians(values, 2 * half + 1).tolist() == np.median(runs, axis=1).tolist()
+
+
+def test_a_level_goes_on_at_its_overall_slope():
+    line, ones = np.linspace(1, 3, 30), np.ones(30)
+    np.testing.assert_allclose(cycle_level(line, ones, 7, False), line)
+    np.testing.assert_allclose(np.diff(np.log(cycle_level(np.exp(line), ones, 7, True))), np.diff(line))
+
+
+def test_ratios_have_no_weight_where_nothing_is_known_or_expected():
+    out = np.empty((6, 3))
+    ratios(np.array([6, np.nan, 1]), np.array([4.0, 4, 0]), 0.5, (1.5, 2.0), (4.0, 24.0), out)
+    assert out.T.tolist() == [[4, 8, 0.5, 0.5, 0.5, 0.25], [4, 8, 0.5, 0, 0, 0], [0.5, 2.75, 2 / 11, 0, 0, 0]]
+
+
+def test_group_sums():
+    rng, out = np.random.default_rng(0), np.zeros((3, 5))
+    (values, weights), groups = rng.random((2, 20)), rng.integers(5, size=(2, 20))
+    group_sums(values, weights, groups, out)
+    members = (groups[..., None] == np.arange(5)).sum(axis=0)
+    np.testing.assert_allclose(out, np.array([values * weights, weights, np.ones(20)]) @ members)
+
+
+def test_prewhitening():
+    rng, out = np.random.default_rng(0), np.empty((2, 19))
+    rows, errors, weights = rng.random((2, 20)), rng.random(20), rng.integers(3, size=20) / 2
+    prewhiten(rows, np.array([0.5, 0.5]), errors, weights, 0.6, out)
+    carried = 0.6 * errors[1:] @ errors[:-1] / (errors @ errors)
+    expected = (rows[:, 1:] - 0.5 - carried * (rows[:, :-1] - 0.5)) * weights[1:] * (weights[:-1] > 0)
+    np.testing.assert_allclose(out, expected)
