@@ -12,8 +12,7 @@ from monots.cli.output import Destinations
 from monots.cli.source import load_with_roles
 from monots.errors import DataError, FitError
 from monots.evaluation import Backtest
-from monots.evaluation.pairwise import against_baseline
-from monots.evaluation.significance import CONFIDENCE
+from monots.evaluation.result import skill_as_in_verdict
 from monots.integrations.nixtla import to_nixtla
 from monots.timeline.history import not_counts
 
@@ -50,8 +49,11 @@ def run(
         destinations.attach_plot(result.plot)
         destinations.attach("report", result.report)
         rows, key = _table(result, scoring.table, baseline), ""
+        if destinations.for_people and scoring.table == "models":
+            tests = skill_as_in_verdict(result, baseline)[["p_value", "by_luck"]]
+            rows = rows.drop(columns="p_value").join(tests, on="model")
         if destinations.for_people and scoring.table in ("models", *BREAKDOWNS):
-            rows, key = _for_people(_with_verdicts_p(result, rows)), _key(result, rows)
+            rows, key = _for_people(rows), _key(result, rows)
         destinations.send(rows, title=_title(result), remarks=[key, result.verdict()])
     if not destinations.for_people or "output" in destinations.paths:
         say(result.verdict())
@@ -90,14 +92,6 @@ def _title(result: Backtest) -> str:
     return f"Backtest up to {given['h'] + given['gap']:,} ahead, from {origins}"
 
 
-def _with_verdicts_p(result: Backtest, scores: pd.DataFrame) -> pd.DataFrame:
-    """Adjusted for every pair of models, so that the table and the verdict below it agree."""
-    if "baseline" not in scores or scores["baseline"].isna().all():
-        return scores
-    models, baseline = pd.Index(scores["model"][scores["forecasts"] > 0]), scores["baseline"].dropna().iloc[0]
-    return scores.assign(p_value=scores["model"].map(against_baseline(result, models, baseline)))
-
-
 def _for_people(scores: pd.DataFrame) -> pd.DataFrame:
     """The columns that decide, which fit 80 characters."""
     shown = scores.filter(["model", *BREAKDOWNS.values(), "wis", "mae"])
@@ -108,12 +102,8 @@ def _for_people(scores: pd.DataFrame) -> pd.DataFrame:
         lower, upper = (_texts(scores[f"skill_{end}"], "+z.0%") for end in ("lower", "upper"))
         shown["skill"] = _texts(scores["skill"], "+z.1%")
         if scores["p_value"].notna().any():
-            by_luck = (scores["skill_lower"] * scores["skill_upper"] > 0) & (
-                scores["p_value"] >= 1 - CONFIDENCE
-            )
-            shown["95% interval"] = (
-                (lower + " to " + upper).where(lower != "", "").mask(by_luck, "could be luck")
-            )
+            intervals = (lower + " to " + upper).where(lower != "", "")
+            shown["95% interval"] = intervals.mask(scores["by_luck"].eq(True), "could be luck")
             shown["p_value"] = _texts(scores["p_value"], ".3f").replace("0.000", "<0.001")
     if scores["failures"].any():
         shown["failures"] = scores["failures"]

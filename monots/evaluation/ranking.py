@@ -95,6 +95,14 @@ def compare(table: ScoreTable, baseline: str, score: str, overlap: int) -> pd.Da
     return pd.DataFrame(columns, pd.Index(table.models, name="model")[others])
 
 
+def skill_as_in_verdict(table: ScoreTable, baseline: str, overlap: int) -> pd.DataFrame:
+    """:func:`compare` by WIS with the verdict's p-values. ``by_luck``: the interval alone would mislead."""
+    skill = compare(table, baseline, "wis", overlap)
+    p_values = _pairwise_p_values(table, overlap)[table.models.index(baseline)]
+    skill["p_value"] = pd.Series(p_values, table.models)[skill.index]
+    return skill.assign(by_luck=(skill["lower"] * skill["upper"] > 0) & (skill["p_value"] >= 1 - CONFIDENCE))
+
+
 def verdict(table: ScoreTable, overlap: int) -> str:
     """Who won by WIS, and over whom the lead is clear."""
     order = [model for model in best_first(table) if table.ranked[model]]
@@ -110,16 +118,15 @@ def verdict(table: ScoreTable, overlap: int) -> str:
         return f"Only {best} was scored{aside}, over {scope}, so there is nothing to compare it with."
 
     # The winner was picked after the fact, so its lead must survive a correction for every pair of models.
-    pairs = combinations(order, 2)
-    p_values = holm(np.array([mean_difference(losses[a], losses[b], overlap).p_value for a, b in pairs]))
-    beaten = [name for name, p in zip(rivals, p_values, strict=False) if p < 1 - CONFIDENCE]
+    p_values = _pairwise_p_values(table, overlap)[order[0], order[1:]]
+    beaten = [name for name, p in zip(rivals, p_values, strict=True) if p < 1 - CONFIDENCE]
     close = [name for name in rivals if name not in beaten]
     lead = 1 - mean_ratio(losses[order[0]], losses[order[1]], overlap).value
     margin = f"{lead:.{0 if lead >= 0.095 else 1}%} below" if lead >= 0.0005 else "level with"
     result = f"{best} had the lowest WIS over {scope}, {margin} that of {rivals[0]}{aside}"
     if not close:
         return f"{result}. Its lead is clear, even allowing for its being picked after the fact."
-    if np.isnan(p_values[: len(rivals)]).all():
+    if np.isnan(p_values).all():
         return (
             f"{result}. There is no clear difference: the origins are too few, or overlap too much, to tell."
         )
@@ -129,6 +136,16 @@ def verdict(table: ScoreTable, overlap: int) -> str:
         f"{result}. It is clearly better than {_listed(beaten)}, "
         f"but there is no clear difference between it and {_listed(close, 'or')}."
     )
+
+
+def _pairwise_p_values(table: ScoreTable, overlap: int) -> Floats:
+    """Model by model, for equal WIS, with Holm's adjustment for every pair of those that are ranked."""
+    losses, pairs = _by_origin(table, "wis"), list(combinations(np.flatnonzero(table.ranked), 2))
+    adjusted = holm(np.array([mean_difference(losses[a], losses[b], overlap).p_value for a, b in pairs]))
+    p_values = np.full((len(losses), len(losses)), np.nan)
+    for (a, b), p in zip(pairs, adjusted, strict=True):
+        p_values[a, b] = p_values[b, a] = p
+    return p_values
 
 
 def _by_origin(table: ScoreTable, score: str) -> Floats:

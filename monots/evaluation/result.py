@@ -262,3 +262,8 @@ class Backtest:
         table = self._table
         lower, upper = (table.field(name)[:, table.common] for name in ("pit_lower", "pit_upper"))
         return {table.models[m]: (lower[m], upper[m]) for m in ranking.best_first(table) if table.ranked[m]}
+
+
+def skill_as_in_verdict(bt: Backtest, baseline: str | None = None) -> pd.DataFrame:
+    """For a table that stands beside the verdict, and must agree with it."""
+    return ranking.skill_as_in_verdict(bt._table, bt._name_of(baseline), bt._overlap)

@@ -67,7 +67,7 @@ def _contents(bt: Backtest) -> dict[str, Any]:
         "in_phase": any(step and step % season == 0 for season in history.timeline.seasons),
         "reach": reach_in_words(bt),
         "additive": bool(is_counts(history, "auto") or (history.y == 0).any()),
-        "current": decision.current_forecast(bt, names[0] if names else None, history),
+        "outlooks": decision.current_forecasts(bt, names[0] if names else None, sizes),
         "record": decision.track_record(bt, names, baseline, sizes) if names else None,
         "board": board,
         "scored": scored,

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from monots.evaluation import Backtest
-from monots.evaluation.pairwise import against_baseline
-from monots.evaluation.significance import CONFIDENCE
+from monots.evaluation.result import skill_as_in_verdict
 from monots.models.base import BaseModel
 from monots.timeline import History
 
@@ -20,13 +19,10 @@ Row = dict[str, Any]
 
 def leaderboard(bt: Backtest) -> list[Row]:
     """Every model's scores, best first, with its skill against the baseline."""
-    board, comparison = bt.summary(), bt.compare()
+    board, comparison = bt.summary(), skill_as_in_verdict(bt)
     board = board.join(comparison[["skill", "lower", "upper", "p_value"]])
     board["is_baseline"] = ~board.index.isin(comparison.index)
-    board["p_value"] = against_baseline(
-        bt, board.index[board["forecasts"] > 0], board.index[board["is_baseline"]][0]
-    )
-    board["by_luck"] = (board["lower"] * board["upper"] > 0) & (board["p_value"] >= 1 - CONFIDENCE)
+    board["by_luck"] = board.index.isin(comparison.index[comparison["by_luck"]])
     board["bar"] = (board["wis"] / board["wis"].max()).fillna(0)
     coverage = bt.coverage()
     board["calibrated_90"] = coverage[coverage["nominal"] == 0.9].set_index("model")["adjusted"]

@@ -174,6 +174,21 @@ def test_the_leaderboard_shows_the_bias(path):
     assert "−40%" in Page(bt, path).sections["leaderboard"]
 
 
+def test_a_panel_gives_the_forecast_of_each_large_series(path):
+    wide = pd.DataFrame({f"shop {size}": size for size in range(1, 15)}, pd.date_range("2024", periods=20))
+    text = Page(monots.backtest(wide, Naive(), 3, origins=2), path)["forecast"]
+    assert re.search(r"shop 14 2024-01-23 ?42\.0.*shop 3 2024-01-23 ?9\.00", text)
+    assert "the 12 largest" in text and "shop 2 " not in text
+
+
+def test_a_bad_month_is_not_lost_in_a_good_year(path):
+    y = pd.Series(6, pd.date_range("2024-01-01", "2025-01-31"))
+    y["2024-12"] = 24
+    record = Page(monots.backtest(y, Fixed(6), 8, origins=31, step=8), path)["record"]
+    assert "from 2024-12-01 to 2024-12-31, the 90% interval held 0% of 31 values" in record
+    assert "the bias was −75%" in record
+
+
 def test_an_error_leaves_the_old_file(single, path, monkeypatch):
     def full_disk(file, text, **options):
         file.write_bytes(text[:100].encode())
