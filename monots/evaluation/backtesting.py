@@ -56,7 +56,8 @@ class BacktestJob(PanelJob):
         """For the whole table, of which ``panel`` may be any part."""
         with recording(None, []):  # a lone series is read for this, and gives its notices in the run
             periods = panel.scored_periods()
-        stops = plan.stops(periods, origins, step, panel.series, panel.were_newest(periods))
+        newest, unsettled = panel.were_newest(periods), panel.unsettled(periods)
+        stops = plan.stops(periods, origins, step, panel.series, newest, unsettled)
         array_models = {name: as_array_model(model) for name, model in models.items()}
         return cls(array_models, models, plan, periods.take(stops - 1), stops)
 

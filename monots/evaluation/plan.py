@@ -49,12 +49,28 @@ class Plan:
         """The quantiles that are stored: those of the WIS, and those asked for."""
         return np.union1d(HUB_LEVELS, self.levels)
 
-    def stops(self, periods: pd.Index, origins: Any, step: int | None, series: int, newest: Bools) -> Ints:
+    def stops(
+        self, periods: pd.Index, origins: Any, step: int | None, series: int, newest: Bools, unsettled: int
+    ) -> Ints:
         """The number of periods up to and including each cutoff, in increasing order.
 
         ``newest`` marks the periods that came out before any later one, and so were once the end of the data.
+        Forecasts stop short of the last ``unsettled`` periods, if the origins that are asked for allow.
         """
-        stops = self._stops(periods, origins, step, series, newest)
+        if step is not None:
+            check_whole("step", step, 1)
+        if origins is None or isinstance(origins, Integral):
+            needed = 1 if origins is None else 1 + (check_whole("origins", origins, 1) - 1) * (step or 1)
+            usable = newest[(self.window or SHORTEST_TRAINING) - 1 : max(len(newest) - self.reach, 0)]
+            scored = len(newest) - int(np.clip(usable.sum() - needed, 0, unsettled))
+            stops = self._evenly_spaced(newest[:scored], origins, step, series)
+        else:
+            stops = self._listed(periods, origins, step)
+        if short := int(np.sum(stops + self.reach > len(periods) - unsettled)) * bool(unsettled):
+            notice(
+                f"The periods from {label_text(periods, -unsettled)} on are still being reported, so the "
+                f"forecasts from {short:,} of the {len(stops):,} cutoffs are scored on incomplete values."
+            )
         if len(revised := stops[~newest[stops - 1]]):
             first = label_text(periods, revised[0] - 1)
             notice(
@@ -64,11 +80,7 @@ class Plan:
             )
         return stops
 
-    def _stops(self, periods: pd.Index, origins: Any, step: int | None, series: int, newest: Bools) -> Ints:
-        if step is not None:
-            check_whole("step", step, 1)
-        if origins is None or isinstance(origins, Integral):
-            return self._evenly_spaced(newest, origins, step, series)
+    def _listed(self, periods: pd.Index, origins: Any, step: int | None) -> Ints:
         if step is not None:
             raise DataError(
                 Option("step"),
@@ -103,7 +115,7 @@ class Plan:
             by_number = max(DEFAULT_FORECASTS // series, FEWEST_DEFAULT_ORIGINS)
             wanted = min(by_length, by_number, MOST_DEFAULT_ORIGINS)
         else:
-            wanted = check_whole("origins", origins, 1)
+            wanted = origins
         live = 1 + np.flatnonzero(newest[:last])
         live = live[live >= (last - room if origins is None else earliest)]
         if not newest.all() and len(live) >= (1 if origins is None else wanted):

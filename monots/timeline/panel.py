@@ -115,6 +115,10 @@ class Panel(ABC):
         """Marks the periods that came out before any later one did; without versions, all."""
         return np.ones(len(periods), bool)
 
+    def unsettled(self, periods: pd.Index) -> int:
+        """How many of the last periods are still far from complete; without versions, none."""
+        return 0
+
 
 def check_versions(data: Any, roles: Roles, options: ReadOptions) -> None:
     """Refuse what cannot go with ``as_of=``."""
@@ -247,6 +251,9 @@ class _ManySeries(Panel):
 
     def were_newest(self, periods: pd.Index) -> Bools:
         return self.survey.were_newest(periods)
+
+    def unsettled(self, periods: pd.Index) -> int:
+        return self.survey.unsettled(periods)
 
     def _reader_at(self, cutoff: Any) -> Reader:
         if cutoff not in self._earlier:

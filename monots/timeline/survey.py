@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monots.arrays import Bools
+from monots.arrays import Bools, Floats
 from monots.errors import DataError
 from monots.timeline.base import Timeline
 from monots.timeline.frequency import place_usual
 from monots.timeline.history import not_counts
 from monots.timeline.rows import Rows
+
+_SETTLED_WITHIN = 0.05
+_MOST_UNSETTLED = 0.25  # of the periods that were once the newest; later changes are restatements
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class Survey:
     """For each date, how many ``rows`` it has, how many ``values``, and how many series it ``ends``.
 
     A table of versions also has when each date with a value was ``first_published``, and was last added to
-    at ``now``.
+    at ``now``. Its ``arrivals`` add up the reports by their time since their period first came out.
     """
 
     dates: pd.DataFrame
@@ -28,6 +31,7 @@ class Survey:
     counts: bool
     first_published: pd.Series | None = None
     now: float = -np.inf
+    arrivals: pd.Series | None = None
 
     @classmethod
     def of(cls, rows: Rows) -> "Survey":
@@ -45,9 +49,8 @@ class Survey:
             return survey
         first, published = np.full(len(rows.dates), np.inf), rows.published[rows.given]
         np.minimum.at(first, rows.codes[rows.given], published)
-        return replace(
-            survey, first_published=pd.Series(first, rows.dates), now=published.max(initial=-np.inf)
-        )
+        first_published, now = pd.Series(first, rows.dates), published.max(initial=-np.inf)
+        return replace(survey, first_published=first_published, now=now, arrivals=_arrivals(rows, y))
 
     @classmethod
     def joined(cls, parts: "Sequence[Survey]") -> "Survey":
@@ -62,6 +65,7 @@ class Survey:
             all(part.counts for part in parts),
             pd.concat(firsts).groupby(level=0).min() if firsts else None,
             max(part.now for part in parts),
+            pd.concat([part.arrivals for part in parts]).groupby(level=0).sum() if firsts else None,
         )
 
     def until(self, cutoff: Any) -> "Survey":
@@ -81,6 +85,16 @@ class Survey:
         first = self.first_published
         later = np.append(np.minimum.accumulate(first.to_numpy()[::-1])[-2::-1], np.inf)
         return (first < later).reindex(periods, fill_value=False).to_numpy()
+
+    def unsettled(self, periods: pd.Index) -> int:
+        """How many of the last periods are of an age at which the reports are usually far from complete."""
+        most = int(self.were_newest(periods).sum() * _MOST_UNSETTLED)
+        if self.first_published is None or self.arrivals is None or not most:
+            return 0
+        ages = self.now - self.first_published.reindex(periods[-most - 1 :]).to_numpy()
+        reported = np.append(0, self.arrivals.cumsum())[self.arrivals.index.searchsorted(ages, "right")]
+        is_far = np.abs(reported - reported[0]) > _SETTLED_WITHIN * reported[0]
+        return len(ages) - int(is_far.argmax()) if is_far.any() else 0
 
     def calendar(self, freq: Any, missing: str | None) -> tuple[Timeline | None, pd.Index]:
         """The calendar of all the dates, or of the usual ones if strays distort it, with its periods."""
@@ -105,6 +119,25 @@ class Survey:
         if not ends.any() or not (absent_rows_explained or 2 * ends.max() >= ends.sum()):
             return None
         return int(np.flatnonzero(ends if absent_rows_explained else ends == ends.max())[-1])
+
+
+def _arrivals(rows: Rows, y: Floats) -> pd.Series:
+    """Periods that came out along with the next, as in an archive's first version, say nothing of delays."""
+    assert rows.published is not None
+    series = np.arange(len(rows)).repeat(np.diff(rows.bounds))
+    known = np.isfinite(y)
+    series, codes, published, sizes = (
+        series[known],
+        rows.codes[known],
+        rows.published[known],
+        np.abs(y[known]),
+    )
+    is_first = (np.diff(codes, prepend=-1) != 0) | (np.diff(series, prepend=-1) != 0)
+    first, period = published[is_first], is_first.cumsum() - 1
+    is_live = (np.diff(first, append=np.inf) > 0) | (np.diff(series[is_first], append=-1) != 0)
+    changes = np.where(is_first, sizes, np.diff(sizes, prepend=0))
+    news = is_live[period] & (changes != 0)
+    return pd.Series(changes[news]).groupby(published[news] - first[period[news]]).sum()
 
 
 def span_of(timeline: Timeline, dates: pd.Index) -> int:

@@ -54,4 +54,4 @@ def test_a_line_list_is_counted_nowcast_and_backtested(cli):
     made = monots.forecast(counted, 1, model=monots.Naive(), as_of="as_of")
     assert rows["q0.5"].tolist() == [*made.nowcast.quantile(0.5)[0.5], *made.quantile(0.5)[0.5]]
     scored = cli(f"backtest {options} --origins 3 --table forecasts").table
-    assert scored["cutoff"].tolist() == ["2024-04-28", "2024-05-05", "2024-05-12"]
+    assert scored["cutoff"].tolist() == ["2024-04-21", "2024-04-28", "2024-05-05"]  # the last week is short

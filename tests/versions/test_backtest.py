@@ -43,6 +43,7 @@ def test_so_it_is_with_a_late_series_a_backfill_and_a_revised_covariate():
     assert_as_forecast(table, rows, monots.PoissonAR(), past="x")
 
 
+@pytest.mark.filterwarnings("ignore:.*scored on incomplete values")
 def test_later_versions_change_no_forecast():
     cutoffs = TABLE["ds"].unique()[[40, 45]]
     later = TABLE["as_of"] > cutoffs[-1] + LAG
@@ -51,6 +52,7 @@ def test_later_versions_change_no_forecast():
     assert run(changed, origins=cutoffs)[FORECAST].equals(run(TABLE, origins=cutoffs)[FORECAST])
 
 
+@pytest.mark.filterwarnings("ignore:.*scored on incomplete values")
 def test_origins_keep_to_the_periods_that_were_once_the_newest():
     first = TABLE["ds"].unique()[50]
     archived = pd.concat([latest(TABLE[TABLE["as_of"] <= first + LAG]).assign(as_of=first + LAG), TABLE])
@@ -58,6 +60,24 @@ def test_origins_keep_to_the_periods_that_were_once_the_newest():
     assert run(archived)["cutoff"].min() == run(archived, origins=8)["cutoff"].min() == first
     with pytest.warns(DataNotice, match="1 of the 1 cutoffs.*along with later periods"):
         run(archived, origins=[first - pd.Timedelta(weeks=3)])
+
+
+@pytest.mark.parametrize(("shares", "unsettled"), [((1.0,), 0), ((0.6, 0.97, 1), 1), ((0.1, 0.5, 0.8, 1), 3)])
+@pytest.mark.parametrize("origins", [None, 3])
+def test_origins_end_before_forecasts_reach_incomplete_periods(shares, unsettled, origins):
+    table = versions(shares, wobble=0.005)[0]
+    dates = table["ds"].unique()
+    assert run(table, origins=origins)["ds"].max() == dates[-1 - unsettled]
+    # The same after an archive's first version, which holds the earlier periods.
+    archived = pd.concat(
+        [latest(table[table["as_of"] <= dates[40] + LAG]).assign(as_of=dates[40] + LAG), table]
+    )
+    assert run(archived[archived["as_of"] >= dates[40] + LAG], origins=3)["ds"].max() == dates[-1 - unsettled]
+
+
+def test_a_listed_cutoff_that_reaches_them_gets_a_notice():
+    with pytest.warns(DataNotice, match="from 2023-02-12 on are still being reported.*1 of the 2 cutoffs"):
+        run(TABLE, origins=TABLE["ds"].unique()[[-5, -3]])
 
 
 def test_updates_between_fits_take_the_revisions_in():
