@@ -15,9 +15,11 @@ LEVELS = np.array(HUB_LEVELS)
 
 
 def glm_loop(y, origins):
-    """The same quantiles and scores, from a GLM on the last value and the trend; nothing is done twice."""
+    """The same quantiles and scores, from a GLM on the last value, the trend and any weekday."""
     values = y.to_numpy(float)
     X = np.column_stack([np.ones(len(y) - 1), np.log1p(values[:-1]), np.arange(1, len(y)) / len(y)])
+    if isinstance(y.index, pd.DatetimeIndex):
+        X = np.column_stack([X, np.eye(7)[y.index.day_of_week[1:], 1:]])
     rows = []
     for stop in range(len(y) - origins, len(y)):
         fit = sm.GLM(values[1:stop], X[: stop - 1], family=sm.families.Poisson()).fit()
