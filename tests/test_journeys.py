@@ -108,8 +108,8 @@ def test_a_table_of_one_series_answers_as_its_forecast_and_one_of_many_says_how(
     one = monots.forecast(monots.count_events(log, "D"), h=2, model=NAIVE)
     pd.testing.assert_frame_equal(one.interval(0.9), one["events"].interval(0.9))
     many = monots.forecast(monots.count_events(log, "D", id="merchant"), h=2, model=NAIVE)
-    with pytest.raises(AttributeError, match=r"\['busy'\].total"):
-        many.total()
+    with pytest.raises(AttributeError, match=r"\['busy'\].interval"):
+        many.interval(0.9)
 
 
 @ignore_notices
