@@ -61,6 +61,44 @@ DAY_EVIDENCE = 0.8  # the power of the likelihood, whose errors are not independ
 DAY_PADDING = 0.1  # of the series' mean, added before the logarithms that are compared
 USUAL_DAY = 0.8  # a day that is likelier than this to be usual is left alone
 
+
+class SimilarDayPrior(NamedTuple):
+    """The forecast from similar days. Times are in days, and variances in that between like days."""
+
+    reach: int = 3  # days ahead
+    fewest: int = 8  # past days
+    most: int = 70
+    level: float = 0.4  # the power of the ratio of levels that brings a past day toward the latest
+    shift: float = 0.6  # a lasting log ratio of this size has half of the rest corrected too
+    window: float = 0.6  # over which squared differences are averaged
+    recent: float = 0.2  # the time constant of the periods on which days are compared ...
+    shape: float = 0.85  # ... with this much of their difference in level forgiven
+    distance: float = 0.6  # the scale of that distance
+    missing: float = 6.0  # the distance of a period that is unknown
+    sharpness: float = 8.0  # the power of the similarity that weighs a day in the mean ...
+    spread_sharpness: float = 2.0  # ... and in the variance and the covariance
+    profile: float = 1.25  # the power by which a difference in the usual profile weighs a day down
+    adjustment: float = 0.3  # the share of that difference which is corrected
+    other_days: float = 0.06  # the weight of another weekday in the covariance
+    odd_day: float = 2.5  # a day with this variance has half its weight there
+    empirical: float = 0.3  # the weight of that covariance in the kernel
+    wandering: float = 0.07  # that of a level
+    periodic: float = 0.075  # that of a level for each part of the day
+    periodic_scale: float = 0.64  # its length scale
+    memory: float = 2.5  # the time constant of those three
+    nugget: float = 0.6  # the weight of the white noise between like days
+    shock: float = 0.2  # that of a last residual which is too large for them ...
+    shock_times: tuple[float, float] = (0.1, 0.3)  # ... and the time constants of its onset and its fading
+    volatility: float = 0.5  # the time constant of the innovations that scale the forecast's variance
+    margin: float = 1.3  # of its standard deviation
+    odds: float = 1.3  # of this forecast against the paths, where both are as precise
+    signal: float = 0.6  # the power of the share of variance that is not white noise, which scales them
+    disagreement: float = 0.75  # the share of the variance between the two that widens the blend
+    least_spread: float = 0.003  # of the root of the series' mean, added to each one's spread
+
+
+SIMILAR_DAYS = SimilarDayPrior()
+
 # Cycles that the calendar does not suggest.
 LONGEST_CYCLE = 400  # periods, where the calendar has no season
 LONGEST_EXTRA_CYCLE = 15  # and where it has one

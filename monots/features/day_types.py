@@ -4,35 +4,22 @@ import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.features.calendar_effects import CalendarEffect
+from monots.features.day_profiles import DayProfiles
 from monots.features.detrending import robust_variance
 from monots.features.domain import Domain
-from monots.features.phases import PhaseTable
 from monots.features.structural_zeros import is_shut
 from monots.features.windows import moving_average
-from monots.timeline import Timeline
 
 
-def day_type_effect(
-    layer: CalendarEffect, timeline: Timeline, y: Floats, rest: Floats, domain: Domain
-) -> Floats | None:
+def day_type_effect(season: DayProfiles, y: Floats, rest: Floats, domain: Domain) -> Floats | None:
     """What moves each day to the posterior mean of the week's profiles, given the values that it has so far.
 
-    ``layer`` is the shortest season, and ``rest`` has the other effects, for ``y`` and the periods ahead. A
-    day begins at its quietest period. None unless the season has days within a week.
+    ``rest`` has the effects other than the ``season``, for ``y`` and the periods ahead. A day begins at its
+    quietest period. None unless two weeks have been seen.
     """
-    periods = sorted({grouping.period for grouping in layer.tables})
-    weekly = any(grouping.kind == "kind of day" for grouping in layer.tables)
-    if not periods or periods[0] < constants.SHORTEST_DAY or not domain.proportional:
+    (day, days, usual, _), n, stop = season, len(y), len(rest)
+    if days == 1 or n < 2 * days * day:
         return None
-    day, n, stop = round(periods[0]), len(y), len(rest)
-    days = round(periods[-1] / day) if len(periods) > 1 else 7 * weekly
-    if not 1 < days <= 7 or n < 2 * days * day:
-        return None
-    phases = PhaseTable(timeline, stop + days * day)
-    usual = sum(
-        (table[phases[grouping].phase] for grouping, table in layer.tables.items()), np.zeros(phases.stop)
-    )
     profiles = np.array([usual[k * day :][:stop] for k in range(days)])
     profiles = np.where(is_shut(profiles) | is_shut(profiles[0]), profiles[0], profiles)
     number = (np.arange(stop) - int(np.exp(profiles[:, :day]).sum(axis=0).argmin())) // day + 1

@@ -9,6 +9,7 @@ from monots import constants
 from monots.arrays import Floats, Ints
 from monots.distributions.explanation import unique
 from monots.features.calendar_effects import CalendarEffect, calendar_effects
+from monots.features.day_profiles import DayProfiles
 from monots.features.day_types import day_type_effect
 from monots.features.domain import Domain
 from monots.features.exposure import exposure_offset, mean_exposure, relative_exposure
@@ -95,14 +96,23 @@ class Inputs:
         effects = calendar_effects(self.context.calendar, self.history, self.stop)
         shared = self.context.shared
         effects = shared.with_own(effects, self.history, self.stop) if shared else effects
-        if self.context.calendar:
-            layer = self.context.calendar[0]
-            rest = sum((x for name, x in effects.items() if name != layer.name), self.offset)
-            if (
-                change := day_type_effect(layer, self.history.timeline, self.y, rest, self.domain)
-            ) is not None:
+        if self.days:
+            change = day_type_effect(self.days, self.y, self.beside_days(effects), self.domain)
+            if change is not None:
                 effects["day type"] = change
         return effects
+
+    @cached_property
+    def days(self) -> DayProfiles | None:
+        """Of a series that is never negative."""
+        if not (self.context.calendar and self.domain.proportional):
+            return None
+        return DayProfiles.of(self.context.calendar[0], self.history.timeline, self.stop)
+
+    def beside_days(self, calendar: dict[str, Floats]) -> Floats:
+        """All effects but those of the shortest season."""
+        names = (self.context.calendar[0].name, "day type")
+        return sum((effect for name, effect in calendar.items() if name not in names), self.offset)
 
     @cached_property
     def regime_prior(self) -> constants.RegimePrior:

@@ -18,6 +18,7 @@ from monots.models.auto.noise import Noise
 from monots.models.auto.paths import PathLimits, PathRegimes, level_errors
 from monots.models.auto.posterior import GROWTH, SOURCES, Predictor, ewma_weights
 from monots.models.auto.regimes import Regimes
+from monots.models.auto.similar_days import SimilarDays
 from monots.models.simulator import PATHS, Process
 
 
@@ -34,7 +35,7 @@ class AutoProcess(Process):
         rng: np.random.Generator,
         borrowing: Borrowing | None,
     ) -> None:
-        self.borrowing = borrowing
+        self.borrowing, self.similar = borrowing, SimilarDays.of(inputs)
         self.inputs, self.domain, self.link, self.rng = inputs, inputs.domain, predictor.link, rng
         self.correction, self.noise, context = correction, noise, inputs.context
         coefficients = predictor.draw(rng, PATHS, len(inputs.rows))
@@ -50,7 +51,7 @@ class AutoProcess(Process):
         self.variances *= noise.variances[inputs.slots[start:], None]
         self.outliers = noise.outliers.draw(rng, stop - start, PATHS)
         errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
-        self.usual = inputs.effect[start:, None] + errors  # what is compared with a panel's direct forecast
+        self.usual = inputs.effect[start:, None] + errors  # what other forecasts are compared with
         self.effects = self.usual + self.outliers
         EffectDraws(
             context.calendar, context.responses, inputs.history, self.domain, start, stop, rng, PATHS
@@ -79,8 +80,14 @@ class AutoProcess(Process):
             self.effects[ahead],
             self.variances[ahead],
         )
+        usual = self.usual[ahead]
+        if self.similar and self.similar.reaches(ahead):
+            means = domain.restore(self.mean, usual)
+            draws = family.distribution(means, variance).draw(self.rng, PATHS)
+            effect += (moves := self.similar.blend(ahead, means, draws, variance))
+            usual = usual + moves
         if self.borrowing and ahead < self.borrowing.reach:
-            alone = family.distribution(domain.restore(self.mean, self.usual[ahead]), variance)
+            alone = family.distribution(domain.restore(self.mean, usual), variance)
             self.borrowing.blend(ahead, self.mean, alone.draw(self.rng, PATHS), effect, variance)
         elif self.borrowing:
             effect += self.borrowing.beyond(ahead)
@@ -114,8 +121,9 @@ class AutoProcess(Process):
 
     def explanation(self, start: int) -> Explanation:
         inputs, effects = self.inputs, self.inputs.named_effects()
-        if self.borrowing:
-            effects[unique("pooling", effects)] = np.append(np.zeros(inputs.start), self.borrowing.shifts)
+        for name, blend in ("similar days", self.similar), ("pooling", self.borrowing):
+            if blend:
+                effects[unique(name, effects)] = np.append(np.zeros(inputs.start), blend.shifts)
         level, size = self.level, inputs.size[start:]
         if (size != 1).any():  # the exposure scales each term of a series with negative values
             effects = {name: effect * inputs.size for name, effect in effects.items()}
