@@ -15,7 +15,7 @@ from monots.kernels.seasonal_sums import group_sums
 def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
     """The calendar's periods, and a cycle that none of them holds, such as a pay day every other week."""
     if periods:
-        y = y[-constants.EXTRA_CYCLE_ROWS :]
+        y = _without_season(y[-constants.EXTRA_CYCLE_ROWS :], periods[0])
     found = _find_cycle(y, constants.LONGEST_EXTRA_CYCLE if periods else constants.LONGEST_CYCLE)
     new = [cycle for cycle in found if all(period % cycle for period in periods)]
     return tuple(sorted([*periods, *new]))
@@ -29,6 +29,15 @@ def with_found_week(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
     seen = np.count_nonzero(~np.isnan(cycles), axis=1)
     means = np.nansum(cycles, axis=1) / np.where(2 * seen > day, seen, np.nan)
     return (*periods, *(day * days for days in _find_cycle(means, constants.LONGEST_EXTRA_CYCLE)))
+
+
+def _without_season(y: Floats, period: float) -> Floats:
+    """Less the mean of each phase, if the season is too long for the search, which would find its harmonics."""
+    if period % 1 or not constants.LONGEST_EXTRA_CYCLE < period <= len(y) / 2:
+        return y
+    phases, seen = np.arange(len(y)) % int(period), ~np.isnan(y)
+    means = np.bincount(phases, np.where(seen, y, 0.0)) / np.maximum(np.bincount(phases, seen), 1)
+    return y - means[phases]
 
 
 def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import monots
+from monots.features.period_detection import with_found_cycle
 from monots.features.phases import ONE_DAY, ONE_MONTH, Grouping, PhaseTable
 from monots.features.windows import cycle_level, window_medians
 from monots.kernels.detrending import ratios
@@ -228,3 +229,10 @@ def test_prewhitening():
     carried = 0.6 * errors[1:] @ errors[:-1] / (errors @ errors)
     expected = (rows[:, 1:] - 0.5 - carried * (rows[:, :-1] - 0.5)) * weights[1:] * (weights[:-1] > 0)
     np.testing.assert_allclose(out, expected)
+
+
+def test_a_day_of_two_rush_hours_is_no_cycle_of_nine_but_hides_no_other():
+    t = np.arange(480)
+    y = np.random.default_rng(0).poisson(20 + 200 * np.isin(t % 24, [8, 17])).astype(float)
+    assert with_found_cycle((24.0, 168.0), y) == (24, 168)
+    assert with_found_cycle((24.0, 168.0), y + 30 * (t % 5 == 0)) == (5, 24, 168)
