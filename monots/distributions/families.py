@@ -10,7 +10,7 @@ from scipy import special
 from monots.arrays import Floats
 from monots.distributions.strata import gamma_factors, noise_quantiles, orders, random_key, shuffled, strata
 from monots.errors import FitError
-from monots.kernels.sampling import LARGEST_MEAN, SMALLEST_MEAN, gamma_rates, poisson_quantiles, shuffle
+from monots.kernels.sampling import LARGEST_MEAN, SMALLEST_MEAN, gamma_rates, poisson_quantiles
 
 Parameter = float | Floats
 
@@ -39,12 +39,6 @@ class Distribution(ABC):
     def expectation(self, draws: Floats) -> float:
         """The mean, from the draws where it has no closed form."""
         return float(draws.mean())
-
-
-def _on_each_path(values: Parameter, size: int) -> Floats:
-    return (
-        values if isinstance(values, np.ndarray) and values.shape == (size,) else np.full(size, values, float)
-    )
 
 
 def _average(values: Parameter) -> float:
@@ -85,20 +79,18 @@ class NegativeBinomial(Distribution):
     dispersion: Parameter = 0.0
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
-        mean, dispersion = np.asarray(self.mean), np.asarray(self.dispersion)
+        mean, dispersion = np.asarray(self.mean, float), np.asarray(self.dispersion, float)
         if mean.size == dispersion.size == 1 and mean.item() < LARGEST_MEAN:
             return shuffled(rng, self._shared_quantiles(self._rate.item(), dispersion.item(), size))
-        levels, table = strata(size), orders(size)
-        left, scores, rates, draws = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-        shuffle(levels, table, random_key(rng), left)
+        mean = mean if mean.shape == (size,) else np.full(size, mean)
+        dispersion = dispersion if dispersion.shape == (size,) else np.full(size, dispersion)
+        table, rates, work, draws = orders(size), np.empty(size), np.empty(size), np.empty(size)
         # Series share a seed, so a sampling error in the mean would repeat in each, and bias their sum.
-        if not gamma_rates(
-            _on_each_path(mean, size), _on_each_path(dispersion, size), gamma_factors(), left, scores, rates
-        ):
+        if not gamma_rates(mean, dispersion, gamma_factors(), table, random_key(rng), work, rates):
             raise FitError(f"The model's mean grew past {LARGEST_MEAN:g}. Shorten the horizon.")
-        shuffle(levels, table, key := random_key(rng), left)
-        shuffle(noise_quantiles(np.inf, size), table, key, scores)
-        poisson_quantiles(rates, left, scores, draws)
+        poisson_quantiles(
+            rates, noise_quantiles(np.inf, size), table, random_key(rng), work, np.empty(size), draws
+        )
         return draws
 
     def cdf(self, x: float) -> float:

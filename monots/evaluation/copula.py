@@ -10,6 +10,7 @@ References
 Schefzik, Thorarinsdottir and Gneiting (2013), ensemble copula coupling, for reordering draws by ranks.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
@@ -38,15 +39,19 @@ def standardised_residuals(fitted: ArrayFitted, counts: bool) -> np.ndarray:
     """The latest residuals, newest first, winsorised and in ``UNITS``; NaN where there is none."""
     given = fitted.residuals()
     residuals = (_changes(fitted.history) if given is None else given)[: -MEMORY - 1 : -1]
-    known = np.flatnonzero(np.isfinite(residuals))
+    known = np.isfinite(residuals)
     standardised, values = np.full(len(residuals), np.nan, np.float16), residuals[known]
     if (sizes := np.sort(np.abs(values))).any():
         # A rare spike, which may be a slip of the pen, must not decide alone. A single event is no spike.
         usual = sizes[-2 - len(sizes) // 100 :][0] or sizes[-1]
-        limit = max(CLIP * usual * np.sqrt(np.mean((np.minimum(sizes, usual) / usual) ** 2)), counts)
-        values = values.clip(-limit, limit) / min(limit, sizes[-1])
-        standardised[known] = np.rint(UNITS * values / np.sqrt(np.mean(values**2)))
+        limit = max(CLIP * usual * _root_mean_square(np.minimum(sizes, usual) / usual), counts)
+        values = np.minimum(np.maximum(values, -limit), limit) / min(limit, sizes[-1])
+        standardised[known] = np.rint(UNITS * values / _root_mean_square(values))
     return standardised
+
+
+def _root_mean_square(values: Floats) -> float:
+    return math.sqrt(values @ values / len(values))
 
 
 def _changes(history: History) -> Floats:

@@ -105,14 +105,23 @@ class PanelJob(ABC):
         else:
             first = 0 if history.reports else int(np.isnan(history.y).argmin())
             stops = self.pooling_stops(history)
-            readers = {origin: partial(part.until, position, history, n) for origin, n in stops if n > first}
+            # The end of the data needs no second reading, unless versions of its periods came later.
+            whole = 0 if history.reports or any(True for _ in self.pooling_cutoffs()) else len(history)
+            readers = {
+                origin: partial(history.window, 0, n)
+                if n == whole
+                else partial(part.until, position, history, n)
+                for origin, n in stops
+                if n > first
+            }
         for origin, read in readers.items():
             try:
                 seen = read()
             except DataError:  # its own fit will say why
                 continue
             # Whether a gap at the origin is the series' end depends on later rows, so it is never shown.
-            if end := int(np.flatnonzero(~np.isnan(seen.y)).max(initial=-1)) + 1:
+            if len(known := (~np.isnan(seen.y)).nonzero()[0]):
+                end = int(known[-1]) + 1
                 yield origin, seen.window(max(end - (self.window or end), 0), end)
 
 

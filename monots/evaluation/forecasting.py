@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from monots.evaluation.joint import Factors, Paths, groups_of_each, reordered
 from monots.execution.outcome import Advance, Outcome, each_series
 from monots.execution.sums import ExactSums
 from monots.protocol import ArrayFitted, Model, as_array_model, name_of, one_thread
-from monots.timeline import History, Panel, with_future
+from monots.timeline import History, Panel, Timeline, with_future
 
 KEPT_BYTES = 250_000_000
 
@@ -88,7 +89,7 @@ class ForecastJob(PanelJob):
         history = panel.history(position, up_to_date=True)
         timeline, n = history.timeline, len(history)
         # Numbered periods need not be the same times in different series.
-        if self.latest is not None and timeline.step_seconds and timeline.labels(n, n + 1)[0] <= self.latest:
+        if self.latest is not None and timeline.step_seconds and _label(timeline, n) <= self.latest:
             notice(
                 f"{history.name!r} ends at {timeline.name_of(n - 1)}, before other series, so its forecast "
                 "is for dates that they have passed. Give ",
@@ -107,3 +108,9 @@ class ForecastJob(PanelJob):
             fitted, forecast = self.fit(part, 0)
             paths = Paths.of(fitted, forecast, groups_of_each(part)[0])
             return reordered(forecast, paths.ranks(factors, self.seed))
+
+
+@lru_cache(maxsize=16)
+def _label(timeline: Timeline, position: int) -> Any:
+    """Kept, as most series of a table end together."""
+    return timeline.labels(position, position + 1)[0]

@@ -19,7 +19,7 @@ class Domain:
     @classmethod
     def of(cls, values: Floats, counts: bool) -> "Domain":
         """From the known values of a series."""
-        size = float(np.abs(values).mean())
+        size = float(np.abs(values).sum()) / len(values)
         if counts:
             return cls(True, True, max(size, 0.25 / len(values)))
         return cls(False, bool(values.min() >= 0 and size > 0), size or 1.0)

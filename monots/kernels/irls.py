@@ -1,43 +1,50 @@
 """Weights for a regression whose errors have heavy tails and come in spells."""
 
 from monots.arrays import Floats
-from monots.kernels.jit import in_place
+from monots.kernels.jit import in_place, inlined
 
 
 @in_place
 def student_variances(
-    squares: Floats, least: float, df: float, reach: int, most_local: float, out: Floats
-) -> None:
-    """Fill ``out`` with each squared error's variance and its Student t weight.
+    squares: Floats, least: float, df: float, extra_df: float, reach: int, most_local: float, out: Floats
+) -> float:
+    """Fill ``out`` with each squared error's variance and its Student t weight, and return the df.
 
-    A variance is the overall one, at least ``least``, moved toward that of the ``reach`` neighbours on each
-    side as far as neighbours predict each other.
+    That is ``df``, and ``extra_df`` over the squared excess kurtosis. A variance is the overall one, at least
+    ``least``, moved toward that of the ``reach`` neighbours on each side as far as they predict each other.
     """
-    n, size = len(squares), least
+    n, local, weighted = len(squares), out[0], out[1]
+    size, fourth = _total(squares) / n + least, 0.0
     for t in range(n):
-        size += squares[t] / n
-    local, weighted = out[0], out[1]
+        fourth += (squares[t] * (1 / size)) * (squares[t] * (1 / size))
+    excess = max(fourth / n - 3, 0.2)
+    df += extra_df / (excess * excess)
     for _ in range(3):
-        total = 0.0
         for t in range(n):
-            weighted[t] = squares[t] * (df + 1) / (df + squares[t] / size)
-            total += weighted[t]
-        size = total / n + least
-    window, covariance, variance = 0.0, 0.0, 1e-300
-    for t in range(min(reach, n)):
-        window += weighted[t]
+            weighted[t] = squares[t] * (df + 1) / (df + squares[t] * (1 / size))
+        size = _total(weighted) / n + least
+    window, covariance, variance = _total(weighted[:reach]), 0.0, 1e-300
     for t in range(n):
         window += (weighted[t + reach] if t + reach < n else 0.0) - (
             weighted[t - reach - 1] if t > reach else 0.0
         )
         neighbours = min(t + reach, n - 1) - max(t - reach, 0)
-        local[t] = max(window - weighted[t], 0.0) / max(neighbours, 1) / size - 1
-        covariance += local[t] * (weighted[t] / size - 1)
-        variance += local[t] ** 2
+        local[t] = max(window - weighted[t], 0.0) / (max(neighbours, 1) * size) - 1
+        covariance += local[t] * (weighted[t] * (1 / size) - 1)
+        variance += local[t] * local[t]
     share = min(max(covariance / variance, 0.0), most_local)
     for t in range(n):
         local[t] = size * (1 + share * local[t])
         weighted[t] = (df + 1) / (df + squares[t] / local[t])
+    return df
+
+
+@inlined
+def _total(values: Floats) -> float:
+    total = 0.0
+    for t in range(len(values)):
+        total += values[t]
+    return total
 
 
 @in_place

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from monots.arrays import Floats
 from monots.kernels.jit import in_place
 
@@ -42,31 +44,39 @@ def posterior_modes(
     lowest: Floats,
     shares: int,
     modes: Floats,
-    evidence: Floats,
+    odds: Floats,
     work: Floats,
 ) -> None:
-    """Move each row of ``modes`` from a normal prior's mean to its posterior mode, and add its log evidence.
+    """Move each row of ``modes`` from a normal prior's mean to its posterior mode, and ``odds`` likewise.
 
-    ``priors`` has each prior's precisions, and ``work`` is two rows larger than ``gram``.
+    Those are logarithms before, and probabilities after. ``priors`` has each prior's precisions, and
+    ``work`` is two rows larger than ``gram``.
     """
-    size = len(score)
+    size, best, total = len(score), -math.inf, 0.0
     precision, slope, start = work[:size], work[size], work[size + 1]
     for row in range(len(modes)):
-        mode, gain = modes[row], 0.0
+        mode, gain, shrinkage = modes[row], 0.0, 1.0
         for i in range(size):
             slope[i], start[i] = score[i], mode[i]
             for j in range(size):
                 precision[i, j] = gram[i, j]
                 slope[i] -= gram[i, j] * mode[j]
             precision[i, i] += priors[row, i]
-            gain -= priors[row, i] * mode[i] ** 2
+            gain -= priors[row, i] * mode[i] * mode[i]
         descend(precision, slope, lowest, shares, mode)
         for i in range(size):
             gain += mode[i] * (score[i] + slope[i] + priors[row, i] * start[i])
         for i in range(size):  # Gaussian elimination leaves the determinant on the diagonal
-            gain += math.log(priors[row, i] / max(precision[i, i], priors[row, i]))
-            for j in range(i + 1, size):
-                ratio = precision[i, j] / max(precision[i, i], priors[row, i])
-                for k in range(j, size):
+            inverse = 1 / max(precision[i, i], priors[row, i])
+            shrinkage *= math.sqrt(priors[row, i] * inverse)
+            for j in range(np.uint64(i + 1), np.uint64(size)):
+                ratio = precision[i, j] * inverse
+                for k in range(j, np.uint64(size)):
                     precision[j, k] -= ratio * precision[i, k]
-        evidence[row] += 0.5 * gain
+        odds[row] += 0.5 * gain + math.log(shrinkage)
+        best = max(best, odds[row])
+    for row in range(len(odds)):
+        odds[row] = math.exp(odds[row] - best)
+        total += odds[row]
+    for row in range(len(odds)):
+        odds[row] /= total

@@ -125,13 +125,17 @@ def _make_unbiased(link: Link, centres: Floats) -> None:
 
 @in_place
 def smearing_sums(
-    link: Link, eta: Floats, x: Floats, target: Floats, weights: Floats
+    link: Link, eta: Floats, centres: Floats, x: Floats, target: Floats, weights: Floats
 ) -> tuple[float, float, float]:
-    """To regress what the link's tangent misses on the mean: products, squares, and the largest mean."""
+    """To regress what the link's tangent misses on the mean: products, squares, and the largest mean.
+
+    ``centres`` are `from_link` of ``eta``.
+    """
     products = squares = largest = 0.0
+    at_zero = to_link(link, 0.0)
     for t in range(len(eta)):
-        centre, mean = max(from_link(link, eta[t]), 0.0), link_mean(link, eta[t])
-        linked = eta[t] if centre > 0 else to_link(link, centre)
+        centre, mean = max(centres[t], 0.0), _unbiased(link, centres[t])
+        linked = eta[t] if centre > 0 else at_zero
         products += weights[t] * mean * (x[t] - mean - (target[t] - linked) / link_slope(link, centre))
         squares += weights[t] * mean * mean
         largest = max(largest, mean)
@@ -161,7 +165,9 @@ def centre_errors(
 @register_jitable
 def zero_rate(zeros: ZeroRate, mean: Any) -> Any:
     """Minus the log probability of a zero."""
-    rate = zeros.scale * (mean if zeros.power == 1 else mean**zeros.power)
+    rate = zeros.scale * (
+        np.sqrt(mean) if zeros.power == 0.5 else mean if zeros.power == 1 else mean**zeros.power
+    )
     return np.minimum(rate, mean) if zeros.counts else rate
 
 
@@ -374,7 +380,8 @@ def _update(
     trace[ITS_MULTIPLIER], trace[ETA], trace[LAST], trace[MEAN] = state[MULTIPLIER], eta, state[0], mean
     error, sampling, zero = _innovation(data, t, mean, state[VARIANCE])
     # A quiet period, such as a night, strays further in proportion without any event.
-    noise, is_zero = state[VARIANCE] / information**prior.quiet + sampling, data.proportional and x == 0
+    noise = (state[VARIANCE] / information**prior.quiet if prior.quiet else state[VARIANCE]) + sampling
+    is_zero = data.proportional and x == 0
     variance = noise * (1 + 1 / state[PERIODS])
     if state[EVENT] == GROWTH:
         state[WEIGHT] *= 1 - _ending(state, prior)

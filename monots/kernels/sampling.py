@@ -35,13 +35,14 @@ def shuffle(values: Floats, orders: np.ndarray, key: int, out: Floats) -> None:
 
 @in_place
 def gamma_rates(
-    means: Floats, dispersions: Floats, table: Floats, strata: Floats, work: Floats, out: Floats
+    means: Floats, dispersions: Floats, table: Floats, orders: np.ndarray, key: int, work: Floats, out: Floats
 ) -> bool:
     """Each mean times a gamma factor whose variance is its dispersion; False if a mean is too large.
 
-    ``table`` has the factors by standard deviation ``s`` (rows, even in ``s / (1 + s)``) and stratum, and
-    ``strata`` each path's level. The factors are scaled to average exactly 1.
+    ``table`` has the factors by standard deviation ``s`` (rows, even in ``s / (1 + s)``) and stratum. They
+    are scaled to average exactly 1.
     """
+    (outer, inner), width = _order(orders, key), table.shape[1] / len(out)
     rows, total, wild = len(table), 0.0, 0
     for i in range(len(out)):
         stretch = 1 + min(math.sqrt(dispersions[i]), rows - 1.000001) if dispersions[i] > 0 else 1.0
@@ -50,7 +51,7 @@ def gamma_rates(
         out[i] = (place - row) * (rows - 1 - row) / rows * stretch  # linear in s between two rows
         work[i] = row
     for i in range(len(out)):
-        row, column = np.uint32(work[i]), np.uint32(strata[i] * table.shape[1])
+        row, column = np.uint32(work[i]), np.uint32((outer[inner[i]] + 0.5) * width)
         out[i] = table[row, column] + out[i] * (table[row + np.uint32(1), column] - table[row, column])
         total += out[i]
     scale = len(out) / (total + 1e-300)
@@ -61,15 +62,20 @@ def gamma_rates(
 
 
 @in_place
-def poisson_quantiles(rates: Floats, left: Floats, scores: Floats, out: Floats) -> None:
-    """The Poisson quantile at each level in ``left``, which has those standard normal ``scores``.
+def poisson_quantiles(
+    rates: Floats, scores: Floats, orders: np.ndarray, key: int, left: Floats, mass: Floats, out: Floats
+) -> None:
+    """The Poisson quantile at each path's stratum. The strata have those standard normal ``scores``.
 
-    Small rates sum the probabilities, for all paths at once; that uses up ``left`` and ``scores``. Larger
+    Small rates sum the probabilities, for all paths at once, in the workspace ``left`` and ``mass``. Larger
     ones use the Cornish-Fisher expansion, whose distribution function is within 3e-5.
     """
-    unfinished, mass = 0, scores
+    (outer, inner), unfinished = _order(orders, key), 0
     for i in range(len(rates)):
-        rate, z = rates[i], scores[i]
+        stratum = outer[inner[i]]
+        left[i], mass[i] = (stratum + 0.5) * (1 / len(rates)), scores[stratum]
+    for i in range(len(rates)):
+        rate, z = rates[i], mass[i]
         inverse, square = 1 / math.sqrt(rate), z * z
         skew = 1 / 3 + square * (1 / 6) - z * (2 + square) * (1 / 72) * inverse
         rest = (square * (7 / 810 + square * (1 / 270)) - 8 / 405) * inverse * inverse

@@ -5,39 +5,44 @@ import math
 from monots.arrays import Floats
 from monots.kernels.jit import in_place
 
-MULTIPLIED = 24  # up to this count, a product is quicker than the gamma function
+MULTIPLIED = 8
+FAR = 9.0  # erfc is then under 1e-36
 
 
 @in_place
-def count_coefficients(y: Floats, sizes: Floats, out: Floats) -> None:
-    """The negative binomial coefficients, with a row of sizes for each period.
+def count_terms(y: Floats, sizes: Floats, out: Floats) -> None:
+    """Parts of ``gamma(y + size) / gamma(size)``, with a column of sizes for each ``y``.
 
-    ``out`` takes each as two parts, a factor and the logarithm of another, since either may overflow alone.
+    ``out`` takes the product of its first few factors, the size plus their number, and the correction to
+    Stirling's formula for the others, which is then within 1e-7.
     """
-    factors, logs = out[0], out[1]
-    for t in range(len(y)):
-        orderings = math.lgamma(y[t] + 1)
-        for point in range(sizes.shape[1]):
-            size, factor, log = sizes[t, point], 1.0, -orderings
-            if y[t] <= MULTIPLIED and size < 1e9:
-                for count in range(int(y[t])):
-                    factor *= size + count
-            else:
-                log += math.lgamma(y[t] + size) - math.lgamma(size)
-            factors[t, point], logs[t, point] = factor, log
+    for point in range(len(sizes)):
+        for t in range(len(y)):
+            size, product = sizes[point, t], 1.0
+            for count in range(MULTIPLIED):
+                product *= size + count if count < y[t] else 1.0
+            first = size + min(y[t], float(MULTIPLIED))
+            a, b = 1 / first, 1 / (size + y[t])
+            out[0, point, t], out[1, point, t] = product, first
+            out[2, point, t] = (
+                (b - a) * (1 / 12 - (a * a + a * b + b * b) * (1 / 360)) if y[t] > MULTIPLIED else 0.0
+            )
 
 
 @in_place
-def interval_likelihoods(low: Floats, high: Floats, out: Floats) -> None:
-    """The probability that standard normal noise falls between ``low`` and ``high``."""
-    for t in range(len(low)):
-        for point in range(out.shape[1]):
-            a, b = low[t, point] * math.sqrt(0.5), high[t, point] * math.sqrt(0.5)
-            if b - a < 0.1:
-                out[t, point] = (b - a) * math.exp(-0.25 * (a + b) * (a + b)) / math.sqrt(math.pi)
+def interval_likelihoods(low: Floats, high: Floats, centres: Floats, spreads: Floats, out: Floats) -> None:
+    """The probability that normal noise falls between each period's (columns) ``low`` and ``high``."""
+    for point in range(len(out)):
+        for t in range(len(low)):
+            scale = math.sqrt(0.5) / spreads[point, t]
+            a, b = (low[t] - centres[point, t]) * scale, (high[t] - centres[point, t]) * scale
+            a, b = (a, b) if a > 0 else (-b, -a)
+            if a > FAR:
+                out[point, t] = 0.0
+            elif b - a < 0.1:
+                out[point, t] = (b - a) * math.exp(-0.25 * (a + b) * (a + b)) * (1 / math.sqrt(math.pi))
             else:
-                a, b = (a, b) if a > 0 else (-b, -a)
-                out[t, point] = 0.5 * (math.erfc(a) - math.erfc(b))
+                out[point, t] = 0.5 * (math.erfc(a) - math.erfc(b))
 
 
 @in_place
@@ -49,7 +54,7 @@ def forward_filter(
     Otherwise it moves by ``walk``, to a neighbouring state at most. The first row of ``work`` takes the next
     period's probabilities, and the filtered ones are added to ``visits``.
     """
-    evidence, last, predicted, filtered = 0.0, len(long_run) - 1, work[0], work[1]
+    evidence, product, last, predicted, filtered = 0.0, 1.0, len(long_run) - 1, work[0], work[1]
     for state in range(last + 1):
         predicted[state] = long_run[state]
     for t in range(len(likelihoods)):
@@ -57,7 +62,9 @@ def forward_filter(
         for state in range(last + 1):
             filtered[state] = predicted[state] * likelihoods[t, state]
             total += filtered[state]
-        evidence += math.log(total)
+        product *= total
+        if product < 1e-200:
+            evidence, product = evidence + math.log(product), 1.0
         inverse, from_below = 1 / total, 0.0
         for state in range(last + 1):
             visits[state] += filtered[state] * inverse
@@ -66,4 +73,4 @@ def forward_filter(
                 arriving += filtered[state + 1] * walk[state + 1, state]
                 from_below = filtered[state] * walk[state, state + 1]
             predicted[state] = (1 - reset) * inverse * arriving + reset * long_run[state]
-    return evidence
+    return evidence + math.log(product)

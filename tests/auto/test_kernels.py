@@ -32,8 +32,9 @@ def test_ewmas_are_weighted_means_of_the_known_values(seed):
 def test_student_variances(seed, n):
     rng = np.random.default_rng(seed)
     squares, out = (rng.standard_t(4, n) * np.linspace(1, 5, n)) ** 2, np.empty((2, n))
-    student_variances(squares, 1e-3, 5.0, 4, 0.8, out)
-    np.testing.assert_allclose(out, naive.student_variances(squares, 1e-3, 5.0, 4, 0.8), rtol=1e-7)
+    df = student_variances(squares, 1e-3, 5.0, 2.0, 4, 0.8, out)
+    assert df == pytest.approx(5 + 2 / max(np.mean((squares / (squares.mean() + 1e-3)) ** 2) - 3, 0.2) ** 2)
+    np.testing.assert_allclose(out, naive.student_variances(squares, 1e-3, df, 4, 0.8), rtol=1e-7)
 
 
 @given(seeds)
@@ -47,12 +48,13 @@ def test_posterior_modes_without_bounds_are_those_of_a_conjugate_regression(seed
     )
     modes, evidence = means.copy(), np.zeros(3)
     posterior_modes(X.T @ X, X.T @ y, priors, np.full(4, -np.inf), 0, modes, evidence, np.empty((6, 4)))
-    for mode, found, mean, prior in zip(modes, evidence, means, priors, strict=True):
+    marginals = []
+    for mode, mean, prior in zip(modes, means, priors, strict=True):
         np.testing.assert_allclose(
             mode, np.linalg.solve(X.T @ X + np.diag(prior), X.T @ y + prior * mean), atol=2e-3
         )
-        marginal = stats.multivariate_normal.logpdf(y, X @ mean, np.eye(12) + X / prior @ X.T)
-        assert found == pytest.approx(marginal - stats.norm.logpdf(y).sum(), abs=1e-4)
+        marginals.append(stats.multivariate_normal.pdf(y, X @ mean, np.eye(12) + X / prior @ X.T))
+    np.testing.assert_allclose(evidence, marginals / np.sum(marginals), rtol=2e-4)
 
 
 @given(seeds, st.floats(1, 40))
@@ -81,25 +83,25 @@ def test_bounded_mode_matches_a_general_solver(seed, shares):
 
 @pytest.mark.parametrize("mean", [0.01, 3.0, 1e6])
 def test_count_likelihoods(mean):
-    dispersions, y = np.tile([1e-3, 0.1, 5.0], (3, 1)), np.array([0, 1, round(mean) + 2.0])
-    out = count_likelihoods(y, np.full(3, mean), dispersions)
+    dispersions, y = np.tile([[1e-3], [0.1], [5.0], [1e3]], 6), np.array([0, 1, 8, 9, 40, round(mean) + 2.0])
+    out = count_likelihoods(y, np.full(6, mean), dispersions)
     np.testing.assert_allclose(
-        out, stats.nbinom.pmf(y[:, None], 1 / dispersions, 1 / (1 + dispersions * mean)), 1e-6, 1e-300
+        out, stats.nbinom.pmf(y, 1 / dispersions, 1 / (1 + dispersions * mean)), 1e-6, 1e-300
     )
 
 
 def test_interval_likelihoods():
-    low, high, deviations = np.array([-np.inf, -1, 3, 0.5]), np.array([-2, 1, 4, 0.501]), np.array([0.7, 2.0])
-    out = np.empty((4, 2))
-    interval_likelihoods(low[:, None] / deviations, high[:, None] / deviations, out)
-    expected = stats.norm.cdf(high[:, None], 0, deviations) - stats.norm.cdf(low[:, None], 0, deviations)
+    low, high = np.array([-np.inf, -1, 3, 0.5, 40]), np.array([-2, 1, 4, 0.501, 41])
+    centres, spreads, out = np.tile([[0.0], [0.3]], 5), np.tile([[0.7], [2.0]], 5), np.empty((2, 5))
+    interval_likelihoods(low, high, centres, spreads, out)
+    expected = stats.norm.cdf(high, centres, spreads) - stats.norm.cdf(low, centres, spreads)
     np.testing.assert_allclose(out, expected, rtol=1e-6)
 
 
 @given(seeds)
 def test_filter_matches_the_forward_recursion(seed):
     rng = np.random.default_rng(seed)
-    likelihoods, start = rng.random((20, 4)), rng.dirichlet(np.ones(4))
+    likelihoods, start = rng.random((20, 4)) * 1e-25, rng.dirichlet(np.ones(4))
     walk = np.tril(np.triu(rng.random((4, 4)), -1), 1)
     walk /= walk.sum(axis=1, keepdims=True)
     work, visits, transition = np.empty((2, 4)), np.zeros(4), 0.9 * walk + 0.1 * start

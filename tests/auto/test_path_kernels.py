@@ -24,8 +24,11 @@ def test_shuffles_are_permutations_as_unrelated_as_random_ones():
 
 @pytest.mark.parametrize("shape", [0.02, 0.6, 1.0, 4.0, 3000, 1e7])
 def test_gamma_rates(shape):
-    (work, out), means, levels = np.empty((2, 1000)), np.linspace(1, 9, 1000), strata(1000)
-    assert sampling.gamma_rates(means, np.full(1000, 1 / shape), gamma_factors(), levels, work, out)
+    (work, out, levels), means = np.empty((3, 1000)), np.linspace(1, 9, 1000)
+    sampling.shuffle(strata(1000), orders(1000), 12345, levels)
+    assert sampling.gamma_rates(
+        means, np.full(1000, 1 / shape), gamma_factors(), orders(1000), 12345, work, out
+    )
     factors, exact = out / means, stats.gamma(shape, scale=1 / shape)
     assert np.abs(factors - exact.ppf(levels)).mean() < 0.01 * exact.std()
     assert factors.std() == pytest.approx(exact.std(), rel=0.02)
@@ -33,10 +36,10 @@ def test_gamma_rates(shape):
 
 
 def test_poisson_quantiles():
-    levels = np.tile((np.arange(20_000) + 0.5) / 20_000, 7)
-    rates = np.repeat([1e-9, 0.3, 7.0, 11.99, 12.0, 150.0, 1e9], 20_000)
-    found = np.empty(len(levels))
-    sampling.poisson_quantiles(rates, levels.copy(), stats.norm.ppf(levels), found)
+    rates = np.repeat([1e-9, 0.3, 7.0, 11.99, 12.0, 150.0, 1e9], 5000)
+    (levels, *work, found), table = np.empty((4, len(rates))), orders(len(rates))
+    sampling.shuffle(strata(len(rates)), table, 12345, levels)
+    sampling.poisson_quantiles(rates, stats.norm.ppf(strata(len(rates))), table, 12345, *work, found)
     assert (stats.poisson.cdf(found, rates) >= levels - 3e-5).all()
     assert (stats.poisson.cdf(found - 1, rates) <= levels + 3e-5).all()
 
@@ -143,4 +146,6 @@ def test_smearing_sums(seed, power):
     centre, mean, target = np.maximum(k.from_link(link, eta), 0), k.link_mean(link, eta), k.to_link(link, x)
     gaps = x - mean - (target - k.to_link(link, centre)) / k.link_slope(link, centre)
     expected = gaps * mean @ weights, mean**2 @ weights, mean.max()
-    np.testing.assert_allclose(k.smearing_sums(link, eta, x, target, weights), expected)
+    np.testing.assert_allclose(
+        k.smearing_sums(link, eta, k.from_link(link, eta), x, target, weights), expected
+    )

@@ -4,8 +4,10 @@ The predictor is the prior mean on a grid of the last value by the rest of it. T
 from it have a Gaussian-process prior, and the hyperrectangle estimator projects the posterior surface.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -89,15 +91,18 @@ class ResidualGrid:
         The predictor has already imitated part of a bend, so the ``directions`` in which it could move are
         fitted alongside.
         """
-        shared = np.array([self._sums(direction) for direction in directions])
-        options = [(prior, *self._update(prior, shared)) for prior in constants.CORRECTION_PRIORS]
-        prior, basis, root, whitened = max(options, key=lambda option: _log_bayes_factor(*option[2:]))
-        if _log_bayes_factor(root, whitened) < constants.CORRECTION_EVIDENCE:
+        cells = (self.cell + len(self.totals) * np.arange(len(directions))[:, None]).ravel()
+        shared = np.bincount(
+            cells, (directions * self.row_weights).ravel(), len(directions) * len(self.totals)
+        )
+        options = self._updates(constants.CORRECTION_PRIORS, shared.reshape(-1, len(self.totals)))
+        evidence, prior, basis, root, whitened = max(options, key=lambda option: option[0])
+        if evidence < constants.CORRECTION_EVIDENCE:
             return None
         return prior, (basis @ solve_lower(root, whitened, transposed=True))[self.cell]
 
     def correction(self, prior: CorrectionPrior) -> IsotonicCorrection:
-        basis, root, whitened = self._update(prior, np.zeros((0, len(self.totals))))
+        *_, basis, root, whitened = next(self._updates([prior], np.zeros((0, len(self.totals)))))
         posterior_root = solve_lower(root, basis.T).T
         moves, weights = posterior_root @ whitened, self.totals + 1 / (basis * basis).sum(axis=1)
         table = _project(self.rest, self.share * self.last, moves, weights)[0]
@@ -109,18 +114,21 @@ class ResidualGrid:
         size = len(self.rest) * len(self.last)
         return np.bincount(self.cell, self.row_weights * values, size).astype(float, copy=False)
 
-    def _update(self, prior: CorrectionPrior, shared: Floats) -> tuple[Floats, Floats, Floats]:
-        """The prior's basis, the Cholesky factor of the posterior precision in it, and the whitened score."""
-        basis = _basis(prior, len(self.rest), self.last) * (prior.sd / self.root_weight)
-        explained = shared @ basis
-        precision = (basis.T * self.totals) @ basis - explained.T @ explained
-        precision.flat[:: len(precision) + 1] += 1
-        root = cholesky(precision)
-        return basis, root, solve_lower(root, self.scores @ basis)
-
-
-def _log_bayes_factor(root: Floats, whitened: Floats) -> float:
-    return float(0.5 * whitened @ whitened - np.log(root.diagonal()).sum())
+    def _updates(
+        self, priors: Sequence[CorrectionPrior], shared: Floats
+    ) -> Iterator[tuple[float, CorrectionPrior, Floats, Floats, Floats]]:
+        """The log Bayes factor, the prior, its basis, the precision's root in it, and the whitened score."""
+        for shape, alike in groupby(priors, key=lambda prior: CorrectionPrior(1.0, *prior[1:])):
+            basis = _basis(shape, len(self.rest), self.last)
+            explained, scores = shared @ basis, self.scores @ basis
+            information = (basis.T * self.totals) @ basis - explained.T @ explained
+            for prior in alike:
+                precision = information * (size := prior.sd / self.root_weight) ** 2
+                precision.ravel()[:: len(precision) + 1] += 1
+                root = cholesky(precision)
+                whitened = solve_lower(root, size * scores)
+                evidence = 0.5 * (whitened @ whitened) - np.log(root.diagonal()).sum()
+                yield evidence, prior, size * basis, root, whitened
 
 
 def _axis(values: Floats, bins: int) -> tuple[Ints, Floats]:
@@ -133,7 +141,7 @@ def _basis(prior: CorrectionPrior, rows: int, last: Floats) -> Floats:
     """A root of the cells' prior correlation. A smooth one is in the last value, a rough one its rank."""
     smooth = prior.power == 2
     places = tuple(((last - last[0]) / (last[-1] - last[0])).tolist()) if smooth else _even(len(last))
-    return _root(prior._replace(sd=1.0), rows, places)
+    return _root(prior, rows, places)
 
 
 @lru_cache(maxsize=128)
@@ -143,11 +151,12 @@ def _root(prior: CorrectionPrior, rows: int, places: tuple[float, ...]) -> Float
         _spectrum(x, shared, rate, prior.power)
         for x, shared, rate in zip((_even(rows), places), prior.shared, prior.rates, strict=True)
     )
-    sizes = np.outer(down_sizes, across_sizes)
+    sizes = down_sizes[:, None] * across_sizes
     i, j = np.nonzero(sizes > constants.CORRECTION_RANK * sizes.max())
-    return (down_axes[:, None, i] * across_axes[:, j]).reshape(-1, len(i)) * np.sqrt(sizes[i, j])
+    return (down_axes[:, None, i] * (across_axes[:, j] * np.sqrt(sizes[i, j]))).reshape(-1, len(i))
 
 
+@lru_cache(maxsize=32)
 def _even(size: int) -> tuple[float, ...]:
     return tuple(place / (size - 1) for place in range(size))
 
@@ -155,7 +164,8 @@ def _even(size: int) -> tuple[float, ...]:
 @lru_cache(maxsize=128)
 def _spectrum(places: tuple[float, ...], shared: float, rate: float, power: float) -> tuple[Floats, Floats]:
     """Of the correlation along one axis."""
-    apart = np.abs(np.subtract.outer(places, places))
+    x = np.array(places)
+    apart = np.abs(x[:, None] - x)
     return np.linalg.eigh(shared + (1 - shared) * np.exp(-rate * apart**power))
 
 

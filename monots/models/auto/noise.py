@@ -16,6 +16,8 @@ from monots.models.noise.families import NegativeBinomialNoise, NoiseFamily, Nor
 from monots.models.noise.hurdle import HurdleNoise
 from monots.models.noise.volatility import Volatility
 
+GRID = np.exp(constants.LOG_VARIANCE_GRID)[:, None]
+
 
 @dataclass(frozen=True, eq=False)
 class Noise:
@@ -46,10 +48,10 @@ class Noise:
 def fit_noise(errors: OneStep) -> Noise:
     """Families are compared on the recent periods that are neither outliers nor the start of a new level."""
     outliers, usual = Outliers.of(errors), errors.without(errors.outliers | errors.shifts)
-    options = []
+    options, periods = [], np.bincount(usual.slots, minlength=constants.VARIANCE_SLOTS)
     for family, log_odds in _families(usual):
         squares, variance = family.squares(usual.y, usual.mean)
-        variances = variance * _slot_factors(squares, usual.slots)
+        variances = variance * _slot_factors(squares, usual.slots, periods)
         likelihoods = _likelihoods(family, variances, usual)
         volatility = Volatility.fit(constants.HEAVY_TAILED, likelihoods)
         options.append(
@@ -92,13 +94,14 @@ def _families(errors: OneStep) -> Iterator[tuple[VarianceFamily, float]]:
             yield NormalNoise(scale, grain, domain.counts, constants.WIDEST_LOG_SD), 0.0
 
 
-def _slot_factors(squares: Floats, slots: Ints) -> Floats:
+def _slot_factors(squares: Floats, slots: Ints, periods: Ints) -> Floats:
     """Each slot's variance over the usual one, by empirical Bayes on the log squared errors."""
-    logs, size = np.log(squares + constants.LOG_SQUARE_PADDING), constants.VARIANCE_SLOTS
+    if np.count_nonzero(periods) < 2:
+        return np.ones(len(periods))
+    logs, size = np.log(squares + constants.LOG_SQUARE_PADDING), len(periods)
     logs -= logs.sum() / len(logs)
-    periods = np.bincount(slots, minlength=size)
     means = np.bincount(slots, logs, size) / np.maximum(periods, 1)
-    within = 2 * logs @ logs / len(logs)  # doubled, as errors come in spells
+    within = 2 * (logs @ logs) / len(logs)  # doubled, as errors come in spells
     between = (periods @ means**2 - np.count_nonzero(periods) * within) / len(logs)
     if between <= 0:
         return np.ones(size)
@@ -106,7 +109,7 @@ def _slot_factors(squares: Floats, slots: Ints) -> Floats:
 
 
 def _likelihoods(family: VarianceFamily, variances: Floats, errors: OneStep) -> Floats:
-    """Of each recent period, at each point of the volatility's grid."""
+    """Of each recent period (columns), at each point of the volatility's grid."""
     recent = slice(-constants.NOISE_ROWS, None)
-    grid = variances[errors.slots[recent], None] * np.exp(constants.LOG_VARIANCE_GRID)
+    grid = variances[errors.slots[recent]] * GRID
     return family.likelihoods(errors.y[recent], errors.mean[recent], grid)

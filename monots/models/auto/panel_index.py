@@ -12,6 +12,7 @@ from monots.models.auto.inputs import Inputs
 from monots.timeline import History, Timeline
 
 BLOCK = 1024  # periods under one key, so that series of any span add up
+GRAIN = 2.0**-20  # whole multiples of it take a third of the room in exact sums
 
 
 def index_terms(inputs: Inputs) -> Iterator[tuple[tuple[Hashable, int], Floats]]:
@@ -20,19 +21,23 @@ def index_terms(inputs: Inputs) -> Iterator[tuple[tuple[Hashable, int], Floats]]
     first = max(n - constants.MOST_ROWS, 0)
     y = inputs.adjusted[first:].copy()
     y[inputs.domain.proportional & is_shut(inputs.offset[first:n])] = np.nan
-    if len(values := y[~np.isnan(y)]) < constants.FEWEST_ACTIVE or not np.ptp(values):
+    if len(values := y[known := ~np.isnan(y)]) < constants.FEWEST_ACTIVE:
         return
-    centre = np.median(values)
-    low, high = recurring_range(values - centre)
-    values = values.clip(centre + low, centre + high) if high > low else values  # one typo rules no average
-    y[~np.isnan(y)] = values = (
-        values / values.mean() if inputs.domain.proportional else (values - values.mean()) / values.std()
-    )
-    weight = 1 / (constants.INDEX_NOISE + np.mean(np.diff(values) ** 2) / 2)
+    if (ordered := np.sort(values))[0] == ordered[-1]:
+        return
+    centre = (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+    low, high = recurring_range(ordered - centre)
+    if high > low:  # one typo rules no average
+        values = np.minimum(np.maximum(values, centre + low), centre + high)
+    mean = values.sum() / len(values)
+    y[known] = values = values / mean if inputs.domain.proportional else (values - mean) / values.std()
+    changes = values[1:] - values[:-1]
+    weight = np.ceil(1 / (constants.INDEX_NOISE + changes @ changes / len(changes) / 2) / GRAIN)
     block, lead = divmod(history.timeline.ordinal + first, BLOCK)
     for name, x in [(None, y), *((name, x[first:n]) for name, x in history.known.items())]:
         rows, seen = np.zeros((2, lead + len(y))), ~np.isnan(x + y)
         rows[:, lead:] = np.where(seen, weight * x, 0.0), weight * seen
+        rows = np.rint(rows) if name is None else rows  # a covariate may be of any size
         for start in range(0, rows.shape[1], BLOCK):
             yield (name, block + start // BLOCK), rows[:, start : start + BLOCK]
 

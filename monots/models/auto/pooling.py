@@ -25,7 +25,7 @@ from monots.features.shared_responses import estimate_slopes, pool_slopes
 from monots.models.auto.direct import DirectModel
 from monots.models.auto.fitted import AutoFitted
 from monots.models.auto.inputs import Context, Inputs
-from monots.models.auto.panel_index import index_of, index_terms
+from monots.models.auto.panel_index import GRAIN, index_of, index_terms
 from monots.models.auto.panel_prior import PanelPrior
 from monots.models.auto.posterior import GROWTH
 from monots.models.auto.priors import Priors
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
     from monots.models.auto.model import AutoMonotone
 
 ROUNDS = 2
-GRAIN = 2.0**-20  # whole multiples of it take a third of the room in exact sums
 Group = tuple[Timeline, bool]
 Statistics = dict[Hashable, ArrayLike]
 
@@ -49,7 +48,7 @@ def index_statistics(model: "AutoMonotone", history: History) -> Statistics:
         return {}
     group, n = _group(history, context), len(history)
     terms: Statistics = {(group, key): rows for key, rows in index_terms(Inputs(context, history, n, n))}
-    return {**terms, (group, "series"): [1.0]} if terms else {}
+    return {**terms, (group, "series"): np.ones(1, bool)} if terms else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +85,17 @@ class PooledModel(ArrayModel):
         context = _context(self.model, history)
         if context is None or (prior := self.priors.get(_group(history, context))) is None:
             return self.model.fit_history(history)  # type: ignore[return-value]
-        return self.model.estimate(history, is_counts(history, self.model.family), prior)
+        return self.model.estimate(history, is_counts(history, self.model.family), prior, context)
 
     def statistics(self, history: History) -> Statistics:
         """Under the series' own name, if it is in the sample; which depends on that name alone."""
-        context = _context(self.model, history)
-        if context is None or (prior := self.priors.get(group := _group(history, context))) is None:
-            return {}
         digest = blake2b(history.name.encode(errors="replace"), digest_size=8).digest()
-        if int.from_bytes(digest) / 2**64 * prior.series >= constants.SAMPLED_SERIES:
+        share = int.from_bytes(digest) / 2**64
+        groups = [
+            group for group, prior in self.priors.items() if share * prior.series < constants.SAMPLED_SERIES
+        ]
+        context = _context(self.model, history) if groups else None
+        if context is None or (group := _group(history, context)) not in groups:
             return {}
         return {(group, (kind, history.name)): x for kind, x in _estimates(self.fit_history(history)).items()}
 

@@ -9,13 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from monots import constants
-from monots.arrays import Floats
+from monots.arrays import Floats, Ints
 from monots.kernels.ewma import run_ewmas
 from monots.kernels.irls import student_variances
 from monots.kernels.quadratic import posterior_modes
-from monots.kernels.regimes import CLEANED, EWMAS, Link, link_means, link_slope, smearing_sums, to_link
+from monots.kernels.regimes import (
+    CLEANED,
+    EWMAS,
+    Link,
+    from_link,
+    link_means,
+    link_slope,
+    smearing_sums,
+    to_link,
+)
 from monots.models.auto.inputs import Inputs
-from monots.models.auto.posterior import GROWTHS, SOURCES, Predictor
+from monots.models.auto.posterior import GROWTH, GROWTHS, SOURCES, Predictor
 from monots.models.auto.regimes import Regimes
 
 
@@ -28,16 +37,25 @@ def make_link(power: float, inputs: Inputs) -> Link:
 
 def design(link: Link, regimes: Regimes) -> tuple[Floats, Floats, Floats]:
     """For ``inputs.rows[1:]``: the target, the slowest EWMA, and the columns (as rows) that add to it."""
-    inputs, cleaned = regimes.inputs, regimes.cleaned
-    rows, values, trace = inputs.rows[1:], to_link(link, cleaned), np.empty((EWMAS, len(cleaned)))
-    run_ewmas(values, regimes.gains, trace)
-    ewmas, target = trace.take(rows - 1, axis=1), values[rows]
-    columns = [ewmas - ewmas[-1], ewmas[:GROWTHS] - ewmas[1 : GROWTHS + 1]]
-    if lags := inputs.context.lags:
-        residuals = np.zeros((len(SOURCES), len(cleaned)))
-        residuals[:, rows] = (target - ewmas.take(SOURCES, axis=0)) * inputs.information[rows]
-        columns += [residuals.take(rows - lag, axis=1, mode="clip") for lag in lags]
-    return target, ewmas[-1], np.concatenate([*columns, inputs.deterministic.take(rows, axis=1)])
+    inputs, values = regimes.inputs, to_link(link, regimes.cleaned)
+    rows, lags, deterministic = inputs.rows[1:], inputs.context.lags, inputs.deterministic
+    run_ewmas(values, regimes.gains, trace := np.empty((EWMAS, len(values))))
+    now: slice | Ints = rows
+    before: slice | Ints = rows - 1
+    if len(rows) and rows[-1] - rows[0] < len(rows):  # with no gaps, nothing need be copied
+        now, before = slice(rows[0], rows[-1] + 1), slice(rows[0] - 1, rows[-1])
+    ewmas, target, first = trace[:, before], values[now], GROWTH.stop
+    columns = np.empty((first + len(lags) * len(SOURCES) + len(deterministic), len(rows)))
+    np.subtract(ewmas, ewmas[-1], out=columns[:EWMAS])
+    np.subtract(ewmas[:GROWTHS], ewmas[1 : GROWTHS + 1], out=columns[GROWTH])
+    if lags:
+        residuals = np.zeros((len(SOURCES), lags[-1] + len(values)))
+        residuals[:, lags[-1] :][:, now] = (target - ewmas[SOURCES]) * inputs.information[now]
+        for lag in lags:
+            columns[first : first + len(SOURCES)] = residuals[:, lags[-1] - lag :][:, now]
+            first += len(SOURCES)
+    columns[first:] = deterministic[:, now]
+    return target, ewmas[-1], columns
 
 
 class Fit(NamedTuple):
@@ -57,6 +75,7 @@ class Sample:
         inputs = self.inputs = regimes.inputs
         rows, self.domain, self.regimes = inputs.rows[1:], inputs.domain, regimes
         self.x, self.factor = regimes.lineage[CLEANED], inputs.factor[rows]
+        self._squared_factor = self.factor * self.factor
         self.recency = np.where(regimes.restarts, 1e-6, inputs.recency)
         self.steady_weights = self.recency * self.factor * ~(regimes.shifts | regimes.growing)
         self.total = self.recency.sum()
@@ -76,16 +95,13 @@ class Sample:
         if not self.domain.proportional:
             return np.ones(len(mean))
         expected = mean * self.factor + self.padding
-        return expected * (np.sqrt(expected) + 2 * self.domain.counts) / self.factor**2
+        return expected * (np.sqrt(expected) + 2.0 * self.domain.counts) / self._squared_factor
 
     def variances(self, squares: Floats, least: float) -> tuple[Floats, Floats, float]:
         """Each period's variance, by its neighbours' squared errors; a Student t weight; and the df."""
         out = np.empty((2, len(squares)))
-        relative = squares / (squares.sum() / len(squares) + least)
-        df = self.df + constants.KURTOSIS_DF / max(relative @ relative / len(squares) - 3, 0.2) ** 2
-        student_variances(
-            squares, least, df, constants.VARIANCE_WINDOW // 2, constants.LOCAL_VARIANCE_SHARE, out
-        )
+        reach, most_local = constants.VARIANCE_WINDOW // 2, constants.LOCAL_VARIANCE_SHARE
+        df = student_variances(squares, least, self.df, constants.KURTOSIS_DF, reach, most_local, out)
         return out[0], out[1], df
 
     def losses(self, means: list[Floats]) -> Floats:
@@ -113,40 +129,55 @@ class Regression:
         self.sample, self.link = sample, link
         self.target, self.base, self.columns = design(link, sample.regimes)
         self.signed = len(self.columns) - len(sample.inputs.deterministic)
-        self.lowest = np.where(np.arange(len(self.columns)) < self.signed, 0.0, -np.inf)
+        self.lowest = np.zeros(len(self.columns))
+        self.lowest[self.signed :] = -np.inf
 
-    def step(self, start: Floats, offset: Floats | float = 0.0) -> Fit:
-        """One step from ``start``: the mode under each prior component, and their probabilities."""
+    def step(self, start: Floats, offset: Floats | None = None) -> Fit:
+        """One step from ``start``, with a link that is smeared to suit."""
+        weights, probabilities, modes, priors, gram = self._posterior(start, offset)
+        eta = self.base + probabilities @ modes @ self.columns
+        moved = eta if offset is None else eta + offset
+        predictor = Predictor(link := self._smeared(moved), probabilities, modes, priors, gram, self.lowest)
+        return Fit(predictor, eta, link_means(link, moved), self.target - moved, weights)
+
+    def slopes(self, start: Floats) -> Floats:
+        """After one step, with no deterministic terms: all that carries over from one link to another."""
+        _, probabilities, modes, *_ = self._posterior(start, None)
+        return (probabilities @ modes) * (self.lowest == 0)
+
+    def _posterior(
+        self, start: Floats, offset: Floats | None
+    ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        """The weights; each prior component's probability, mode and precisions; and the Gram matrix."""
         sample, link, domain = self.sample, self.link, self.sample.domain
-        eta = self.base + start @ self.columns + offset
+        eta = self.base + start @ self.columns
+        eta = eta if offset is None else eta + offset
         mean, errors = link_means(link, eta), self.target - eta
-        shape = sample.variance_function(mean) * link_slope(link, mean) ** 2
+        shape, squares = sample.variance_function(mean), errors * errors
+        if link.power != 1:
+            shape *= link_slope(link, mean) ** 2
         size = domain.typical * link_slope(link, domain.typical)
-        local, inlying, _ = sample.variances(errors * errors / shape, (1e-7 * size) ** 2 / shape.max())
+        local, inlying, _ = sample.variances(squares / shape, (1e-7 * size) ** 2 / shape.max())
         weights = sample.recency * inlying / (shape * local)
-        weights /= max(1.0, float(weights @ errors**2) / sample.total)
+        if (excess := weights @ squares / sample.total) > 1:
+            weights /= excess
         weighted = self.columns * weights
         gram = weighted @ self.columns.T
-        evidence, modes, priors = map(np.ndarray.copy, sample.priors)
+        odds, modes, priors = map(np.ndarray.copy, sample.priors)
         # Noise as large as the series itself is no reason to expect a larger drift.
         priors[:, self.signed :] *= max(weights.sum() / sample.total, (constants.WIDEST_ERROR * size) ** -2)
         work = np.empty((len(gram) + 2, len(gram)))
-        posterior_modes(
-            gram, gram @ start + weighted @ errors, priors, self.lowest, EWMAS, modes, evidence, work
-        )
-        probabilities = np.exp(evidence - evidence.max())
-        probabilities /= probabilities.sum()
-        eta = self.base + probabilities @ modes @ self.columns
-        moved = eta + offset
-        predictor = Predictor(link := self._smeared(moved), probabilities, modes, priors, gram, self.lowest)
-        return Fit(predictor, eta, link_means(link, moved), self.target - moved, weights)
+        posterior_modes(gram, gram @ start + weighted @ errors, priors, self.lowest, EWMAS, modes, odds, work)
+        return weights, odds, modes, priors, gram
 
     def _smeared(self, eta: Floats) -> Link:
         """With Duan's smearing factor, from the part of each error that the link's tangent misses."""
         link, sample = self.link, self.sample
         if link.power == 1:
             return link
-        products, squares, largest = smearing_sums(link, eta, sample.x, self.target, sample.steady_weights)
+        products, squares, largest = smearing_sums(
+            link, eta, from_link(link, eta), sample.x, self.target, sample.steady_weights
+        )
         excess = products / (squares + constants.SMEARING_PRIOR_PERIODS * largest**2)
         return link._replace(smearing=min(1 + max(excess, 0.0), constants.MOST_SMEARING))
 
@@ -155,9 +186,7 @@ def fit_predictor(sample: Sample) -> tuple[Regression, Fit]:
     """The best fit among the links that suit the domain."""
     powers = constants.LINK_POWERS if sample.domain.proportional else (1.0,)
     regressions = [Regression(sample, make_link(power, sample.inputs)) for power in powers]
-    middle = regressions[len(powers) // 2]
-    # Only the slopes carry over from one link to another.
-    start = middle.step(sample.priors[1][0]).predictor.coefficients * (middle.lowest == 0)
+    start = regressions[len(powers) // 2].slopes(sample.priors[1][0])
     fits = [regression.step(start) for regression in regressions]
     best = 0
     if len(fits) > 1:  # a series that spans orders of magnitude seldom moves by equal steps

@@ -9,7 +9,7 @@ from scipy import special
 from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial, Parameter, Scale, Smooth
-from monots.kernels.volatility import count_coefficients, interval_likelihoods
+from monots.kernels.volatility import MULTIPLIED, count_terms, interval_likelihoods
 
 MEDIAN_SQUARE = 0.455  # of a standard normal
 SCALE_NAMES = {0.0: "log", 0.5: "square-root", 1.0: "identity"}
@@ -23,15 +23,21 @@ _CUT_SQUARES = (1 + _CENTRES**2) * special.ndtr(_CENTRES) + _CENTRES * np.exp(-(
 
 def upper_median(values: Floats) -> float:
     """A median without the overhead of ``np.median``."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    (values := values.copy()).partition(len(values) // 2)
+    return float(values[len(values) // 2])
 
 
 def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats) -> Floats:
-    """Negative binomial probabilities, with a row of dispersions for each period."""
-    sizes, odds, parts = 1 / dispersions, mean[:, None] * dispersions, np.empty((2, *dispersions.shape))
-    count_coefficients(y, sizes, parts)
-    logs = np.log(parts[0]) + parts[1] - sizes * np.log1p(odds) - y[:, None] * np.log1p(1 / odds)
-    return np.exp(logs.clip(-700.0, 0.0))  # to underflow is slow
+    """Negative binomial probabilities, with a column of dispersions for each period."""
+    sizes, odds, parts = 1 / dispersions, mean * dispersions, np.empty((3, *dispersions.shape))
+    count_terms(y, sizes, parts)
+    (products, first, logs), rest = parts, np.maximum(y - MULTIPLIED, 0)
+    logs += (
+        np.log(products) - (rest + special.gammaln(y + 1)) - sizes * np.log1p(odds) - y * np.log1p(1 / odds)
+    )
+    if np.count_nonzero(rest):
+        logs += (first - 0.5) * np.log1p(rest / first) + rest * np.log(sizes + y)
+    return np.exp(np.minimum(np.maximum(logs, -700.0), 0.0))  # to underflow is slow
 
 
 class NoiseFamily(ABC):
@@ -70,7 +76,7 @@ class VarianceFamily(NoiseFamily):
 
     @abstractmethod
     def likelihoods(self, y: Floats, mean: Floats, variances: Floats) -> Floats:
-        """The probability of each value (rows) under each of its ``variances``."""
+        """The probability of each value (columns) under each of its ``variances``."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +101,7 @@ class NegativeBinomialNoise(VarianceFamily):
         return relative / (usual * unit + 1 / (mean + 1)), usual
 
     def likelihoods(self, y: Floats, mean: Floats, variances: Floats) -> Floats:
-        column = mean[:, None]
-        return count_likelihoods(y, mean, np.maximum(self._dispersion(column, variances), 1e-4 / column))
+        return count_likelihoods(y, mean, np.maximum(self._dispersion(mean, variances), 1e-4 / mean))
 
     def distribution(self, mean: Floats, variance: Parameter) -> Distribution:
         return NegativeBinomial(mean, self._dispersion(mean, variance))
@@ -133,12 +138,13 @@ class NormalNoise(VarianceFamily):
         return squares / usual, float(usual)
 
     def likelihoods(self, y: Floats, mean: Floats, variances: Floats) -> Floats:
-        centre, spread = self._parameters(mean[:, None], variances)
+        centre, spread = self._parameters(mean, variances)
         with np.errstate(invalid="ignore", divide="ignore"):
             low, high = (self.scale.forward(y + side * self.grain) for side in (-1, 1))
         low[np.isnan(low) | (self.whole & (y == 0))] = -np.inf
         out = np.empty(spread.shape)
-        interval_likelihoods((low[:, None] - centre) / spread, (high[:, None] - centre) / spread, out)
+        centres = centre if centre.ndim == 2 else np.tile(centre, (len(out), 1))
+        interval_likelihoods(low, high, centres, spread, out)
         return out
 
     def distribution(self, mean: Floats, variance: Parameter) -> Distribution:
@@ -154,5 +160,6 @@ class NormalNoise(VarianceFamily):
         ratio = mean / spread**2
         centre = np.sqrt(np.abs(ratio - 1))
         cut = ratio < _CUT_SQUARES[-1]  # where values are often zero, the centre is lower still
-        centre[cut] = np.interp(ratio[cut], _CUT_SQUARES, _CENTRES)
+        if np.count_nonzero(cut):
+            centre[cut] = np.interp(ratio[cut], _CUT_SQUARES, _CENTRES)
         return spread * centre, spread

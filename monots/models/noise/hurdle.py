@@ -1,5 +1,6 @@
 """Noise for intermittent and lumpy series: zero, or else a size like those that the series has had."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,12 +23,12 @@ def fit_zero_rate(mean: Floats, zeros: float, domain: Domain) -> ZeroRate:
     power = constants.HURDLE_POWER
     if zeros <= 0:
         return ZeroRate(1e150, 1.0, domain.counts)
-    low, high = np.log(np.array([1e-3, 1e3]) / domain.typical**power)
+    low, high = (math.log(end / domain.typical**power) for end in (1e-3, 1e3))
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
-        too_many = np.exp(-zero_rate(ZeroRate(np.exp(middle), power, domain.counts), mean)).sum() > zeros
+        too_many = np.exp(-zero_rate(ZeroRate(math.exp(middle), power, domain.counts), mean)).sum() > zeros
         low, high = (middle, high) if too_many else (low, middle)
-    return ZeroRate(float(np.exp(high)), power, domain.counts)
+    return ZeroRate(math.exp(high), power, domain.counts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,7 @@ class Chain(NamedTuple):
     most_periods: int
 
     def by_state(self, likelihoods: Floats) -> Floats:
-        return likelihoods @ self.emission.T + 1e-30
+        return likelihoods.T @ self.emission.T + 1e-30
 
     def filter(self, by_state: Floats, long_run: Floats) -> tuple[float, Floats, Floats]:
         """The log evidence, the next period's probabilities, and the expected visits to each state."""
@@ -77,7 +77,7 @@ class Volatility:
 
     @classmethod
     def fit(cls, prior: VolatilityPrior, likelihoods: Floats) -> "Volatility":
-        """From each period's likelihood (rows) at each point of the grid, by one step of EM."""
+        """From each period's likelihood (columns) at each point of the grid, by one step of EM."""
         chain = chain_of(prior)
         by_state = chain.by_state(likelihoods)
         posterior = np.ones(len(by_state)) @ np.log(by_state) * min(1, chain.most_periods / len(by_state))
