@@ -115,7 +115,7 @@ class Detrended:
     @cached_property
     def usable(self) -> int:
         """How many periods have any weight."""
-        return np.count_nonzero(self.precision > 0)
+        return int(np.count_nonzero(self.precision > 0))
 
     def steadiness(self) -> float:
         """Near 0 where a few cycles lie on a steep trend, whose bends would pass for a season."""

@@ -15,9 +15,12 @@ from monots.kernels.seasonal_sums import group_sums
 def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
     """The calendar's periods, and a cycle that none of them holds, such as a pay day every other week."""
     if periods:
-        y = _without_season(y[-constants.EXTRA_CYCLE_ROWS :], periods[0])
+        y = y[-constants.EXTRA_CYCLE_ROWS :]
     found = _find_cycle(y, constants.LONGEST_EXTRA_CYCLE if periods else constants.LONGEST_CYCLE)
     new = [cycle for cycle in found if all(period % cycle for period in periods)]
+    if new and periods:  # a season's harmonics can pass for a cycle, which then goes with the season
+        rest = _without_season(y, periods[0])
+        new = new if rest is y or _find_cycle(rest, constants.LONGEST_EXTRA_CYCLE) == found else []
     return tuple(sorted([*periods, *new]))
 
 
@@ -32,7 +35,7 @@ def with_found_week(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
 
 
 def _without_season(y: Floats, period: float) -> Floats:
-    """Less the mean of each phase, if the season is too long for the search, which would find its harmonics."""
+    """Less the mean of each phase, unless the season is short enough to have competed in the search."""
     if period % 1 or not constants.LONGEST_EXTRA_CYCLE < period <= len(y) / 2:
         return y
     phases, seen = np.arange(len(y)) % int(period), ~np.isnan(y)

@@ -76,7 +76,7 @@ def poisson_quantiles(
         left[i], mass[i] = (stratum + 0.5) * (1 / len(rates)), scores[stratum]
     for i in range(len(rates)):
         rate, z = rates[i], mass[i]
-        inverse, square = 1 / math.sqrt(rate), z * z
+        inverse, square = 1 / np.sqrt(rate), z * z
         skew = 1 / 3 + square * (1 / 6) - z * (2 + square) * (1 / 72) * inverse
         rest = (square * (7 / 810 + square * (1 / 270)) - 8 / 405) * inverse * inverse
         out[i] = 0.0 if rate < SUMMED_BELOW else max(np.floor(rate + rate * inverse * z + skew + rest), 0.0)

@@ -92,7 +92,7 @@ class ResidualGrid:
         fitted alongside.
         """
         cells = (self.cell + len(self.totals) * np.arange(len(directions))[:, None]).ravel()
-        shared = np.bincount(
+        shared: np.ndarray = np.bincount(
             cells, (directions * self.row_weights).ravel(), len(directions) * len(self.totals)
         )
         options = self._updates(constants.CORRECTION_PRIORS, shared.reshape(-1, len(self.totals)))

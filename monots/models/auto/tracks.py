@@ -212,6 +212,8 @@ def features(track: Track, panel: PanelMeans, t: Ints, steps: Ints) -> tuple[Flo
     x[PANEL_GROWTHS], x[FLAT_YEAR.stop + 1 : SEASONS_FROM] = at_origin[: LEVELS - 1], at_origin[LEVELS - 1 :]
     sources = (track.z, track.recent, t, track.age[t]), (panel.table[-2], panel.table[-1], place, place)
     pairs, offsets = x[SEASONS_FROM:].reshape(-1, 2, *steps.shape), track.recent[t] - base
-    for (season, source), out in zip(product(panel.seasons, sources), pairs, strict=True):
-        seasonal_moves(*source, steps, float(season), constants.LAG_CYCLES, offsets, out)
+    for (season, (z, recent, origins, reach)), out in zip(
+        product(panel.seasons, sources), pairs, strict=True
+    ):
+        seasonal_moves(z, recent, origins, reach, steps, float(season), constants.LAG_CYCLES, offsets, out)
     return base, x
