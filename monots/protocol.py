@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from monots.arrays import Floats
 from monots.distributions.forecast import Forecast
 from monots.errors import DataError
+from monots.stages import Stages
 from monots.timeline import History, extend, prepare, with_future
 
 
@@ -79,6 +80,11 @@ class ArrayFitted(ABC):
     @abstractmethod
     def forecast_history(self, h: int, seed: int) -> Forecast:
         """Forecast from ``history``, whose covariates cover the horizon."""
+
+    def forecast_in_stages(self, h: int, seed: int) -> Stages[Forecast]:
+        """The same, with pauses in which a panel may turn to its other series."""
+        yield
+        return self.forecast_history(h, seed)
 
     def residuals(self) -> Floats | None:
         """Each period's value less its one-step mean, NaN where unknown; None if the model has none at hand.
@@ -146,6 +152,11 @@ class ArrayModel(ABC):
     @abstractmethod
     def fit_history(self, history: History) -> ArrayFitted:
         """Learn everything from the first ``len(history)`` periods, and from what has been pooled."""
+
+    def fit_in_stages(self, history: History) -> Stages[ArrayFitted]:
+        """The same, with pauses in which a panel may turn to its other series."""
+        yield
+        return self.fit_history(history)
 
     @property
     def pooling_rounds(self) -> int:

@@ -13,12 +13,15 @@ from monots.distributions.forecast import Forecast
 from monots.errors import Option, notice
 from monots.evaluation.driver import PanelJob
 from monots.evaluation.joint import Factors, Paths, groups_of_each, reordered
-from monots.execution.outcome import Advance, Outcome, each_series
+from monots.execution.outcome import Advance, Outcome, in_turns
 from monots.execution.sums import ExactSums
 from monots.protocol import ArrayFitted, Model, as_array_model, name_of, one_thread
+from monots.stages import Stages, finish
 from monots.timeline import History, Panel, Timeline, with_future
 
 KEPT_BYTES = 250_000_000
+IN_TURNS = 16  # series that take each stage together
+LONGEST_IN_TURNS = 5_000  # periods; a longer series gains nothing by it, and would hold much memory
 
 
 class ForecastSummary(NamedTuple):
@@ -65,9 +68,9 @@ class ForecastJob(PanelJob):
         groups, factors = groups_of_each(part), dict[Any, ExactSums]()
         room = self.room * len(part) // part.series
 
-        def summary(part: Panel, position: int) -> ForecastSummary:
+        def summary(part: Panel, position: int) -> Stages[ForecastSummary]:
             nonlocal room
-            fitted, forecast = self.fit(part, position)
+            fitted, forecast = yield from self._stages(part, position)
             made, paths = (
                 ForecastSummary.of(forecast, self.levels),
                 Paths.of(fitted, forecast, groups[position]),
@@ -78,7 +81,7 @@ class ForecastJob(PanelJob):
             room -= size
             return made._replace(paths=paths)
 
-        return replace(each_series(summary, part), sums=factors)
+        return replace(in_turns(summary, part, IN_TURNS), sums=factors)
 
     def forecast(self, panel: Panel, position: int) -> Forecast:
         """One series' forecast, with its paths as they were simulated."""
@@ -86,6 +89,9 @@ class ForecastJob(PanelJob):
             return self.fit(panel, position)[1]
 
     def fit(self, panel: Panel, position: int) -> tuple[ArrayFitted, Forecast]:
+        return finish(self._stages(panel, position))
+
+    def _stages(self, panel: Panel, position: int) -> Stages[tuple[ArrayFitted, Forecast]]:
         history = panel.history(position, up_to_date=True)
         timeline, n = history.timeline, len(history)
         # Numbered periods need not be the same times in different series.
@@ -98,8 +104,12 @@ class ForecastJob(PanelJob):
                 Option("missing", "unknown"),
                 " to forecast it across the gap.",
             )
-        fitted = self.model_at(0, self.name).fit_history(with_future(history, self.h))
-        return fitted, fitted.forecast_history(self.h, self.seed)
+        stages = self._fit_and_forecast(with_future(history, self.h))
+        return (yield from stages) if n <= LONGEST_IN_TURNS else finish(stages)
+
+    def _fit_and_forecast(self, history: History) -> Stages[tuple[ArrayFitted, Forecast]]:
+        fitted = yield from self.model_at(0, self.name).fit_in_stages(history)
+        return fitted, (yield from fitted.forecast_in_stages(self.h, self.seed))
 
     def joint(self, panel: Panel, position: int, factors: Factors) -> Forecast:
         """The same with its draws in the order that makes its paths joint with the other series'."""

@@ -27,15 +27,26 @@ class Notice(NamedTuple):
 
 
 @contextmanager
-def recording(unique_id: Any, notices: list[Notice]) -> Iterator[None]:
-    """Append the warnings of a block to ``notices``, one of each kind, instead of giving them."""
+def catching() -> Iterator[list[warnings.WarningMessage]]:
+    """A list that takes the warnings of a block, which are then not given."""
     with _RECORDING, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        yield caught
+
+
+@contextmanager
+def recording(unique_id: Any, notices: list[Notice]) -> Iterator[None]:
+    """Append the warnings of a block to ``notices``, one of each kind, instead of giving them."""
+    with catching() as caught:
         try:
             yield
         finally:
-            heard = (Notice(unique_id, str(warning.message), warning.category) for warning in caught)
-            notices.extend(one_of_each(heard))
+            notices.extend(as_notices(unique_id, caught))
+
+
+def as_notices(unique_id: Any, caught: list[warnings.WarningMessage]) -> list[Notice]:
+    """One of each kind."""
+    return one_of_each(Notice(unique_id, str(warning.message), warning.category) for warning in caught)
 
 
 def one_of_each(notices: Iterable[Notice]) -> list[Notice]:

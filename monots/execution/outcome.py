@@ -1,5 +1,6 @@
 """What a job gives for some series: results, failures, notices and sums, all of which join over parts."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
@@ -8,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from monots.errors import DataError, DataNotice, FitError, Message, PythonOnly
-from monots.execution.notices import Notice, reason_of, recording
+from monots.execution.notices import Notice, as_notices, catching, reason_of
 from monots.execution.sums import ExactSums
+from monots.stages import Stages
 from monots.timeline import Panel
 
 Result = TypeVar("Result")
@@ -115,16 +117,40 @@ class Executor(Protocol):
 
 def each_series(work: Callable[[Panel, int], Result], panel: Panel) -> Outcome[Result]:
     """``work`` on the series at each position; one that fails is noted and does not stop the rest."""
-    outcome: Outcome[Result] = Outcome(panel.ids)
-    done = np.zeros(len(panel), dtype=bool)
-    for position, unique_id in enumerate(panel.ids):
-        with recording(unique_id, outcome.notices):
-            try:
-                outcome.results.append(work(panel, position))
-                done[position] = True
-            except Exception as error:  # the model may be a user's
-                outcome.failures.append(Failure(unique_id, reason_of(error), isinstance(error, DataError)))
-    return replace(outcome, ids=panel.ids[done])
+
+    def at_once(panel: Panel, position: int) -> Stages[Result]:
+        yield from ()
+        return work(panel, position)
+
+    return in_turns(at_once, panel, 1)
+
+
+def in_turns(work: Callable[[Panel, int], Stages[Result]], panel: Panel, together: int) -> Outcome[Result]:
+    """The same for work in stages, each of which so many series take in turn."""
+    ids, results, failures, heard = list(panel.ids), {}, {}, defaultdict(list)
+    with catching() as caught:
+        for first in range(0, len(ids), together):
+            waiting = deque((at, work(panel, at)) for at in range(len(ids))[first : first + together])
+            while waiting:
+                position, stages = waiting.popleft()
+                try:
+                    next(stages)
+                    waiting.append((position, stages))
+                except StopIteration as end:
+                    results[position] = end.value
+                except Exception as error:  # the model may be a user's
+                    failures[position] = Failure(
+                        ids[position], reason_of(error), isinstance(error, DataError)
+                    )
+                if caught:
+                    heard[position] += caught
+                    caught.clear()
+    return Outcome(
+        panel.ids.take(sorted(results)),
+        [results[position] for position in sorted(results)],
+        [failures[position] for position in sorted(failures)],
+        [notice for position in sorted(heard) for notice in as_notices(ids[position], heard[position])],
+    )
 
 
 def unwatched(share: float) -> None:

@@ -15,6 +15,7 @@ from monots.features.periods import Season, check_season
 from monots.limits import check_horizon
 from monots.models.simulator import Process, first_simulated, random_generator, simulate_paths
 from monots.protocol import ArrayFitted, ArrayModel, one_thread
+from monots.stages import Stages, finish
 from monots.timeline import History, is_counts
 
 Family = Literal["auto", "count", "continuous"]
@@ -102,6 +103,10 @@ class BaseFitted(ArrayFitted):
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
         """The state just before position ``start``, ready to run up to ``stop``."""
 
+    def process_in_stages(self, start: int, stop: int, rng: np.random.Generator) -> Stages[Process]:
+        yield
+        return self.process(start, stop, rng)
+
     @abstractmethod
     def findings(self) -> dict[str, str]:
         """What was learned, as the labelled lines of the summary."""
@@ -112,8 +117,11 @@ class BaseFitted(ArrayFitted):
         return super().on(history)
 
     def forecast_history(self, h: int, seed: int) -> Forecast:
+        return finish(self.forecast_in_stages(h, seed))
+
+    def forecast_in_stages(self, h: int, seed: int) -> Stages[Forecast]:
         rng, start = random_generator(seed), first_simulated(self.history, self.memory)
-        process = self.process(start, len(self.history) + h, rng)
+        process = yield from self.process_in_stages(start, len(self.history) + h, rng)
         made = simulate_paths(process, self.history, start, h, rng, counts=self.counts, model=self.model.name)
         return made if made.nowcast is None else self._after_high_reports(made, made.nowcast, seed)
 

@@ -6,6 +6,7 @@ import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -14,6 +15,7 @@ from pandas.testing import assert_frame_equal
 
 import monots
 from monots import DataError, DataNotice, IsotonicAR, Naive
+from monots.execution.outcome import in_turns
 from tests.evaluation.naive import Spy
 from tests.panel.tables import assert_same_rows, long_table, ragged_table, spread
 
@@ -194,3 +196,23 @@ def test_a_dask_run_that_loses_a_worker_gives_the_same(tmp_path):
     serial = forecast(TABLE, Mortal(tmp_path / "died"))
     assert_same_rows(result, serial.to_frame())
     assert_same_rows(total, serial.sum(skip_failed=True).to_frame())
+
+
+def test_series_that_take_turns_keep_their_own_results_notices_and_failures():
+    order = []
+
+    def work(panel, position):
+        for stage in range(4 - position):
+            order.append(position)
+            warnings.warn(f"stage {'abcd'[stage]} of {'wxyz'[position]}", stacklevel=1)
+            yield
+        if position == 1:
+            raise monots.DataError("no good")
+        return 10 * position
+
+    outcome = in_turns(work, SimpleNamespace(ids=pd.Index(list("wxyz"))), 3)
+    assert order == [0, 1, 2, 0, 1, 2, 0, 1, 0, 3]
+    assert dict(zip(outcome.ids, outcome.results, strict=True)) == {"w": 0, "y": 20, "z": 30}
+    assert outcome.failures == [("x", "no good", True)]
+    assert [notice.unique_id for notice in outcome.notices] == list("wwwwxxxyyz")
+    assert all(notice.message.endswith(notice.unique_id) for notice in outcome.notices)

@@ -24,6 +24,7 @@ from monots.models.auto.residuals import OneStep
 from monots.models.base import Summary
 from monots.models.shape import MonotoneFitted
 from monots.models.simulator import Process
+from monots.stages import Stages, finish
 
 BAND_DRAWS = 400
 BAND_ROWS = 5_000  # at a time, so that memory does not grow with draws times rows
@@ -68,12 +69,17 @@ class AutoFitted(MonotoneFitted):
         return int(self.trained.inputs.rows[:2][-1]) + 1
 
     def process(self, start: int, stop: int, rng: np.random.Generator) -> Process:
+        return finish(self.process_in_stages(start, stop, rng))
+
+    def process_in_stages(self, start: int, stop: int, rng: np.random.Generator) -> Stages[Process]:
+        yield
         inputs, regimes, noise = Inputs(self.context, self.history, start, stop), self.trained, self.noise
         if not self._is_trained_on(start):
             regimes = self._filter(inputs)
             noise = noise.after(OneStep.of(regimes, self.predictor.link, self.correction))
         direct = self.panel.direct if self.panel else None
         borrowing = Borrowing(direct, inputs, self.predictor, regimes) if direct else None
+        yield
         return AutoProcess(inputs, self.predictor, self.correction, regimes, noise, rng, borrowing)
 
     def residuals(self) -> Floats:

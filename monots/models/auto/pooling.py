@@ -32,6 +32,7 @@ from monots.models.auto.priors import Priors
 from monots.models.auto.stacking import own_forecasts, with_weights
 from monots.models.auto.tracks import Scaled, Track
 from monots.protocol import ArrayModel
+from monots.stages import Stages, finish
 from monots.timeline import History, Timeline, is_counts
 
 if TYPE_CHECKING:
@@ -82,10 +83,14 @@ class PooledModel(ArrayModel):
         return self.model.name
 
     def fit_history(self, history: History) -> AutoFitted:
+        return finish(self.fit_in_stages(history))
+
+    def fit_in_stages(self, history: History) -> Stages[AutoFitted]:
         context = _context(self.model, history)
         if context is None or (prior := self.priors.get(_group(history, context))) is None:
             return self.model.fit_history(history)  # type: ignore[return-value]
-        return self.model.estimate(history, is_counts(history, self.model.family), prior, context)
+        counts = is_counts(history, self.model.family)
+        return (yield from self.model.estimate_in_stages(history, counts, context, prior))
 
     def statistics(self, history: History) -> Statistics:
         """Under the series' own name, if it is in the sample; which depends on that name alone."""
