@@ -127,7 +127,7 @@ def each_series(work: Callable[[Panel, int], Result], panel: Panel) -> Outcome[R
 
 def in_turns(work: Callable[[Panel, int], Stages[Result]], panel: Panel, together: int) -> Outcome[Result]:
     """The same for work in stages, each of which so many series take in turn."""
-    ids, results, failures, heard = list(panel.ids), {}, {}, defaultdict(list)
+    ids, results, failures, heard = list(panel.ids), {}, {}, defaultdict[int, list[Any]](list)
     with catching() as caught:
         for first in range(0, len(ids), together):
             waiting = deque((at, work(panel, at)) for at in range(len(ids))[first : first + together])
