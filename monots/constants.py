@@ -26,6 +26,8 @@ SHUT = -30.0  # the log factor of a period that is always zero
 SHUT_EVIDENCE = 4.0  # the log Bayes factor that it takes, beyond the log of the number of groups tried
 FEWEST_OPEN = 3  # periods that must be left open
 ACCIDENTAL_ZERO = 1e-3  # the least chance of a zero in an open period, however busy
+OUTAGE_SHARE = 0.05  # of a neighbouring cycle's total: a cycle with less says nothing of a short season ...
+OUTAGE_LUMPS = 50.0  # ... if that total, and the usual one, are so many lumps
 
 # Seasons.
 FEWEST_CYCLES = 1.5  # of data, before a season is tried

@@ -22,7 +22,7 @@ from monots.features.phases import (
 from monots.features.seasonal_breaks import pattern_break, without_one_offs
 from monots.features.seasonality import SeasonalMean, Tables, blend
 from monots.features.special_dates import choose_dates, date_effects
-from monots.features.structural_zeros import is_shut, shut_phases
+from monots.features.structural_zeros import is_shut, shut_phases, without_outages
 from monots.features.trading_days import trading_days
 from monots.timeline import History, Timeline
 from monots.timeline.scales import DAY_SECONDS, YEAR_DAYS
@@ -99,16 +99,21 @@ class _Layers:
 
     def season(self, name: str, period: float, candidates: list[SeasonalMean]) -> None:
         """A season; after a change of pattern, the periods on each side have their own."""
-        data = self._detrend(self.y, self.offset, period)
+        y = self.y
+        if self.domain.proportional and name != "year":
+            weekends = any(each.grouping.kind == "kind of day" for each in candidates)
+            width = round(max(period, 7 * weekends * candidates[0].grouping.period))
+            y = without_outages(y, width, self.domain.typical, self.domain.small + self.lump)
+        data = self._detrend(y, self.offset, period)
         if self.plain:
             candidates = [each for each in candidates if each.discount == 1] or candidates
         sharp = any(each.window == 1 for each in candidates)
         if sharp and not self.plain and (start := pattern_break(data, self.table[Grouping("cycle", period)])):
-            before, _ = self._season(slice(start), period, candidates, None)
-            after, tables = self._season(slice(start, None), period, candidates, None)
+            before, _ = self._season(y, slice(start), period, candidates, None)
+            after, tables = self._season(y, slice(start, None), period, candidates, None)
             self._add(name, np.append(before, after), tables)
         else:
-            self._add(name, *self._season(slice(None), period, candidates, data))
+            self._add(name, *self._season(y, slice(None), period, candidates, data))
 
     def shut_dates(self, grouping: Grouping, allowed: Bools | bool = True) -> None:
         shut = self._shut(self.y, self.table[grouping])
@@ -133,9 +138,9 @@ class _Layers:
         self._add_tables("trading days", trading_days(self.y, self.offset, self.table, year, self.domain))
 
     def _season(
-        self, rows: slice, period: float, candidates: list[SeasonalMean], data: Detrended | None
+        self, y: Floats, rows: slice, period: float, candidates: list[SeasonalMean], data: Detrended | None
     ) -> tuple[Floats, Tables]:
-        y, offset, grouping = self.y[rows], self.offset[rows], Grouping("cycle", period)
+        y, offset, grouping = y[rows], self.offset[rows], Grouping("cycle", period)
         phases = self.table[grouping].cut(rows)
         shut = self._shut(y, phases) if any(each.window == 1 for each in candidates) else None
         if shut is not None:

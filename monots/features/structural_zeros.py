@@ -7,7 +7,7 @@ import numpy as np
 from monots import constants
 from monots.arrays import Bools, Floats, Ints
 from monots.features.phases import Phases
-from monots.features.windows import moving_average
+from monots.features.windows import moving_average, window_sums
 
 
 def is_shut(effect: Floats) -> Bools:
@@ -45,6 +45,21 @@ def shut_phases(y: Floats, phases: Phases, lump: float) -> Bools | None:
     run = np.cumsum(~idle) % max(np.count_nonzero(~idle), 1)
     certain = (cycles > 1) & (evidence * cycles / np.maximum(zeros, 1) > needed)
     return idle & np.isin(run, run[certain]) if certain.any() else None
+
+
+def without_outages(y: Floats, width: int, typical: float, lump: float) -> Floats:
+    """Unknown for any ``width`` periods or more in which a busy series all but stopped, as in a stock-out."""
+    if len(y) <= 2 * width or typical * width < constants.OUTAGE_LUMPS * lump:
+        return y
+    known = ~np.isnan(y)
+    # Capped, as the quiet beside a bulk order is no outage.
+    means = moving_average(np.where(known, np.minimum(y, 3 * typical), 0.0), width, known.astype(float))
+    beside = np.append(np.zeros(width), means[:-width])
+    np.maximum(beside[:-width], means[width:], out=beside[:-width])
+    stopped = (
+        known & (means < constants.OUTAGE_SHARE * beside) & (beside * width > constants.OUTAGE_LUMPS * lump)
+    )
+    return np.where(window_sums(stopped.astype(float), width) > 0, np.nan, y) if stopped.any() else y
 
 
 def shut_indicators(y: Floats, indicators: Bools, log_odds: Floats, lump: float) -> Bools:

@@ -237,3 +237,12 @@ def test_a_day_of_two_rush_hours_is_no_cycle_of_nine(seed):
     y = np.random.default_rng(seed).poisson(20 + 200 * np.isin(t % 24, [8, 17])).astype(float)
     assert with_found_cycle((24.0, 168.0), y) == (24, 168)
     assert with_found_cycle((24.0, 168.0), y + 300 * (t % 5 == 0)) == (5, 24, 168)
+
+
+@pytest.mark.parametrize(("freq", "cycle", "cycles"), [("5min", 288, 5.25), ("15min", 96, 5.3), ("D", 7, 6)])
+def test_an_outage_does_not_hide_the_season(freq, cycle, cycles):
+    mean = flat(n := int(cycles * cycle), "2024-03-04 06:00", 400.0, freq)
+    mean *= (season := np.exp(0.4 * np.sin(2 * np.pi * np.arange(n) / cycle)))
+    mean.iloc[int(n - 2.4 * cycle) : int(n - 0.4 * cycle)] = 0.5
+    found = monots.AutoMonotone().fit(draw(mean)).calendar().iloc[:, 0]
+    np.testing.assert_allclose(found, season / season.mean(), rtol=0.2)
