@@ -42,13 +42,13 @@ class Paths:
     def of(cls, fitted: ArrayFitted, forecast: Forecast, groups: Groups, scope: Hashable = None) -> Self:
         history, counts = fitted.history, forecast.counts
         parts = [forecast] if forecast.nowcast is None else [forecast.nowcast, forecast]
-        draws = np.concatenate([part.draws for part in parts], dtype=float)
+        draws = np.vstack([part.draws for part in parts]) if forecast.nowcast else forecast.draws
         return cls(
             history.name,
             (scope, str(forecast.index[0])),
             groups,
             forecast.index,
-            _narrowed(draws) if counts else draws,
+            _narrowed(draws) if counts else draws.astype(float),
             np.concatenate([part.mean_array for part in parts]),
             counts,
             standardised_residuals(fitted, counts),

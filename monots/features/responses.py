@@ -84,6 +84,8 @@ class Responses:
 
     def calendar(self, history: History, stop: int) -> dict[str, Floats]:
         """The effects that have no order, and so belong with the calendar."""
+        if not self.categories and not self.holidays:
+            return {}
         return {name: sizes @ x for name, ((sizes, _), x) in self.indicators(history, stop).items()}
 
     def numeric_effect(self, history: History, stop: int) -> Floats:

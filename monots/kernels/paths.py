@@ -78,7 +78,6 @@ def blend_paths(
     target_spread: float,
     weight: float,
     padding: float,
-    unit: float,
     limits: tuple[float, float, float],
     moves: Floats,
     effects: Floats,
@@ -96,17 +95,17 @@ def blend_paths(
     centre, middle = centre / paths, middle / paths
     for i in range(paths):
         spread += abs(z[0, i] - centre)
-    spread, gap = spread / paths + 1e-100, target - centre
+    spread, gap = spread / paths + 1e-150, target - centre
     weight /= 1 + (gap / (conflict * spread)) * (gap / (conflict * spread))
     # The padding flattens the scale near zero, where the spread is that of counting and not of the level.
     slope = max(1 - padding * math.exp(-centre), flattest) if padding else 1.0
     stretch = 1 + weight * slope * slope * (min(target_spread / spread, most_stretch) - 1)
     shift = weight * gap / slope
     for i in range(paths):
-        moves[i] = (shift + (stretch - 1) * (z[1, i] - middle)) * unit
+        moves[i] = shift + (stretch - 1) * (z[1, i] - middle)
         effects[i] += moves[i]
         variances[i] *= stretch * stretch
-    return shift * unit
+    return shift
 
 
 @in_place

@@ -217,14 +217,20 @@ def filter_regimes(
             for i in range(len(dynamics.lags)):
                 terms += dynamics.seasonal[i, j] * residuals[j, max(t - dynamics.lags[i], 0)]
         _spawn(pool, leader, t, float(seen), terms, data, dynamics, prior)
+        value = to_link(link, data.adjusted[t])
         for row in range(len(pool)):
             if pool[row, WEIGHT] > 0:
-                _update(pool[row], t, float(seen), terms, data, dynamics, prior, t_density, trace[t, row])
+                _update(
+                    pool[row], t, value, float(seen), terms, data, dynamics, prior, t_density, trace[t, row]
+                )
         before, leader, seen = leader, _prune(pool, data, prior, trace[t]), seen + 1
-        value = to_link(link, trace[t, leader, CLEANED])
-        if pool[0, WEIGHT] < prior.rejoin:  # row 0 follows whatever the likeliest hypothesis takes to be real
+        cleaned = trace[t, leader, CLEANED]
+        value = value if cleaned == data.adjusted[t] else to_link(link, cleaned)
+        # Row 0 follows whatever the likeliest hypothesis takes to be real.
+        if pool[0, WEIGHT] < prior.rejoin and cleaned != trace[t, 0, CLEANED]:
+            change = value - to_link(link, trace[t, 0, CLEANED])
             for k in range(EWMAS):
-                pool[0, k] += data.gains[t, k] * (value - to_link(link, trace[t, 0, CLEANED]))
+                pool[0, k] += data.gains[t, k] * change
         ordinary = (
             pool[leader, EVENT] != GROWTH and pool[leader, PERIODS] > 1 and trace[t, before, P_OUTLIER] < 0.5
         )
@@ -365,6 +371,7 @@ def _spawn(
 def _update(
     state: Floats,
     t: int,
+    value: float,
     seen: float,
     terms: float,
     data: Observations,
@@ -373,7 +380,7 @@ def _update(
     t_density: float,
     trace: Floats,
 ) -> None:
-    """Weigh one hypothesis by this period's likelihood, and move its state on."""
+    """Weigh one hypothesis by this period's likelihood, and move its state on. ``value`` is linked."""
     x, information, link, event = data.adjusted[t], data.information[t], dynamics.link, int(state[EVENT])
     eta, mean = _predict(state, dynamics, terms)
     trace[ITS_PARENT], trace[ITS_EVENT], trace[ITS_AGE] = state[PARENT], state[EVENT], state[AGE]
@@ -447,23 +454,24 @@ def _update(
         state[SLOPE_VARIANCE] = (
             prior.damping**2 * (state[SLOPE_VARIANCE] - gain * covariance**2) + prior.slope_sd**2
         )
-    value = to_link(link, cleaned)
+    value = value if cleaned == x else to_link(link, cleaned)
     state[PERIODS] += information
+    least_gain = information / state[PERIODS]
     state[MULTIPLIER] += prior.recovery * (1 - state[MULTIPLIER])
     for k in range(EWMAS):
-        state[k] += max(data.gains[t, k], information / state[PERIODS]) * (value - state[k])
+        state[k] += max(data.gains[t, k], least_gain) * (value - state[k])
 
 
 @inlined
 def _prune(pool: Floats, data: Observations, prior: RegimePrior, trace: Floats) -> int:
     """Merge hypotheses that have come to agree with the leader, and drop unlikely ones; the leader."""
-    total, leader = 0.0, 0
+    total, leader, heaviest = 0.0, 0, pool[0, WEIGHT]
     for row in range(len(pool)):
         total += pool[row, WEIGHT]
-        if pool[row, WEIGHT] > pool[leader, WEIGHT]:
-            leader = row
+        if pool[row, WEIGHT] > heaviest:
+            leader, heaviest = row, pool[row, WEIGHT]
     for row in range(len(pool)):
-        pool[row, WEIGHT] /= total
+        pool[row, WEIGHT] *= 1 / total
     close = (
         prior.merge
         * math.sqrt(pool[leader, VARIANCE])

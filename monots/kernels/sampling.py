@@ -100,10 +100,12 @@ def poisson_quantiles(
 
 
 @in_place
-def draw_by_rank(probabilities: Floats, table: Floats, orders: np.ndarray, key: int, out: Floats) -> None:
+def draw_by_rank(
+    probabilities: Floats, table: Floats, scales: Floats, orders: np.ndarray, key: int, out: Floats
+) -> None:
     """For each period (rows), share the paths among states by rank, and draw from each state's row.
 
-    ``table`` has a column for each stratum.
+    ``table`` has a column for each stratum, and is multiplied by each period's ``scales``.
     """
     (states, size), (paths, ranks) = table.shape, _order(orders, key)
     for t in range(len(out)):
@@ -112,7 +114,7 @@ def draw_by_rank(probabilities: Floats, table: Floats, orders: np.ndarray, key: 
             reached += probabilities[t, state]
             stop = size if state == states - 1 else min(int(reached * size + 0.5), size)
             for rank in range(np.uint64(first), np.uint64(stop)):
-                out[t, paths[ranks[rank]]] = table[state, outer[inner[rank]]]
+                out[t, paths[ranks[rank]]] = scales[t] * table[state, outer[inner[rank]]]
             first = stop
 
 

@@ -2,11 +2,14 @@
 
 import math
 
+import numpy as np
+
 from monots.arrays import Floats
-from monots.kernels.jit import in_place
+from monots.kernels.jit import in_place, inlined
 
 MULTIPLIED = 8
-FAR = 9.0  # erfc is then under 1e-36
+FAR = 13.0  # standard deviations, beyond which a normal has less than 1e-38
+NARROW = 0.14  # of one: the density in the middle of so narrow an interval will do
 
 
 @in_place
@@ -30,19 +33,30 @@ def count_terms(y: Floats, sizes: Floats, out: Floats) -> None:
 
 
 @in_place
-def interval_likelihoods(low: Floats, high: Floats, centres: Floats, spreads: Floats, out: Floats) -> None:
-    """The probability that normal noise falls between each period's (columns) ``low`` and ``high``."""
+def interval_likelihoods(
+    low: Floats, high: Floats, centres: Floats, spreads: Floats, tails: Floats, out: Floats
+) -> None:
+    """The probability that normal noise falls between each period's (columns) ``low`` and ``high``.
+
+    ``tails`` is a cubic spline of the upper tail, whose pieces (rows) lie evenly from ``-FAR`` to ``FAR``.
+    """
     for point in range(len(out)):
         for t in range(len(low)):
-            scale = math.sqrt(0.5) / spreads[point, t]
+            scale = 1 / spreads[point, t]
             a, b = (low[t] - centres[point, t]) * scale, (high[t] - centres[point, t]) * scale
-            a, b = (a, b) if a > 0 else (-b, -a)
-            if a > FAR:
-                out[point, t] = 0.0
-            elif b - a < 0.1:
-                out[point, t] = (b - a) * math.exp(-0.25 * (a + b) * (a + b)) * (1 / math.sqrt(math.pi))
-            else:
-                out[point, t] = 0.5 * (math.erfc(a) - math.erfc(b))
+            if b - a < NARROW:
+                square = min((a + b) * (a + b), 4 * FAR * FAR)
+                out[point, t] = (b - a) * math.exp(-0.125 * square) * (1 / math.sqrt(2 * math.pi))
+            else:  # on the side where the tails are small, and keep their digits
+                out[point, t] = _tail(tails, max(a, -b)) - _tail(tails, max(b, -a))
+
+
+@inlined
+def _tail(tails: Floats, z: float) -> float:
+    place = (min(z, FAR - 1e-9) + FAR if z > -FAR else 0.0) * (len(tails) / (2 * FAR))
+    piece = np.uint64(place)
+    x = place - piece
+    return tails[piece, 3] + x * (tails[piece, 2] + x * (tails[piece, 1] + x * tails[piece, 0]))
 
 
 @in_place

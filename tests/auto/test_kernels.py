@@ -10,7 +10,7 @@ from monots.kernels.ewma import ewma_gains, run_ewmas
 from monots.kernels.irls import student_variances
 from monots.kernels.quadratic import posterior_modes
 from monots.kernels.volatility import forward_filter, interval_likelihoods
-from monots.models.noise.families import count_likelihoods
+from monots.models.noise.families import count_likelihoods, normal_tails
 from tests.auto import naive
 
 seeds = st.integers(0, 2**31)
@@ -93,9 +93,9 @@ def test_count_likelihoods(mean):
 def test_interval_likelihoods():
     low, high = np.array([-np.inf, -1, 3, 0.5, 40]), np.array([-2, 1, 4, 0.501, 41])
     centres, spreads, out = np.tile([[0.0], [0.3]], 5), np.tile([[0.7], [2.0]], 5), np.empty((2, 5))
-    interval_likelihoods(low, high, centres, spreads, out)
+    interval_likelihoods(low, high, centres, spreads, normal_tails(), out)
     expected = stats.norm.cdf(high, centres, spreads) - stats.norm.cdf(low, centres, spreads)
-    np.testing.assert_allclose(out, expected, rtol=1e-6)
+    np.testing.assert_allclose(out, expected, rtol=1e-6, atol=1e-37)
 
 
 @given(seeds)

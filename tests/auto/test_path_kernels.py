@@ -53,7 +53,10 @@ def test_counts_use_the_same_random_numbers_whatever_their_parameters():
 
 def test_paths_are_shared_among_states_by_rank():
     table, out = 100 * np.arange(3.0)[:, None] + np.arange(50), np.empty((2, 50))
-    sampling.draw_by_rank(np.array([[0.3, 0, 0.7], [0.1, 0.2, 0.7]]), table, orders(50), 12345, out)
+    sampling.draw_by_rank(
+        np.array([[0.3, 0, 0.7], [0.1, 0.2, 0.7]]), table, np.array([1.0, 2.0]), orders(50), 12345, out
+    )
+    out[1] /= 2
     states = (out // 100).astype(int)
     assert [np.bincount(row).tolist() for row in states] == [[15, 0, 35], [5, 10, 35]]
     assert ((states[0] == 2) == (states[1] == 2)).all()
@@ -75,9 +78,9 @@ def test_blend_paths(seed, padding):
     gap, spread = 0.5 - z[0].mean(), np.abs(z[0] - z[0].mean()).mean()
     weight, slope = 0.6 / (1 + (gap / 4 / spread) ** 2), max(1 - padding / np.exp(z[0].mean()), 0.25)
     stretch = 1 + weight * slope**2 * (min(1.5 / spread, 2) - 1)
-    shift = paths.blend_paths(z, 0.5, 1.5, 0.6, padding, 3.0, (4.0, 0.25, 2.0), moves, effects, variances)
-    assert shift == pytest.approx(3 * weight * gap / slope)
-    np.testing.assert_allclose(effects, 1 + shift + 3 * (stretch - 1) * (z[1] - z[1].mean()))
+    shift = paths.blend_paths(z, 0.5, 1.5, 0.6, padding, (4.0, 0.25, 2.0), moves, effects, variances)
+    assert shift == pytest.approx(weight * gap / slope)
+    np.testing.assert_allclose(effects, 1 + shift + (stretch - 1) * (z[1] - z[1].mean()))
     np.testing.assert_allclose(variances, 2 * stretch**2)
 
 

@@ -1,5 +1,7 @@
 """How far a series' paths are drawn toward its panel's direct forecast."""
 
+import math
+
 import numpy as np
 
 from monots import constants
@@ -17,7 +19,7 @@ from monots.models.simulator import PATHS
 
 
 class Borrowing:
-    """For each period ahead: the direct forecast's centre and spread on the common scale, and its weight.
+    """For each period ahead: the direct forecast's centre and spread, in logs for factors, and its weight.
 
     The weight is the posterior mean of the stacking weight between the two forecasts, on the series' own
     past. It falls where the features are unlike any that the regression was fitted to. ``shifts`` records
@@ -25,7 +27,7 @@ class Borrowing:
     """
 
     def __init__(self, direct: DirectModel, inputs: Inputs, predictor: Predictor, regimes: Regimes) -> None:
-        self.scaled = scaled = Scaled.of(regimes, inputs)
+        scaled = Scaled.of(regimes, inputs)
         self._both, self._last = np.empty((2, PATHS)), np.empty(PATHS)
         track = Track.of(scaled.rows, scaled.padding, inputs.history.timeline.ordinal + scaled.first)
         ahead = np.arange(inputs.start, inputs.stop) - inputs.rows[-1]
@@ -41,6 +43,14 @@ class Borrowing:
         shares = np.maximum(1 - np.abs(place - numbers[:, None]), 0)  # of linear interpolation
         self.reach, self.centres = len(ahead), (shares * stacking.centres).sum(axis=0)
         self.spreads = (shares * stacking.spreads).sum(axis=0)
+        self.padding = scaled.padding * scaled.unit  # from here on, in the series' own units
+        if self.padding:
+            self.centres += math.log(scaled.unit)
+        else:
+            self.centres, self.spreads = (
+                scaled.centre + scaled.unit * self.centres,
+                scaled.unit * self.spreads,
+            )
         self.weights = (shares * weights / np.maximum(stacking.leverages, 1)).sum(axis=0)
         if lags := inputs.context.lags:  # errors about a season of few cycles mirror each other
             self.weights /= 1 + constants.SEASON_CYCLES * lags[-1] / (inputs.start - scaled.first)
@@ -55,15 +65,14 @@ class Borrowing:
         Given each path's adjusted mean and a draw from it, that takes the centre and the spread of the draws
         part of the way to the direct forecast's.
         """
-        scaled, both = self.scaled, self._both
+        both = self._both
         both[0], both[1] = draws, means
         self.shifts[step] = blend_paths(
-            transform(scaled.standard(both), None, scaled.padding),
+            transform(both, None, self.padding),
             self.centres[step],
             self.spreads[step],
             self.weights[step],
-            scaled.padding,
-            1.0 if scaled.padding else scaled.unit,
+            self.padding,
             (constants.CONFLICT, constants.FLATTEST_SCALE, constants.MOST_STRETCH),
             self._last,
             effects,

@@ -37,8 +37,11 @@ class Outliers:
         order = sizes.argsort()
         return cls(sizes[order], errors.recency[marked][order] / errors.recency.sum())
 
-    def draw(self, rng: np.random.Generator, steps: int, size: int) -> Floats:
-        """Each period's (rows) effect on each path."""
+    def draw(self, rng: np.random.Generator, steps: int, size: int) -> Floats | None:
+        """Each period's (rows) effect on each path; None if there are no outliers."""
+        key = random_key(rng)
+        if not len(self.sizes):
+            return None
         effects = np.zeros((steps, size))
-        add_rare(self.sizes, self.chances, orders(size), random_key(rng), effects)
+        add_rare(self.sizes, self.chances, orders(size), key, effects)
         return effects

@@ -21,7 +21,7 @@ class PathRegimes:
         drawn = regimes.hypotheses.T.take(chosen, axis=1)
         self.state, self.former = drawn[: k.FORMER], drawn[k.FORMER : 2 * k.FORMER]
 
-        self.growing = np.flatnonzero(drawn[k.EVENT] == k.GROWTH)
+        self.growing = (drawn[k.EVENT] == k.GROWTH).nonzero()[0]
         if len(self.growing):
             growth, (first, second) = drawn[:, self.growing], rng.standard_normal((2, len(self.growing)))
             deviation = np.sqrt(growth[k.LOG_MEAN_VARIANCE])
@@ -31,7 +31,7 @@ class PathRegimes:
             self.slope = growth[k.SLOPE] + shared * first + own * second
 
         # When each new level is left for the former one, by inverting its survival function.
-        self.returning = np.flatnonzero((drawn[k.EVENT] == k.SHIFT) | (drawn[k.EVENT] == k.SETTLED))
+        self.returning = ((drawn[k.EVENT] == k.SHIFT) | (drawn[k.EVENT] == k.SETTLED)).nonzero()[0]
         if len(self.returning):
             shifted = drawn[:, self.returning]
             temporary = k.temporary_chance(shifted[k.SHIFTS], shifted[k.RETURNS], prior)
@@ -73,9 +73,8 @@ class PathLimits:
         values, now = regimes.cleaned[inputs.rows], k.from_link(link, last)
         sizes, padding = np.abs(values), 2 * domain.small
         record = np.maximum((sizes * inputs.information[inputs.rows]).max(), np.abs(now)) + padding
-        reached = np.partition(sizes, max(len(sizes) - 2, 0))[
-            max(len(sizes) - 2, 0)
-        ]  # one spike is no growth
+        (ordered := sizes.copy()).partition(second := max(len(sizes) - 2, 0))
+        reached = ordered[second]  # one spike is no growth
         grown = max((reached + padding) / (sizes[: len(sizes) // 2 + 1].max() + padding), 2.0)
         self.ceiling = (
             constants.HEADROOM * record * grown ** (constants.HEADROOM_FROM_GROWTH * rng.random(len(last)))
@@ -100,8 +99,9 @@ def level_errors(regimes: Regimes, weights: Floats, rng: np.random.Generator, si
         return 0.0
     # The quickest EWMAs follow a level that really moves, and the paths' own feedback spreads that.
     gains, weights, values = inputs.gains[inputs.rows[-1], 2:], weights[2:], regimes.cleaned[inputs.rows]
-    overlaps = np.outer(gains, gains) / (1 - np.outer(1 - gains, 1 - gains))  # the EWMAs' covariance in noise
-    relative = values.var() / (values.mean() + 1e-300) ** 2 if values.any() else 0.0
+    overlaps = gains[:, None] * gains / (1 - (1 - gains[:, None]) * (1 - gains))  # their covariance in noise
+    mean = values.sum() / len(values)
+    relative = max((values / mean) @ (values / mean) / len(values) - 1, 0.0) if mean else 0.0
     variance = min(
         float(constants.LEVEL_ERROR * inputs.zeros * relative * (weights @ overlaps @ weights)), 1.0
     )

@@ -21,6 +21,8 @@ from monots.models.auto.regimes import Regimes
 from monots.models.auto.similar_days import SimilarDays
 from monots.models.simulator import PATHS, Process
 
+NO_OUTLIERS = np.zeros(PATHS)
+
 
 class AutoProcess(Process):
     """Each path has its own hypothesis, EWMAs, coefficients, limits and volatility."""
@@ -47,18 +49,17 @@ class AutoProcess(Process):
         self.limits = PathLimits(regimes, self.link, self.paths.state[0], rng)
         # A row for each period and a column for each path: every effect, and the noise's variance parameter.
         start, stop = inputs.start, inputs.stop
-        self.variances = noise.volatility.path_factors(rng, stop - start, PATHS)
-        self.variances *= noise.variances[inputs.slots[start:], None]
+        self.variances = noise.volatility.path_variances(rng, noise.variances[inputs.slots[start:]], PATHS)
         self.outliers = noise.outliers.draw(rng, stop - start, PATHS)
         errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
         self.usual = inputs.effect[start:, None] + errors  # what other forecasts are compared with
-        self.effects = self.usual + self.outliers
+        self.effects = self.usual + (NO_OUTLIERS if self.outliers is None else self.outliers)
         EffectDraws(
             context.calendar, context.responses, inputs.history, self.domain, start, stop, rng, PATHS
         ).add_to(self.effects)
 
         levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
-        self.level = float(link_means(self.link, levels).mean())
+        self.level = float(link_means(self.link, levels).sum()) / PATHS
 
     def distribution(self, t: int) -> Distribution:
         inputs, paths, state, link = self.inputs, self.paths, self.paths.state, self.link
@@ -104,7 +105,8 @@ class AutoProcess(Process):
         if self.domain.proportional:
             # As in the filter, an outlier or a return says nothing about the level.
             # The regression's errors have mean zero on the link scale, whatever the noise family makes them.
-            centre_errors(link, self.eta, self.mean, self.outliers[ahead], values, linked)
+            outliers = NO_OUTLIERS if self.outliers is None else self.outliers[ahead]
+            centre_errors(link, self.eta, self.mean, outliers, values, linked)
         paths, residuals = self.paths, self.residuals[ahead % len(self.residuals)]
         update_paths(
             linked,

@@ -61,13 +61,12 @@ class Scaled(NamedTuple):
         return cls(rows[:, first:], first, centre, unit, padding)
 
     def standard(self, values: Floats) -> Floats:
-        return (values - self.centre if self.centre else values) * (1 / self.unit)
+        return (values - self.centre) / self.unit
 
 
 def transform(level: Any, effect: Any, padding: Any) -> Any:
     """The common scale: the log of the padded value, unless the padding is 0. ``effect`` may be None."""
     if isinstance(padding, np.ndarray) or padding:
-        level = np.maximum(level, 0.0)
         return np.log((level if effect is None else level * np.exp(effect)) + padding)
     return level if effect is None else level + effect
 

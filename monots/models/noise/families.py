@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import special
@@ -9,7 +10,7 @@ from scipy import special
 from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial, Parameter, Scale, Smooth
-from monots.kernels.volatility import MULTIPLIED, count_terms, interval_likelihoods
+from monots.kernels.volatility import FAR, MULTIPLIED, count_terms, interval_likelihoods
 
 MEDIAN_SQUARE = 0.455  # of a standard normal
 SCALE_NAMES = {0.0: "log", 0.5: "square-root", 1.0: "identity"}
@@ -25,6 +26,15 @@ def upper_median(values: Floats) -> float:
     """A median without the overhead of ``np.median``."""
     (values := values.copy()).partition(len(values) // 2)
     return float(values[len(values) // 2])
+
+
+@cache
+def normal_tails() -> Floats:
+    """Hermite cubics, highest power first, that are within 0.01% of the normal's upper tail."""
+    z, step = np.linspace(-FAR, FAR, 1025, retstep=True)
+    tails, slopes = special.ndtr(-z), -step * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+    rise, first, last = np.diff(tails), slopes[:-1], slopes[1:]
+    return np.column_stack([first + last - 2 * rise, 3 * rise - 2 * first - last, first, tails[:-1]])
 
 
 def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats) -> Floats:
@@ -144,7 +154,7 @@ class NormalNoise(VarianceFamily):
         low[np.isnan(low) | (self.whole & (y == 0))] = -np.inf
         out = np.empty(spread.shape)
         centres = centre if centre.ndim == 2 else np.tile(centre, (len(out), 1))
-        interval_likelihoods(low, high, centres, spread, out)
+        interval_likelihoods(low, high, centres, spread, normal_tails(), out)
         return out
 
     def distribution(self, mean: Floats, variance: Parameter) -> Distribution:

@@ -97,14 +97,15 @@ class Volatility:
         evidence, predicted, _ = chain_of(prior).filter(by_state, long_run)
         return cls(prior, long_run, predicted, evidence)
 
-    def path_factors(self, rng: np.random.Generator, steps: int, size: int) -> Floats:
-        """Each period's (rows) variance factor on each path. A path keeps its rank: a wild one stays wild."""
+    def path_variances(self, rng: np.random.Generator, usual: Floats, size: int) -> Floats:
+        """About each period's (rows) ``usual`` one. A path keeps its rank, so a wild one stays wild."""
+        steps = len(usual)
         probabilities = np.empty((steps, len(self.predicted)))
         probabilities[0], transition = self.predicted, chain_of(self.prior).transition(self.long_run)
         known = 1
         while known < steps:
             probabilities[known : 2 * known] = probabilities[: min(known, steps - known)] @ transition
             known, transition = 2 * known, transition @ transition
-        table, factors = _factors(self.prior, size), np.empty((steps, size))
-        draw_by_rank(probabilities, table, orders(size), random_key(rng), factors)
-        return factors
+        table, variances = _factors(self.prior, size), np.empty((steps, size))
+        draw_by_rank(probabilities, table, usual, orders(size), random_key(rng), variances)
+        return variances
