@@ -63,13 +63,16 @@ class EffectDraws:
             if isinstance(response.feature, Past)
         ]
 
-    def add_to(self, effects: Floats) -> None:
-        """Add the departures to ``effects``, which has a row for each period and a column for each path."""
+    def add_errors(self, effects: Floats) -> None:
+        """Add the first two sources to ``effects``, which has a row for each period and a column a path."""
         variances = self.variances[self.start :]
         rows = variances.nonzero()[0]
         if len(rows):
             column = variances[rows, None]
             effects[rows] += np.sqrt(column) * self.normal - self.proportional * column / 2
+
+    def add_past(self, effects: Floats) -> None:
+        """And the third."""
         for number, each in enumerate(self.past):
             rng = np.random.default_rng([self.key, number])
             for t, row in enumerate(effects, self.start):

@@ -21,6 +21,7 @@ from monots.models.auto.posterior import Predictor, make_dynamics
 from monots.models.auto.process import AutoProcess
 from monots.models.auto.regimes import FilterStart, Regimes
 from monots.models.auto.residuals import OneStep
+from monots.models.auto.scenarios import ScenarioProcess, usual_future
 from monots.models.base import Summary
 from monots.models.shape import MonotoneFitted
 from monots.models.simulator import Process
@@ -77,10 +78,14 @@ class AutoFitted(MonotoneFitted):
         if not self._is_trained_on(start):
             regimes = self._filter(inputs)
             noise = noise.after(OneStep.of(regimes, self.predictor.link, self.correction))
+        scenario = inputs
+        if directed := [name for name in self.signs if name in self.history.known]:
+            inputs = usual_future(scenario, directed)
         direct = self.panel.direct if self.panel else None
         borrowing = Borrowing(direct, inputs, self.predictor, regimes) if direct else None
         yield
-        return AutoProcess(inputs, self.predictor, self.correction, regimes, noise, rng, borrowing)
+        parts = inputs, self.predictor, self.correction, regimes, noise, rng, borrowing
+        return ScenarioProcess(scenario, *parts) if directed else AutoProcess(*parts)
 
     def residuals(self) -> Floats:
         inputs, residuals = self.regimes.inputs, np.full(len(self.history), np.nan)

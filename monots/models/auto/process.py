@@ -20,6 +20,7 @@ from monots.models.auto.posterior import GROWTH, SOURCES, Predictor, ewma_weight
 from monots.models.auto.regimes import Regimes
 from monots.models.auto.similar_days import SimilarDays
 from monots.models.simulator import PATHS, Process
+from monots.timeline import History
 
 NO_OUTLIERS = np.zeros(PATHS)
 
@@ -54,9 +55,7 @@ class AutoProcess(Process):
         errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
         self.usual = inputs.effect[start:, None] + errors  # what other forecasts are compared with
         self.effects = self.usual + (NO_OUTLIERS if self.outliers is None else self.outliers)
-        EffectDraws(
-            context.calendar, context.responses, inputs.history, self.domain, start, stop, rng, PATHS
-        ).add_to(self.effects)
+        self._add_unknown()
 
         levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
         self.level = float(link_means(self.link, levels).sum()) / PATHS
@@ -93,10 +92,7 @@ class AutoProcess(Process):
         elif self.borrowing:
             effect += self.borrowing.beyond(ahead)
         self.multiplier = domain.multiplier(effect)
-        step = family.distribution(domain.apply(self.mean, self.multiplier), variance)
-        if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
-            return replace(step, centre=step.centre * size, spread=step.spread * size)
-        return self.noise.returns.mixed(step, inputs.factor[t]) if self.noise.returns else step
+        return self._around(domain.apply(self.mean, self.multiplier), t, inputs)
 
     def record(self, t: int, values: Any) -> None:
         inputs, link, ahead = self.inputs, self.link, t - self.inputs.start
@@ -122,7 +118,29 @@ class AutoProcess(Process):
             residuals[:, paths.growing] = 0
 
     def explanation(self, start: int) -> Explanation:
-        inputs, effects = self.inputs, self.inputs.named_effects()
+        return self._explained(self.inputs, start)
+
+    def _add_unknown(self) -> None:
+        """What is not known about the effects."""
+        draws = self._effect_draws(self.inputs.history)
+        draws.add_errors(self.effects)
+        draws.add_past(self.effects)
+
+    def _effect_draws(self, history: History) -> EffectDraws:
+        context, start, stop = self.inputs.context, self.inputs.start, self.inputs.stop
+        return EffectDraws(
+            context.calendar, context.responses, history, self.domain, start, stop, self.rng, PATHS
+        )
+
+    def _around(self, means: Floats, t: int, inputs: Inputs) -> Distribution:
+        """The noise about means that have all their effects."""
+        step = self.noise.family.distribution(means, self.variances[t - inputs.start])
+        if (size := inputs.size[t]) != 1 and isinstance(step, Smooth):
+            return replace(step, centre=step.centre * size, spread=step.spread * size)
+        return self.noise.returns.mixed(step, inputs.factor[t]) if self.noise.returns else step
+
+    def _explained(self, inputs: Inputs, start: int) -> Explanation:
+        effects = inputs.named_effects()
         for name, blend in ("similar days", self.similar), ("pooling", self.borrowing):
             if blend:
                 effects[unique(name, effects)] = np.append(np.zeros(inputs.start), blend.shifts)
