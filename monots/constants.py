@@ -351,6 +351,11 @@ RETURN_STEPS = 6.0  # how many median changes they must lie below their neighbou
 # Paths.
 LEVEL_ERROR = 3.0  # times the share of zeros: how many of the level's sampling variances paths spread by
 DRIFT_PERIODS = 40.0  # over the periods seen, added to the drift's variance ratio: few hide its changes
+TREND_BLOCKS = 6  # of the history, between whose means slopes are compared
+STEADY_TREND = 0.2  # where they agree, a trend changes this much as fast as where they do not
+TREND_DAMPING = 3.0  # over a history's length: the odds by which the trend's move is cut ...
+TREND_CHANGE_SD = 2.0  # ... and the standard deviation of its relative change
+WIDEST_TREND = 0.5  # the largest log move to which those two apply
 HEADROOM = 4.0  # the lowest ceiling, over the record
 HEADROOM_FROM_GROWTH = 1.6  # the highest adds this power of the record's rise since the first half
 

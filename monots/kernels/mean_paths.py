@@ -23,7 +23,7 @@ def mean_paths(
     lag before the first. ``changes`` is workspace for each step's seasonal residuals.
     """
     for step in range(min(len(out), len(deterministic))):
-        eta, origins = out[step], len(deterministic) - step
+        eta, origins = out[step], min(len(deterministic) - step, out.shape[1])
         terms = deterministic[step:]
         for i in range(origins):
             eta[i] = terms[i]

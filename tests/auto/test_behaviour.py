@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import monots
+from monots.models.auto.inputs import Inputs
+from monots.models.auto.trend_changes import trend_changes
 
 
 def counts(mean, freq="D", seed=0):
@@ -160,3 +162,25 @@ class TestCovariates:
             monots.AutoMonotone(holidays="Narnia")
         with pytest.raises(monots.DataError, match="dates"):
             monots.forecast(np.arange(30), 2, holidays="US")
+
+
+def test_a_slope_that_has_changed_may_change_again():
+    t, noise, rng = np.arange(36), np.random.default_rng(0).normal(0, 0.5, 36), np.random.default_rng(0)
+
+    def relative_change(rise):
+        fitted = monots.AutoMonotone().fit(100 + 2 * rise + noise)
+        changes = trend_changes(
+            Inputs(fitted.context, fitted.history, 36, 44), fitted.predictor, fitted.regimes, rng, 1000
+        )
+        assert not changes[0].any()
+        return changes[-1].mean(), changes[-1].mean() / changes[-1].std()
+
+    (steady, steady_ratio), (bent, bent_ratio) = map(relative_change, (t, np.abs(t - 18)))
+    assert bent < steady < 0
+    assert bent_ratio < 1.5 * steady_ratio
+
+
+def test_a_short_trend_is_damped_more_than_a_long_one():
+    y = 1000 + 2 * np.arange(400) + np.random.default_rng(0).normal(0, 0.5, 400)
+    short, long = (monots.forecast(y[-n:], 12).mean.diff().iloc[-1] for n in (24, 400))
+    assert 1 < short < long - 0.1 < 2.1

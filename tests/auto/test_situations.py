@@ -134,6 +134,7 @@ def test_the_variance_follows_the_season():
 
 def test_paths_carry_the_uncertainty_of_the_coefficients(monkeypatch):
     y = 100 + 3.0 * np.arange(25) + np.random.default_rng(0).normal(0, 2, 25)
+    monkeypatch.setattr(constants, "TREND_CHANGE_SD", 0.0)  # which would hide it
     fitted = monots.AutoMonotone().fit(y)
     drawn = fitted.forecast(25).total().draws.std()
     monkeypatch.setattr(constants, "POSTERIOR_SCALE", 0.0)

@@ -19,6 +19,7 @@ from monots.models.auto.paths import PathLimits, PathRegimes, level_errors
 from monots.models.auto.posterior import GROWTH, SOURCES, Predictor, ewma_weights
 from monots.models.auto.regimes import Regimes
 from monots.models.auto.similar_days import SimilarDays
+from monots.models.auto.trend_changes import trend_changes
 from monots.models.simulator import PATHS, Process
 from monots.timeline import History
 
@@ -53,7 +54,8 @@ class AutoProcess(Process):
         self.variances = noise.volatility.path_variances(rng, noise.variances[inputs.slots[start:]], PATHS)
         self.outliers = noise.outliers.draw(rng, stop - start, PATHS)
         errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
-        self.usual = inputs.effect[start:, None] + errors  # what other forecasts are compared with
+        self.usual = trend_changes(inputs, predictor, regimes, rng, PATHS)
+        self.usual += inputs.effect[start:, None] + errors  # what other forecasts are compared with
         self.effects = self.usual + (NO_OUTLIERS if self.outliers is None else self.outliers)
         self._add_unknown()
 
