@@ -1,5 +1,7 @@
 """Weights for a regression whose errors have heavy tails and come in spells."""
 
+import math
+
 from monots.arrays import Floats
 from monots.kernels.jit import in_place, inlined
 
@@ -37,6 +39,42 @@ def student_variances(
         local[t] = size * (1 + share * local[t])
         weighted[t] = (df + 1) / (df + squares[t] / local[t])
     return df
+
+
+@in_place
+def variance_function(means: Floats, factors: Floats, padding: float, poisson: float, out: Floats) -> None:
+    """``m ** 1.5 + poisson * m`` for each padded mean ``m`` with its factor, and then without the factor."""
+    for t in range(len(means)):
+        expected = means[t] * factors[t] + padding
+        out[t] = expected * (math.sqrt(expected) + poisson) / (factors[t] * factors[t])
+
+
+@in_place
+def irls_weights(
+    recency: Floats,
+    shape: Floats,
+    local: Floats,
+    squares: Floats,
+    columns: Floats,
+    weights: Floats,
+    out: Floats,
+) -> float:
+    """Turn Student t ``weights`` into the regression's, and weigh the ``columns`` (rows); the mean weight.
+
+    Variances are ``shape`` times ``local``, and are raised until the weighted ``squares`` average 1 at most.
+    """
+    misfit = mass = total = 0.0
+    for t in range(len(weights)):
+        weights[t] *= recency[t] / (shape[t] * local[t])
+    for t in range(len(weights)):
+        misfit, mass, total = misfit + weights[t] * squares[t], mass + weights[t], total + recency[t]
+    scale = total / misfit if misfit > total else 1.0
+    for t in range(len(weights)):
+        weights[t] *= scale
+    for j in range(len(columns)):
+        for t in range(len(weights)):
+            out[j, t] = columns[j, t] * weights[t]
+    return scale * mass / total
 
 
 @inlined

@@ -60,6 +60,32 @@ def _tail(tails: Floats, z: float) -> float:
 
 
 @in_place
+def guess_long_run(
+    likelihoods: Floats, power: float, log_prior: Floats, smoother: Floats, work: Floats, out: Floats
+) -> None:
+    """The smoothed posterior of one state for all periods (rows), with the likelihood to that ``power``.
+
+    No likelihood is under 1e-30. ``work`` is a row of zeros.
+    """
+    top, total, states = -math.inf, 0.0, len(out)
+    for state in range(states):
+        product = 1.0
+        for t in range(len(likelihoods)):
+            product *= likelihoods[t, state]
+            if product < 1e-200:
+                work[state], product = work[state] + math.log(product), 1.0
+        work[state], out[state] = power * (work[state] + math.log(product)) + log_prior[state], 0.0
+        top = max(top, work[state])
+    for state in range(states):
+        weight = math.exp(work[state] - top)
+        total += weight
+        for other in range(states):
+            out[other] += weight * smoother[state, other]
+    for state in range(states):
+        out[state] /= total
+
+
+@in_place
 def forward_filter(
     likelihoods: Floats, walk: Floats, reset: float, long_run: Floats, work: Floats, visits: Floats
 ) -> float:

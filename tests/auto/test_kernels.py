@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from monots.estimators.bounded_qp import bounded_mode
 from monots.features.windows import window_sums
+from monots.kernels.design import fill_design
 from monots.kernels.ewma import ewma_gains, run_ewmas
-from monots.kernels.irls import student_variances
+from monots.kernels.irls import irls_weights, student_variances, variance_function
 from monots.kernels.quadratic import posterior_modes
-from monots.kernels.volatility import forward_filter, interval_likelihoods
+from monots.kernels.volatility import forward_filter, guess_long_run, interval_likelihoods
 from monots.models.noise.families import count_likelihoods, normal_tails
 from tests.auto import naive
 
@@ -108,3 +109,40 @@ def test_filter_matches_the_forward_recursion(seed):
     found = forward_filter(likelihoods, walk, 0.1, start, work, visits), work[0], visits
     for ours, theirs in zip(found, naive.forward_filter(likelihoods, transition, start), strict=True):
         np.testing.assert_allclose(ours, theirs)
+
+
+@given(seeds)
+def test_design_columns(seed):
+    rng, rows, out = np.random.default_rng(seed), np.array([1, 2, 4, 5, 8]), np.empty((10, 5))
+    (values, information), trace, sources = rng.random((2, 9)), rng.random((4, 9)), np.array([1, 3])
+    fill_design(values, trace, information, rows, 2, np.array([1, 3]), sources, np.zeros(12), out)
+    ewmas, residuals = trace[:, rows - 1], np.zeros((2, 9))
+    residuals[:, rows] = (values[rows] - ewmas[sources]) * information[rows]
+    lagged = [residuals.take(rows - lag, axis=1, mode="clip") for lag in (1, 3)]
+    np.testing.assert_allclose(out, np.vstack([ewmas - ewmas[-1], ewmas[:2] - ewmas[1:3], *lagged]))
+
+
+@given(seeds, st.sampled_from([0.01, 100.0]))
+def test_irls_weights(seed, size):
+    rng, out = np.random.default_rng(seed), np.empty((3, 20))
+    (recency, means, factors, local, squares, weights), columns = (
+        rng.uniform(0.5, 2, (6, 20)),
+        rng.random((3, 20)),
+    )
+    variance_function(means, factors, 0.1, 2.0, shape := np.empty(20))
+    np.testing.assert_allclose(
+        shape * factors**2, (means * factors + 0.1) ** 1.5 + 2 * (means * factors + 0.1)
+    )
+    expected = recency * weights / shape / local
+    expected /= max(size * expected @ squares / recency.sum(), 1)
+    mean = irls_weights(recency, shape, local, size * squares, columns, weights, out)
+    np.testing.assert_allclose([weights, *out], [expected, *columns * expected])
+    assert mean == pytest.approx(expected.sum() / recency.sum())
+
+
+@given(seeds)
+def test_first_guess_at_the_long_run(seed):
+    rng, out = np.random.default_rng(seed), np.empty(4)
+    likelihoods, prior, smoother = 1e-20 * rng.random((50, 4)), rng.random(4), rng.dirichlet(np.ones(4), 4)
+    guess_long_run(likelihoods, 0.2, prior, smoother, np.zeros(4), out)
+    np.testing.assert_allclose(out, special.softmax(0.2 * np.log(likelihoods).sum(axis=0) + prior) @ smoother)

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from monots import constants
-from monots.arrays import Floats, Ints
+from monots.arrays import Floats
+from monots.kernels.design import fill_design
 from monots.kernels.ewma import run_ewmas
-from monots.kernels.irls import student_variances
+from monots.kernels.irls import irls_weights, student_variances, variance_function
 from monots.kernels.quadratic import posterior_modes
 from monots.kernels.regimes import (
     CLEANED,
@@ -40,22 +41,24 @@ def design(link: Link, regimes: Regimes) -> tuple[Floats, Floats, Floats]:
     inputs, values = regimes.inputs, to_link(link, regimes.cleaned)
     rows, lags, deterministic = inputs.rows[1:], inputs.context.lags, inputs.deterministic
     run_ewmas(values, regimes.gains, trace := np.empty((EWMAS, len(values))))
-    now: slice | Ints = rows
-    before: slice | Ints = rows - 1
-    if len(rows) and rows[-1] - rows[0] < len(rows):  # with no gaps, nothing need be copied
-        now, before = slice(rows[0], rows[-1] + 1), slice(rows[0] - 1, rows[-1])
-    ewmas, target, first = trace[:, before], values[now], GROWTH.stop
-    columns = np.empty((first + len(lags) * len(SOURCES) + len(deterministic), len(rows)))
-    np.subtract(ewmas, ewmas[-1], out=columns[:EWMAS])
-    np.subtract(ewmas[:GROWTHS], ewmas[1 : GROWTHS + 1], out=columns[GROWTH])
-    if lags:
-        residuals = np.zeros((len(SOURCES), lags[-1] + len(values)))
-        residuals[:, lags[-1] :][:, now] = (target - ewmas[SOURCES]) * inputs.information[now]
-        for lag in lags:
-            columns[first : first + len(SOURCES)] = residuals[:, lags[-1] - lag :][:, now]
-            first += len(SOURCES)
-    columns[first:] = deterministic[:, now]
-    return target, ewmas[-1], columns
+    signed = GROWTH.stop + len(lags) * len(SOURCES)
+    columns, residuals = (
+        np.empty((signed + len(deterministic), len(rows))),
+        np.zeros(len(values) + max(lags, default=0)),
+    )
+    fill_design(
+        values,
+        trace,
+        inputs.information,
+        rows,
+        GROWTHS,
+        np.array(lags, np.int64),
+        SOURCES,
+        residuals,
+        columns,
+    )
+    deterministic.take(rows, axis=1, out=columns[signed:], mode="clip")
+    return values[rows], trace[-1][rows - 1], columns
 
 
 class Fit(NamedTuple):
@@ -75,10 +78,8 @@ class Sample:
         inputs = self.inputs = regimes.inputs
         rows, self.domain, self.regimes = inputs.rows[1:], inputs.domain, regimes
         self.x, self.factor = regimes.lineage[CLEANED], inputs.factor[rows]
-        self._squared_factor = self.factor * self.factor
         self.recency = np.where(regimes.restarts, 1e-6, inputs.recency)
         self.steady_weights = self.recency * self.factor * ~(regimes.shifts | regimes.growing)
-        self.total = self.recency.sum()
         self.priors = inputs.prior_tables
         domain = self.domain
         self.df = (
@@ -94,8 +95,10 @@ class Sample:
         """Of the adjusted values, up to a factor."""
         if not self.domain.proportional:
             return np.ones(len(mean))
-        expected = mean * self.factor + self.padding
-        return expected * (np.sqrt(expected) + 2.0 * self.domain.counts) / self._squared_factor
+        variance_function(
+            mean, self.factor, self.padding, 2.0 * self.domain.counts, out := np.empty(len(mean))
+        )
+        return out
 
     def variances(self, squares: Floats, least: float) -> tuple[Floats, Floats, float]:
         """Each period's variance, by its neighbours' squared errors; a Student t weight; and the df."""
@@ -158,14 +161,12 @@ class Regression:
             shape *= link_slope(link, mean) ** 2
         size = domain.typical * link_slope(link, domain.typical)
         local, inlying, _ = sample.variances(squares / shape, (1e-7 * size) ** 2 / shape.max())
-        weights = sample.recency * inlying / (shape * local)
-        if (excess := weights @ squares / sample.total) > 1:
-            weights /= excess
-        weighted = self.columns * weights
+        weights, weighted = inlying, np.empty(self.columns.shape)
+        mean_weight = irls_weights(sample.recency, shape, local, squares, self.columns, weights, weighted)
         gram = weighted @ self.columns.T
         odds, modes, priors = map(np.ndarray.copy, sample.priors)
         # Noise as large as the series itself is no reason to expect a larger drift.
-        priors[:, self.signed :] *= max(weights.sum() / sample.total, (constants.WIDEST_ERROR * size) ** -2)
+        priors[:, self.signed :] *= max(mean_weight, (constants.WIDEST_ERROR * size) ** -2)
         work = np.empty((len(gram) + 2, len(gram)))
         posterior_modes(gram, gram @ start + weighted @ errors, priors, self.lowest, EWMAS, modes, odds, work)
         return weights, odds, modes, priors, gram

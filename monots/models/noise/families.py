@@ -168,7 +168,7 @@ class NormalNoise(VarianceFamily):
         if self.scale.power == 1:
             return self.scale.forward(mean), spread
         ratio = mean / spread**2
-        centre = np.sqrt(np.abs(ratio - 1))
+        centre = np.sqrt(np.abs(ratio - 1.0))
         cut = ratio < _CUT_SQUARES[-1]  # where values are often zero, the centre is lower still
         if np.count_nonzero(cut):
             centre[cut] = np.interp(ratio[cut], _CUT_SQUARES, _CENTRES)

@@ -14,7 +14,7 @@ from monots.arrays import Floats
 from monots.constants import LOG_VARIANCE_GRID, VolatilityPrior
 from monots.distributions.strata import orders, random_key, strata
 from monots.kernels.sampling import draw_by_rank
-from monots.kernels.volatility import forward_filter
+from monots.kernels.volatility import forward_filter, guess_long_run
 
 LOG_PRIOR = -0.5 * (LOG_VARIANCE_GRID / constants.LOG_VARIANCE_SD) ** 2
 
@@ -80,12 +80,12 @@ class Volatility:
         """From each period's likelihood (columns) at each point of the grid, by one step of EM."""
         chain = chain_of(prior)
         by_state = chain.by_state(likelihoods)
-        posterior = np.ones(len(by_state)) @ np.log(by_state) * min(1, chain.most_periods / len(by_state))
-        posterior += LOG_PRIOR
-        guess = np.exp(posterior - posterior.max()) @ chain.smoother
-        guess /= guess.sum()
+        power, guess = min(1.0, chain.most_periods / len(by_state)), np.empty(len(LOG_PRIOR))
+        guess_long_run(by_state, power, LOG_PRIOR, chain.smoother, np.zeros(len(guess)), guess)
         visits = chain.filter(by_state, guess)[2]
-        long_run = _rows_to_one(visits + constants.LONG_RUN_PRIOR_PERIODS * guess)
+        long_run = (visits + constants.LONG_RUN_PRIOR_PERIODS * guess) / (
+            len(by_state) + constants.LONG_RUN_PRIOR_PERIODS
+        )
         return cls._filtered(prior, long_run, by_state)
 
     @classmethod
