@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate
 
 import numpy as np
 from scipy import special
 
 from monots import constants
 from monots.arrays import Floats, Ints
-from monots.kernels.seasonal_sums import group_sums
+from monots.kernels.seasonal_sums import explained_by_phase
 
 
 def with_found_cycle(periods: tuple[float, ...], y: Floats) -> tuple[float, ...]:
@@ -74,14 +73,10 @@ def _find_cycle(y: Floats, longest: int) -> tuple[float, ...]:
 
 def _phase_tests(values: Floats, time: Ints, periods: list[int]) -> Iterator[tuple[float, float, int]]:
     """The F test's p-value for a mean in each phase, and a strict BIC, which rejects mere multiples."""
-    n, starts = len(values), [0, *accumulate(periods)]
-    centred, sums = values - values.sum() / n, np.zeros((3, starts[-1]))
-    groups = np.array(
-        [time - (time // period * period - start) for period, start in zip(periods, starts, strict=False)]
-    )
-    group_sums(centred, np.ones(n), groups, sums)
-    total, explained = float(centred @ centred) + 1e-300, sums[0] ** 2 / np.maximum(sums[2], 1)
-    for period, between in zip(periods, np.add.reduceat(explained, starts[:-1]).tolist(), strict=True):
+    n, centred = len(values), values - values.sum() / len(values)
+    total = float(centred @ centred) + 1e-300
+    for period in periods:
+        between = explained_by_phase(centred, time, period, np.zeros((2, period)))
         within = max(total - between, 0) + 1e-9 * total
         ratio = max(total - within, 0) / (period - 1) / (within / (n - period))
         yield (

@@ -43,3 +43,35 @@ def group_sums(values: Floats, weights: Floats, groups: Ints, out: Floats) -> No
             out[0, group] += weights[t] * values[t]
             out[1, group] += weights[t]
             out[2, group] += 1
+
+
+@in_place
+def explained_by_phase(values: Floats, time: Ints, period: int, work: Floats) -> float:
+    """The sum of squares that a mean in each phase explains. ``work`` is two rows of zeros, a cycle long."""
+    start, explained = 0, 0.0
+    for i in range(len(values)):
+        if time[i] - start >= period:
+            start = time[i] - time[i] % period
+        work[0, np.uint64(time[i] - start)] += values[i]
+        work[1, np.uint64(time[i] - start)] += 1
+    for phase in range(period):
+        explained += work[0, phase] * work[0, phase] / max(work[1, phase], 1.0)
+    return explained
+
+
+@in_place
+def shrunk_means(values: Floats, groups: Ints, sizes: Ints, inflation: float, out: Floats) -> None:
+    """Each group's distance from the overall mean, by empirical Bayes, into the zeros ``out``.
+
+    The variance within groups is taken to be the whole variance, times ``inflation``.
+    """
+    n, mean, within, between = len(values), 0.0, 0.0, 0.0
+    for i in range(n):
+        mean += values[i] / n
+    for i in range(n):
+        out[np.uint64(groups[i])] += values[i] - mean
+        within += (values[i] - mean) * (values[i] - mean) * (inflation / n)
+    for group in range(len(out)):
+        between += (out[group] * out[group] / sizes[group] - within) / n if sizes[group] else 0.0
+    for group in range(len(out)):
+        out[group] = out[group] / (sizes[group] + within / between) if between > 0 else 0.0

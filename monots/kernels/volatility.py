@@ -60,6 +60,21 @@ def _tail(tails: Floats, z: float) -> float:
 
 
 @in_place
+def root_centres(squares: Floats, first: float, last: float, table: Floats, out: Floats) -> None:
+    """The centres at which a unit normal, cut at zero, has those mean ``squares``, whose logs are in ``out``.
+
+    Where the cut matters, they are read from a ``table`` that is even in the log, from ``first`` to ``last``.
+    """
+    for i in range(len(out)):
+        if out[i] < last:
+            place = max(out[i] - first, 0.0) * ((len(table) - 1.000001) / (last - first))
+            node = np.uint64(place)
+            out[i] = table[node] + (place - node) * (table[node + np.uint64(1)] - table[node])
+        else:
+            out[i] = math.sqrt(squares[i] - 1)
+
+
+@in_place
 def guess_long_run(
     likelihoods: Floats, power: float, log_prior: Floats, smoother: Floats, work: Floats, out: Floats
 ) -> None:

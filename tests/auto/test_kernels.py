@@ -4,14 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
+from monots.distributions.families import Scale
 from monots.estimators.bounded_qp import bounded_mode
 from monots.features.windows import window_sums
 from monots.kernels.design import fill_design
 from monots.kernels.ewma import ewma_gains, run_ewmas
 from monots.kernels.irls import irls_weights, student_variances, variance_function
 from monots.kernels.quadratic import posterior_modes
+from monots.kernels.seasonal_sums import explained_by_phase, shrunk_means
 from monots.kernels.volatility import forward_filter, guess_long_run, interval_likelihoods
-from monots.models.noise.families import count_likelihoods, normal_tails
+from monots.models.noise.families import NormalNoise, count_likelihoods, normal_tails
 from tests.auto import naive
 
 seeds = st.integers(0, 2**31)
@@ -146,3 +148,24 @@ def test_first_guess_at_the_long_run(seed):
     likelihoods, prior, smoother = 1e-20 * rng.random((50, 4)), rng.random(4), rng.dirichlet(np.ones(4), 4)
     guess_long_run(likelihoods, 0.2, prior, smoother, np.zeros(4), out)
     np.testing.assert_allclose(out, special.softmax(0.2 * np.log(likelihoods).sum(axis=0) + prior) @ smoother)
+
+
+def test_a_normal_cut_at_zero_keeps_its_mean_on_the_square_root_scale():
+    means = np.array([1e-4, 0.1, 1, 8, 25, 27, 400])
+    step = NormalNoise(Scale(0.5), 1e-4, False, 10.0).distribution(means, 1.0)
+    found = [stats.norm(centre).expect(np.square, lb=0, ub=centre + 9) for centre in step.centre]
+    np.testing.assert_allclose(found, means, rtol=1e-4)
+
+
+@given(seeds, st.sampled_from([0.0, 3.0]))
+def test_sums_of_squares_and_shrunk_means_by_phase(seed, size):
+    rng, out = np.random.default_rng(seed), np.zeros(6)
+    time = np.flatnonzero(rng.random(200) < 0.4)
+    phases, sizes = time % 5, np.bincount(time % 5, minlength=6)
+    values = rng.normal(size=len(time)) + size * phases
+    values -= values.mean()
+    means = np.bincount(phases, values, 6) / np.maximum(sizes, 1)
+    assert explained_by_phase(values, time, 5, np.zeros((2, 5))) == pytest.approx(sizes @ means**2)
+    shrunk_means(values + 7, phases, sizes, 2.0, out)
+    between = max((sizes @ means**2 - np.count_nonzero(sizes) * 2 * values.var()) / len(time), 0)
+    np.testing.assert_allclose(out, means * sizes * between / (sizes * between + 2 * values.var()), atol=1e-9)

@@ -9,6 +9,7 @@ from monots import constants
 from monots.arrays import Floats, Ints
 from monots.distributions.families import Scale
 from monots.features.domain import Domain
+from monots.kernels.seasonal_sums import shrunk_means
 from monots.models.auto.outliers import Outliers
 from monots.models.auto.residuals import OneStep
 from monots.models.auto.returns import Returns
@@ -96,16 +97,9 @@ def _families(errors: OneStep) -> Iterator[tuple[VarianceFamily, float]]:
 
 def _slot_factors(squares: Floats, slots: Ints, periods: Ints) -> Floats:
     """Each slot's variance over the usual one, by empirical Bayes on the log squared errors."""
-    if np.count_nonzero(periods) < 2:
-        return np.ones(len(periods))
-    logs, size = np.log(squares + constants.LOG_SQUARE_PADDING), len(periods)
-    logs -= logs.sum() / len(logs)
-    means = np.bincount(slots, logs, size) / np.maximum(periods, 1)
-    within = 2 * (logs @ logs) / len(logs)  # doubled, as errors come in spells
-    between = (periods @ means**2 - np.count_nonzero(periods) * within) / len(logs)
-    if between <= 0:
-        return np.ones(size)
-    return np.exp(constants.LOG_SQUARE_STRETCH * means * periods / (periods + within / between))
+    logs, means = np.log(squares + constants.LOG_SQUARE_PADDING), np.zeros(len(periods))
+    shrunk_means(logs, slots, periods, 2.0, means)  # the variance is doubled, as errors come in spells
+    return np.exp(constants.LOG_SQUARE_STRETCH * means)
 
 
 def _likelihoods(family: VarianceFamily, variances: Floats, errors: OneStep) -> Floats:

@@ -10,16 +10,18 @@ from scipy import special
 from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial, Parameter, Scale, Smooth
-from monots.kernels.volatility import FAR, MULTIPLIED, count_terms, interval_likelihoods
+from monots.kernels.volatility import FAR, MULTIPLIED, count_terms, interval_likelihoods, root_centres
 
 MEDIAN_SQUARE = 0.455  # of a standard normal
 SCALE_NAMES = {0.0: "log", 0.5: "square-root", 1.0: "identity"}
 
-# The mean square of a unit normal with each centre, once it is cut at zero.
-_CENTRES = np.linspace(-6, 5, 441)
+# The mean square of a unit normal with each centre, once it is cut at zero; and the inverse, even in its log.
+_CENTRES = np.linspace(-6, 5, 4401)
 _CUT_SQUARES = (1 + _CENTRES**2) * special.ndtr(_CENTRES) + _CENTRES * np.exp(-(_CENTRES**2) / 2) / np.sqrt(
     2 * np.pi
 )
+_LOGS = np.linspace(np.log(_CUT_SQUARES[0]), np.log(_CUT_SQUARES[-1]), 2048)
+_CUT_CENTRES = np.interp(_LOGS, np.log(_CUT_SQUARES), _CENTRES)
 
 
 def upper_median(values: Floats) -> float:
@@ -167,9 +169,7 @@ class NormalNoise(VarianceFamily):
             return self.scale.forward(mean) - 0.5 * spread**2, spread
         if self.scale.power == 1:
             return self.scale.forward(mean), spread
-        ratio = mean / spread**2
-        centre = np.sqrt(np.abs(ratio - 1.0))
-        cut = ratio < _CUT_SQUARES[-1]  # where values are often zero, the centre is lower still
-        if np.count_nonzero(cut):
-            centre[cut] = np.interp(ratio[cut], _CUT_SQUARES, _CENTRES)
+        ratio = mean / (spread * spread)
+        centre = np.log(ratio + 1e-300)
+        root_centres(ratio.ravel(), _LOGS[0], _LOGS[-1], _CUT_CENTRES, centre.ravel())
         return spread * centre, spread
