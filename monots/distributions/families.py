@@ -44,7 +44,7 @@ class Distribution(ABC):
 def _average(values: Parameter) -> float:
     """``np.mean``, without the overhead that would rule the cost of a first step."""
     array = np.asarray(values)
-    return float(array.item() if array.size == 1 else array.sum() / array.size)
+    return float(array.item() if array.size == 1 else np.add.reduce(array, None) / array.size)
 
 
 def _log_average(logs: Parameter) -> float:

@@ -30,6 +30,10 @@ ITS_PARENT, ITS_EVENT, ITS_AGE, ITS_MULTIPLIER, ETA, LAST, MEAN, SQUARE, P_OUTLI
     11
 )
 
+# The linear predictor, the mean, the error (in logs, if proportional), its sampling variance, and the
+# probability of a zero.
+Prediction = tuple[float, float, float, float, float]
+
 _integer: Any = np.int64  # numba would compile a callee afresh for each literal that it is passed
 
 
@@ -112,15 +116,19 @@ def link_slope(link: Link, x: Any) -> Any:
 
 
 def link_means(link: Link, eta: Floats) -> Floats:
-    """`link_mean` of a vector, with numpy's vectorised exponential."""
-    _make_unbiased(link, means := from_link(link, eta))
+    """`link_mean` of a contiguous vector, in one pass; but only numpy vectorises the exponential."""
+    means = np.empty(len(eta)) if link.power else from_link(link, eta)
+    _link_means(link, eta, means)
     return means
 
 
 @in_place
-def _make_unbiased(link: Link, centres: Floats) -> None:
-    for i in range(len(centres)):
-        centres[i] = _unbiased(link, centres[i])
+def _link_means(link: Link, eta: Floats, out: Floats) -> None:
+    if link.power:
+        for i in range(len(eta)):
+            out[i] = from_link(link, eta[i])
+    for i in range(len(eta)):
+        out[i] = _unbiased(link, out[i])
 
 
 @in_place
@@ -216,13 +224,14 @@ def filter_regimes(
             residuals[j, t] = -pool[leader, dynamics.sources[j]]
             for i in range(len(dynamics.lags)):
                 terms += dynamics.seasonal[i, j] * residuals[j, max(t - dynamics.lags[i], 0)]
-        _spawn(pool, leader, t, float(seen), terms, data, dynamics, prior)
+        _begin_period(pool, leader, link, prior)
+        leading = _predict(pool[leader], t, terms, data, dynamics)
+        _spawn(pool, leader, leading, data.adjusted[t], float(seen), data, prior)
         value = to_link(link, data.adjusted[t])
         for row in range(len(pool)):
             if pool[row, WEIGHT] > 0:
-                _update(
-                    pool[row], t, value, float(seen), terms, data, dynamics, prior, t_density, trace[t, row]
-                )
+                own = leading if row == leader else _predict(pool[row], t, terms, data, dynamics)
+                _update(pool[row], own, t, value, float(seen), data, link, prior, t_density, trace[t, row])
         before, leader, seen = leader, _prune(pool, data, prior, trace[t]), seen + 1
         cleaned = trace[t, leader, CLEANED]
         value = value if cleaned == data.adjusted[t] else to_link(link, cleaned)
@@ -244,28 +253,23 @@ def filter_regimes(
 
 
 @inlined
-def _predict(state: Floats, dynamics: Dynamics, terms: float) -> tuple[float, float]:
-    eta = state[MULTIPLIER] * terms
+def _predict(state: Floats, t: int, terms: float, data: Observations, dynamics: Dynamics) -> Prediction:
+    eta, x, factor = state[MULTIPLIER] * terms, data.adjusted[t], data.factor[t]
     for k in range(EWMAS):
         eta += dynamics.weights[k] * state[k]
     if state[EVENT] == GROWTH:
-        return eta, math.exp(min(state[LOG_MEAN] + state[SLOPE], 300.0))
-    return eta, link_mean(dynamics.link, eta)
-
-
-@inlined
-def _innovation(data: Observations, t: int, mean: float, variance: float) -> tuple[float, float, float]:
-    """The error (in logs, if proportional), its sampling variance, and the probability of a zero."""
-    x, factor = data.adjusted[t], data.factor[t]
+        mean = math.exp(min(state[LOG_MEAN] + state[SLOPE], 300.0))
+    else:
+        mean = link_mean(dynamics.link, eta)
     if not data.proportional:
-        return x - mean, 0.0, 0.0
+        return eta, mean, x - mean, 0.0, 0.0
     rate = max(zero_rate(data.zeros, mean * factor), 1e-12)
     zero = math.exp(-rate) if rate < 30 else 0.0
     if x == 0:
-        return -1.0, 1 / rate, zero
+        return eta, mean, -1.0, 1 / rate, zero
     size, pad = mean * factor / (1 - zero), 0.5 * data.small
-    error = math.log((x * factor + pad) / (size + pad)) + 0.5 * min(variance, 2.0)
-    return error, max(data.zeros.counts / (size + 1), 0.5 * zero), zero
+    error = math.log((x * factor + pad) / (size + pad)) + 0.5 * min(state[VARIANCE], 2.0)
+    return eta, mean, error, max(data.zeros.counts / (size + 1), 0.5 * zero), zero
 
 
 @inlined
@@ -308,17 +312,8 @@ def _ending(state: Floats, prior: RegimePrior) -> float:
 
 
 @inlined
-def _spawn(
-    pool: Floats,
-    leader: int,
-    t: int,
-    seen: float,
-    terms: float,
-    data: Observations,
-    dynamics: Dynamics,
-    prior: RegimePrior,
-) -> None:
-    """Add the events that could explain this period: after a surprise, and during growth."""
+def _begin_period(pool: Floats, leader: int, link: Link, prior: RegimePrior) -> None:
+    """Add the events that need no surprise: going over to row 0, and the end of growth."""
     state, growing, heaviest = pool[leader], _integer(-1), prior.worth_ending
     for row in range(len(pool)):
         pool[row, PARENT] = row
@@ -333,11 +328,23 @@ def _spawn(
         _branch(pool, growing, _integer(RESUMED), ending * (1 - prior.settles))
         row = _branch(pool, growing, _integer(SETTLED), ending * prior.settles)
         if row >= 0:
-            _restart(pool[row], to_link(dynamics.link, math.exp(pool[row, LOG_MEAN])))
+            _restart(pool[row], to_link(link, math.exp(pool[row, LOG_MEAN])))
             pool[row, SHIFTS] += 1
-    mean = _predict(state, dynamics, terms)[1]
-    error, sampling, zero = _innovation(data, t, mean, state[VARIANCE])
-    if data.proportional and data.adjusted[t] == 0:
+
+
+@inlined
+def _spawn(
+    pool: Floats,
+    leader: int,
+    prediction: Prediction,
+    x: float,
+    seen: float,
+    data: Observations,
+    prior: RegimePrior,
+) -> None:
+    """Add the events that could explain the value ``x``, if it surprises the leader."""
+    state, (_, mean, error, sampling, zero) = pool[leader], prediction
+    if data.proportional and x == 0:
         if zero > 0.5:
             return
     elif error * error < prior.surprise**2 * (state[VARIANCE] + sampling) and zero < 0.95:
@@ -357,7 +364,7 @@ def _spawn(
     ):
         if event != SHIFT and state[EVENT] == GROWTH:
             break
-        if event == GROWTH and not (data.proportional and data.adjusted[t] > mean):
+        if event == GROWTH and not (data.proportional and x > mean):
             break
         chance = (state[count] + hazard * prior.prior_periods) / (seen + prior.prior_periods)
         row = _branch(pool, leader, event, chance / state[WEIGHT])  # the leader stands for all
@@ -370,22 +377,21 @@ def _spawn(
 @inlined
 def _update(
     state: Floats,
+    prediction: Prediction,
     t: int,
     value: float,
     seen: float,
-    terms: float,
     data: Observations,
-    dynamics: Dynamics,
+    link: Link,
     prior: RegimePrior,
     t_density: float,
     trace: Floats,
 ) -> None:
     """Weigh one hypothesis by this period's likelihood, and move its state on. ``value`` is linked."""
-    x, information, link, event = data.adjusted[t], data.information[t], dynamics.link, int(state[EVENT])
-    eta, mean = _predict(state, dynamics, terms)
+    x, information, event = data.adjusted[t], data.information[t], int(state[EVENT])
+    eta, mean, error, sampling, zero = prediction
     trace[ITS_PARENT], trace[ITS_EVENT], trace[ITS_AGE] = state[PARENT], state[EVENT], state[AGE]
     trace[ITS_MULTIPLIER], trace[ETA], trace[LAST], trace[MEAN] = state[MULTIPLIER], eta, state[0], mean
-    error, sampling, zero = _innovation(data, t, mean, state[VARIANCE])
     # A quiet period, such as a night, strays further in proportion without any event.
     noise = (state[VARIANCE] / information**prior.quiet if prior.quiet else state[VARIANCE]) + sampling
     is_zero = data.proportional and x == 0
