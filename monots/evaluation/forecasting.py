@@ -20,7 +20,7 @@ from monots.stages import Stages, finish
 from monots.timeline import History, Panel, Timeline, with_future
 
 KEPT_BYTES = 250_000_000
-IN_TURNS = 16  # series that take each stage together
+IN_TURNS = 32  # series that take each stage together
 LONGEST_IN_TURNS = 5_000  # periods; a longer series gains nothing by it, and would hold much memory
 
 

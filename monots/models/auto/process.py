@@ -76,13 +76,8 @@ class AutoProcess(Process):
         if len(paths.growing):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
-        domain, family, effect, variance = (
-            self.domain,
-            self.noise.family,
-            self.effects[ahead],
-            self.variances[ahead],
-        )
-        usual = self.usual[ahead]
+        domain, family = self.domain, self.noise.family
+        usual, effect, variance = self.usual[ahead], self.effects[ahead], self.variances[ahead]
         if self.similar and self.similar.reaches(ahead):
             means = domain.restore(self.mean, usual)
             draws = family.distribution(means, variance).draw(self.rng, PATHS)
