@@ -13,7 +13,7 @@ from monots.features.day_profiles import DayProfiles
 from monots.features.day_types import day_type_effect
 from monots.features.domain import Domain
 from monots.features.exposure import exposure_offset, mean_exposure, relative_exposure
-from monots.features.phases import cycle_phases
+from monots.features.phases import Grouping, phase_table
 from monots.features.responses import Responses
 from monots.features.shared_calendar import SharedCalendar
 from monots.kernels.ewma import ewma_gains
@@ -26,8 +26,9 @@ from monots.timeline.scales import DAY_SECONDS
 def first_active(y: Floats, counts: bool) -> int:
     """The first known period or, after more zeros than chance allows, the first that is not zero."""
     known, first = int(np.isnan(y).argmin()), int((np.abs(y) > 0).argmax())
+    if not (zeros := np.count_nonzero(y[:first] == 0)):
+        return known
     later = y[first:][~np.isnan(y[first:])]
-    zeros = np.count_nonzero(y[:first] == 0)
     return (
         first
         if len(later) >= constants.FEWEST_ACTIVE
@@ -165,13 +166,13 @@ class Inputs:
         observed[np.isnan(self.y)] = np.nan
         if not (observed > 0).any():
             observed[observed == 0] = 1
-        observed[: np.flatnonzero(observed > 0)[-constants.MOST_ROWS :][0]] = np.nan
+        observed[: (observed > 0).nonzero()[0][-constants.MOST_ROWS :][0]] = np.nan
         return information
 
     @cached_property
     def rows(self) -> Ints:
         """The observed periods that the dynamics use. The first only starts the EWMAs."""
-        return np.flatnonzero(self.information[: self.start] > 0)
+        return (self.information[: self.start] > 0).nonzero()[0]
 
     @cached_property
     def zeros(self) -> float:
@@ -210,7 +211,7 @@ class Inputs:
         slots, period = np.zeros(self.stop, np.int64), self.context.season
         if period:
             slots = (
-                cycle_phases(self.history.timeline, self.stop, period)
+                phase_table(self.history.timeline, self.stop)[Grouping("cycle", period)].phase
                 * min(round(period), constants.VARIANCE_SLOTS - 1)
                 // round(period)
             )

@@ -9,7 +9,7 @@ import numpy as np
 from monots import constants
 from monots.arrays import Bools, Floats
 from monots.distributions.families import noise_quantiles, shuffled
-from monots.estimators.triangular import cholesky, solve_lower
+from monots.kernels.coefficients import antithetic_pairs, held_root
 from monots.kernels.regimes import EWMAS, Dynamics, Link
 from monots.models.auto.inputs import Inputs
 
@@ -34,14 +34,16 @@ def make_dynamics(link: Link, coefficients: Floats, inputs: Inputs) -> Dynamics:
     return Dynamics(link, ewma_weights(coefficients), seasonal, lags, SOURCES, deterministic)
 
 
-def covariance_root(coefficients: Floats, precision: Floats, moving: Bools) -> Floats:
+def covariance_root(coefficients: Floats, gram: Floats, prior: Floats, moving: Bools) -> Floats:
     """A root of the posterior covariance, with a row for each coefficient, where only some may move."""
-    leader = int(coefficients[:EWMAS].argmax())
-    others = moving.nonzero()[0]
-    others = others[others != leader]
-    basis = np.eye(len(moving)).take(others, axis=1)
-    basis[leader, others < EWMAS] = -1  # the largest share gives way to the others
-    return solve_lower(cholesky(basis.T @ precision @ basis), basis.T).T
+    leader = int(coefficients[:EWMAS].argmax())  # the largest share gives way to the others
+    moving[leader] = False
+    size = len(others := moving.nonzero()[0])
+    if not held_root(
+        gram, prior, others, EWMAS, leader, np.empty((size, size)), root := np.zeros((size, len(prior)))
+    ):
+        raise np.linalg.LinAlgError("Matrix is not positive definite")
+    return root.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,28 +67,22 @@ class Predictor:
 
     def root(self) -> Floats:
         """Of the covariance of the coefficients that are not at their bounds."""
-        precision = self.gram + np.diag(1 / (self.probabilities @ (1 / self.priors)))
-        return covariance_root(self.coefficients, precision, self.coefficients > self.lowest)
+        prior = 1 / (self.probabilities @ (1 / self.priors))
+        return covariance_root(self.coefficients, self.gram, prior, self.coefficients > self.lowest)
 
     def draw(self, rng: np.random.Generator, size: int, periods: int) -> Floats:
         """Coefficients (rows) for each path (columns), in antithetic pairs, with the fitted signs."""
         likely = self.probabilities * (self.probabilities > constants.UNLIKELY_COMPONENT)
         ends = [0, *(round(end) for end in (likely.cumsum() * (size // 2 / likely.sum())).tolist())]
         constant = self.seasonal_rows.stop  # the coefficients before it have signs
-        draws = np.empty((self.modes.shape[1], 2, size // 2))
+        coefficients = np.empty((self.modes.shape[1], size))
         for mode, prior, (first, stop) in zip(self.modes, self.priors, pairwise(ends), strict=True):
             if not (count := stop - first):
                 continue
             room = mode - self.lowest
-            root = covariance_root(mode, self.gram + np.diag(prior), room > constants.NEAR_ZERO)
+            root = covariance_root(mode, self.gram, prior, room > constants.NEAR_ZERO)
             noise = constants.POSTERIOR_SCALE * root @ rng.standard_normal((root.shape[1], count))
-            # A draw is shortened as a whole, since the columns are too alike for any to be cut alone.
-            noise /= np.maximum(
-                (np.abs(noise[:constant]) / (room[:constant, None] + 1e-300)).max(axis=0), 1.0
-            )
-            np.add(mode[:, None], noise, out=draws[:, 0, first:stop])
-            np.subtract(mode[:, None], noise, out=draws[:, 1, first:stop])
-        coefficients = draws.reshape(len(draws), -1)
+            antithetic_pairs(mode, room[:constant], noise, first, np.ones(count), coefficients)
         # A drift too small to be believed may be there, within its standard error, where the level wanders.
         error = coefficients[:2].sum(axis=0) / np.sqrt(self.gram[constant, constant] + 1e-300)
         error *= np.sqrt(1 + constants.DRIFT_PERIODS / periods)
