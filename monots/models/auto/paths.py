@@ -16,14 +16,13 @@ class PathRegimes:
     def __init__(self, regimes: Regimes, link: k.Link, rng: np.random.Generator, size: int) -> None:
         self.link, self.rng, self.prior = link, rng, (prior := regimes.inputs.regime_prior)
         weights = regimes.hypotheses[:, k.WEIGHT].cumsum()
-        chosen = weights.searchsorted(strata(size) * weights[-1])
-        chosen = shuffled(rng, chosen.astype(float)).astype(np.int64)
-        drawn = regimes.hypotheses.T.take(chosen, axis=1)
-        self.state, self.former = drawn[: k.FORMER], drawn[k.FORMER : 2 * k.FORMER]
+        chosen = shuffled(rng, weights.searchsorted(strata(size) * weights[-1]).astype(float)).astype(np.int64)
+        columns = regimes.hypotheses.T
+        self.state, events = columns[: k.FORMER].take(chosen, axis=1), columns[k.EVENT].take(chosen)
 
-        self.growing = (drawn[k.EVENT] == k.GROWTH).nonzero()[0]
+        self.growing = (events == k.GROWTH).nonzero()[0]
         if len(self.growing):
-            growth, (first, second) = drawn[:, self.growing], rng.standard_normal((2, len(self.growing)))
+            growth, (first, second) = columns[:, chosen[self.growing]], rng.standard_normal((2, len(self.growing)))
             deviation = np.sqrt(growth[k.LOG_MEAN_VARIANCE])
             shared = growth[k.COVARIANCE] / deviation
             self.log_mean = growth[k.LOG_MEAN] + deviation * first
@@ -31,9 +30,10 @@ class PathRegimes:
             self.slope = growth[k.SLOPE] + shared * first + own * second
 
         # When each new level is left for the former one, by inverting its survival function.
-        self.returning = ((drawn[k.EVENT] == k.SHIFT) | (drawn[k.EVENT] == k.SETTLED)).nonzero()[0]
+        self.returning = ((events == k.SHIFT) | (events == k.SETTLED)).nonzero()[0]
         if len(self.returning):
-            shifted = drawn[:, self.returning]
+            shifted = columns[:, chosen[self.returning]]
+            self.former = shifted[k.FORMER : 2 * k.FORMER]
             temporary = k.temporary_chance(shifted[k.SHIFTS], shifted[k.RETURNS], prior)
             survival = rng.random(len(temporary)) * k.still_shifted(shifted[k.AGE] - 1, temporary, prior)
             gone = np.minimum((1 - survival) / temporary, 1 - 1e-12)
@@ -43,8 +43,8 @@ class PathRegimes:
         """Begin a period: some paths return, and some stop growing."""
         prior, state = self.prior, self.state
         if len(self.returning):
-            back = self.returning[self.waits == 0]
-            state[:, back] = self.former[:, back]
+            if len(back := (self.waits == 0).nonzero()[0]):
+                state[:, self.returning[back]] = self.former[:, back]
             self.waits -= 1
         if len(self.growing):
             luck, ending = (
