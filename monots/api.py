@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 import monots
@@ -288,4 +287,4 @@ def _check(h: int, seed: int, n_jobs: int, levels: ArrayLike) -> np.ndarray:
     check_horizon(h)
     check_whole("seed", seed, 0)
     check_jobs(n_jobs)
-    return pd.unique(check_levels(levels))
+    return np.array(list(dict.fromkeys(check_levels(levels).tolist())))

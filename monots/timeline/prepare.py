@@ -65,8 +65,7 @@ def prepare(
         if any(covariate is not None for covariate in (known, past, exposure)):
             raise DataError("A History holds its own covariates; give them when it is prepared.")
         return y
-    check_option("missing", missing, MISSING)
-    check_option("aggregate", aggregate, (*AGGREGATES, "count"))
+    check_options(missing, aggregate)
     index, values, name = read_values(y, name)
     labels = pd.RangeIndex(len(values)) if index is None else index
     timeline, rows, usual = place_usual(labels, freq, missing, values)
@@ -95,6 +94,11 @@ def prepare(
     if known is None and past is None and exposure is None:
         return history
     return _with_covariates(history, Aligner(timeline, rows, n, index, index is None), known, past, exposure)
+
+
+def check_options(missing: str | None, aggregate: str | None) -> None:
+    check_option("missing", missing, MISSING)
+    check_option("aggregate", aggregate, (*AGGREGATES, "count"))
 
 
 def check_option(option: str, value: Any, allowed: tuple[str, ...]) -> None:

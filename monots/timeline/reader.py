@@ -1,6 +1,6 @@
 """From the rows of one series to its :class:`History`, on the calendar of its panel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from monots.timeline.exposure import Steady, read_exposure
 from monots.timeline.frequency import infer_timeline
 from monots.timeline.history import History
 from monots.timeline.indexes import clean_index, label_text
-from monots.timeline.prepare import prepare
+from monots.timeline.prepare import check_options, prepare
 from monots.timeline.reports import Reports
 from monots.timeline.roles import Roles
 from monots.timeline.rows import Rows, without_partial_periods
@@ -38,7 +38,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_whole("incomplete", self.incomplete, 0)
-        prepare([0], missing=self.missing, aggregate=self.aggregate)  # refuses a bad option before any work
+        check_options(self.missing, self.aggregate)
 
     def read(self, y: Any, covariates: dict[str, Any], calendar: Timeline | None = None) -> History:
         """A series with its incomplete periods unknown, on its own calendar unless it is given one."""
@@ -94,6 +94,7 @@ class Reader:
     periods: pd.Index
     end: int | None
     now: float
+    _located: list[tuple[pd.Index, Ints]] = field(default_factory=list, init=False)
 
     @classmethod
     def of(cls, survey: Survey, options: ReadOptions) -> "Reader":
@@ -113,7 +114,8 @@ class Reader:
         """One series. With ``up_to_date``, one that stops short for no stated reason is refused."""
         rows = slice(table.bounds[position], table.bounds[position + 1])
         if table.published is None:
-            return self._history(table, position, rows, up_to_date)
+            complete = self._complete(table, position, rows)
+            return self._history(table, position, rows, up_to_date) if complete is None else complete
         codes = table.codes[rows]
         history = self._history(
             table, position, rows.start + np.flatnonzero(np.diff(codes, append=-1)), False
@@ -127,6 +129,26 @@ class Reader:
             np.append(table.published[rows][kept][on], self.now), history.timeline, len(history)
         )
         return replace(history, reports=Reports(positions[on], times[:-1], values[kept][on], times[-1]))
+
+    def _complete(self, table: Rows, position: int, rows: slice) -> History | None:
+        """A series with one number for each period up to the end, and no covariates, needs no repair."""
+        options, values = self.options, table.y[rows]
+        plain = values.dtype.kind in "biu" or values.dtype == np.float64
+        if self.timeline is None or options.aggregate or options.incomplete or not plain:
+            return None
+        if any(covariate is not None for covariate in table.roles.covariates.values()):
+            return None
+        if not self._located or self._located[0][0] is not table.dates:
+            positions, on, _ = self.timeline.locate(table.dates)
+            self._located[:] = [(table.dates, np.where(on & (positions < len(self.periods)), positions, -1))]
+        positions, y = self._located[0][1].take(table.codes[rows]), values.astype(np.float64)
+        first, last = int(positions[0]), int(positions[-1])
+        if first < 0 or last < (self.end or 0) or np.count_nonzero(positions[1:] - positions[:-1] != 1):
+            return None
+        if np.count_nonzero(np.isfinite(y)) < len(y):
+            return None
+        name, timeline = str(table.ids[position]), self.timeline.shifted(first)
+        return History(name, timeline, y, absent_is_zero=options.missing == "zero")
 
     def _history(self, table: Rows, position: int, rows: slice | Ints, up_to_date: bool) -> History:
         dates, values, name = table.dates.take(table.codes[rows]), table.y[rows], str(table.ids[position])

@@ -108,3 +108,16 @@ def test_a_wide_frame_takes_a_wide_exposure():
 def test_an_unclear_table_is_refused(table, options, message):
     with pytest.raises(DataError, match=message):
         frame(table, **options)
+
+
+@pytest.mark.parametrize("missing", [None, "zero", "unknown"])
+@pytest.mark.parametrize("dtype", ["int32", "bool", "float64"])
+def test_a_complete_series_is_read_the_same_by_the_short_way(missing, dtype):
+    dates, y = pd.date_range("2024-01-01", periods=30), np.arange(30).astype(dtype)
+    table = pd.concat(pd.DataFrame({"unique_id": k, "ds": dates, "y": y})[k:] for k in (0, 7))
+    options = {"model": monots.Naive(), "missing": missing, "progress": False}
+    plain, aggregated = (
+        monots.forecast(table, 2, aggregate=how, **options).fitted(7).history for how in (None, "first")
+    )
+    assert (plain.name, plain.timeline, plain.absent_is_zero) == ("7", aggregated.timeline, missing == "zero")
+    assert plain.y.tolist() == aggregated.y.tolist() == y[7:].tolist()

@@ -16,13 +16,18 @@ class PathRegimes:
     def __init__(self, regimes: Regimes, link: k.Link, rng: np.random.Generator, size: int) -> None:
         self.link, self.rng, self.prior = link, rng, (prior := regimes.inputs.regime_prior)
         weights = regimes.hypotheses[:, k.WEIGHT].cumsum()
-        chosen = shuffled(rng, weights.searchsorted(strata(size) * weights[-1]).astype(float)).astype(np.int64)
+        chosen = shuffled(rng, weights.searchsorted(strata(size) * weights[-1]).astype(float)).astype(
+            np.int64
+        )
         columns = regimes.hypotheses.T
         self.state, events = columns[: k.FORMER].take(chosen, axis=1), columns[k.EVENT].take(chosen)
 
         self.growing = (events == k.GROWTH).nonzero()[0]
         if len(self.growing):
-            growth, (first, second) = columns[:, chosen[self.growing]], rng.standard_normal((2, len(self.growing)))
+            growth, (first, second) = (
+                columns[:, chosen[self.growing]],
+                rng.standard_normal((2, len(self.growing))),
+            )
             deviation = np.sqrt(growth[k.LOG_MEAN_VARIANCE])
             shared = growth[k.COVARIANCE] / deviation
             self.log_mean = growth[k.LOG_MEAN] + deviation * first
