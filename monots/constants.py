@@ -164,7 +164,7 @@ LEAST_INFORMATION = 0.002  # a period with less is closed, and is skipped
 
 # The link.
 LINK_POWERS = (1.0, 0.5, 0.0)  # Box-Cox
-LINK_LOG_ODDS = (-1.0, -0.5, 0.0)  # their prior
+LINK_LOG_ODDS = (0.0, 0.0, 0.0)  # their prior
 LINK_RANGE_LOG_ODDS = (-5.0, -1.25, 0.0)  # added for each unit of variance in the log level
 SMALLEST_MEAN = 0.1  # of a small amount, or of the series' mean if that is less
 SMEARING_PRIOR_PERIODS = 3.0  # at the highest mean and with no smearing
@@ -200,7 +200,7 @@ class PriorComponent(NamedTuple):
 # The first is also the pilot's dynamics, and starts each fit.
 PRIOR_COMPONENTS = {
     "diffuse": PriorComponent(
-        odds=1.0,
+        odds=2.0,
         shares=(0.15, 0.2, 0.25, 0.2, 0.1, 0.1),
         shares_sd=(0.25, 0.25, 0.25, 0.25, 0.25, 0.15),
         growth=(0, 0, 0),
@@ -224,7 +224,7 @@ PRIOR_COMPONENTS = {
         drift_sd=(0.08, 0.04),
     ),
     "steady growth": PriorComponent(
-        odds=1.0,
+        odds=2.5,
         shares=(0.35, 0.3, 0.25, 0.1, 0, 0),
         shares_sd=(0.3, 0.3, 0.25, 0.1, 0.02, 0.01),
         growth=(0, 0.1, 0.05),
@@ -265,7 +265,7 @@ PRIOR_COMPONENTS = {
     ),
 }
 SEASONAL_LAG_SD = 0.1  # the prior standard deviation of a seasonal residual's slope
-YEAR_SD = 0.35  # the same for the year's height and slope, in standard deviations of the error
+YEAR_SD = 0.5  # the same for the year's height and slope, in standard deviations of the error
 WIDEST_ERROR = 0.5  # of the series' mean: larger errors widen those priors no further
 UNLIKELY_COMPONENT = 0.06  # a component with less posterior probability gets no paths
 NEAR_ZERO = 0.05  # a slope this small is the same on all of a component's paths
@@ -302,15 +302,15 @@ CORRECTION_GAIN = 3.0  # the log likelihood that it must add once it is monotone
 class RegimePrior(NamedTuple):
     """The regime filter's prior. Each hazard is updated by the series' own events."""
 
-    outlier: float = 0.04  # the hazard of one value that stands alone
-    jump: float = 0.05  # of one that the usual dynamics carry on
+    outlier: float = 0.03  # the hazard of one value that stands alone
+    jump: float = 0.04  # of one that the usual dynamics carry on
     shift: float = 0.013  # of a new level
-    growth: float = 0.005  # of the onset of exponential growth
+    growth: float = 0.012  # of the onset of exponential growth
     prior_periods: float = 30.0  # the weight of those hazards
     most_outliers: float = 0.1  # a limit on the first
     initial_growth: float = 0.2  # the odds that a series starts in growth
     suspect: float = 0.2  # the probability of being one from which a value is drawn toward its mean
-    df: int = 8  # of the usual Student t errors; a whole power is quicker
+    df: int = 6  # of the usual Student t errors; a whole power is quicker
     quiet: float = 0.0  # the power of a period's information by which their variance is divided
     jump_scale: float = 4.0  # of an event's Cauchy size, in the scale of those
     jump_to_zero: float = 0.1  # the chance that an event gives a zero
@@ -350,11 +350,11 @@ RETURN_STEPS = 6.0  # how many median changes they must lie below their neighbou
 
 # Paths.
 LEVEL_ERROR = 3.0  # times the share of zeros: how many of the level's sampling variances paths spread by
-DRIFT_PERIODS = 40.0  # over the periods seen, added to the drift's variance ratio: few hide its changes
+DRIFT_PERIODS = 80.0  # over the periods seen, added to the drift's variance ratio: few hide its changes
 TREND_BLOCKS = 6  # of the history, between whose means slopes are compared
 STEADY_TREND = 0.2  # where they agree, a trend changes this much as fast as where they do not
 TREND_DAMPING = 3.0  # over a history's length: the odds by which the trend's move is cut ...
-TREND_CHANGE_SD = 2.0  # ... and the standard deviation of its relative change
+TREND_CHANGE_SD = 2.3  # ... and the standard deviation of its relative change
 WIDEST_TREND = 0.5  # the largest log move to which those two apply
 HEADROOM = 4.0  # the lowest ceiling, over the record
 HEADROOM_FROM_GROWTH = 1.6  # the highest adds this power of the record's rise since the first half

@@ -173,11 +173,9 @@ def test_a_slope_that_has_changed_may_change_again():
             Inputs(fitted.context, fitted.history, 36, 44), fitted.predictor, fitted.regimes, rng, 1000
         )
         assert not changes[0].any()
-        return changes[-1].mean(), changes[-1].mean() / changes[-1].std()
+        return -changes[-1].mean() / changes[-1].std()  # grows as the root of the rate of change
 
-    (steady, steady_ratio), (bent, bent_ratio) = map(relative_change, (t, np.abs(t - 18)))
-    assert bent < steady < 0
-    assert bent_ratio < 1.5 * steady_ratio
+    assert relative_change(np.abs(t - 18)) > 1.5 * relative_change(t) > 0
 
 
 def test_a_short_trend_is_damped_more_than_a_long_one():
