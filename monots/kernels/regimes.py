@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from monots.arrays import Floats, Ints
+from monots.arrays import Bools, Floats, Ints
 from monots.constants import RegimePrior
 from monots.kernels.jit import in_place, inlined
 
@@ -152,7 +152,7 @@ def smearing_sums(
 
 @in_place
 def centre_errors(
-    link: Link, eta: Floats, mean: Floats, outliers: Floats, values: Floats, linked: Floats
+    link: Link, eta: Floats, mean: Floats, outliers: Bools, values: Floats, linked: Floats
 ) -> None:
     """Move the paths' ``linked`` values so that their errors have mean zero, and use up ``mean``.
 
@@ -161,7 +161,7 @@ def centre_errors(
     errors = scales = 0.0
     for i in range(len(eta)):
         own, expected = linked[i], eta[i]
-        linked[i] = own if (outliers[i] == 0) & (values[i] >= 0) else expected
+        linked[i] = own if (not outliers[i]) & (values[i] >= 0) else expected
         mean[i] *= link_slope(link, mean[i])
     for i in range(len(eta)):
         errors += linked[i] - eta[i]

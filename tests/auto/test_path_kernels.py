@@ -138,7 +138,7 @@ def test_errors_are_centred_in_proportion_to_the_mean_on_the_link_scale(seed, po
     mean, errors = k.link_means(link, eta), (linked - eta) * usual
     np.testing.assert_allclose(mean, k.link_mean(link, eta))
     scale = mean * k.link_slope(link, mean)
-    k.centre_errors(link, eta, mean, 1.0 * ~usual, np.ones(30), linked)
+    k.centre_errors(link, eta, mean, ~usual, np.ones(30), linked)
     np.testing.assert_allclose(linked, eta + errors - scale * errors.sum() / scale.sum(), atol=1e-12)
 
 

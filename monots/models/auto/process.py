@@ -23,8 +23,6 @@ from monots.models.auto.trend_changes import trend_changes
 from monots.models.simulator import PATHS, Process
 from monots.timeline import History
 
-NO_OUTLIERS = np.zeros(PATHS)
-
 
 class AutoProcess(Process):
     """Each path has its own hypothesis, EWMAs, coefficients, limits and volatility."""
@@ -52,11 +50,17 @@ class AutoProcess(Process):
         # A row for each period and a column for each path: every effect, and the noise's variance parameter.
         start, stop = inputs.start, inputs.stop
         self.variances = noise.volatility.path_variances(rng, noise.variances[inputs.slots[start:]], PATHS)
-        self.outliers = noise.outliers.draw(rng, stop - start, PATHS)
+        outliers = noise.outliers.draw(rng, stop - start, PATHS)
         errors = level_errors(regimes, ewma_weights(predictor.coefficients), rng, PATHS)
-        self.usual = trend_changes(inputs, predictor, regimes, rng, PATHS)
-        self.usual += inputs.effect[start:, None] + errors  # what other forecasts are compared with
-        self.effects = self.usual + (NO_OUTLIERS if self.outliers is None else self.outliers)
+        self.effects = trend_changes(inputs, predictor, regimes, rng, PATHS)
+        self.effects += inputs.effect[start:, None]
+        self.effects += errors
+        reach = max(blend.reach if blend else 0 for blend in (self.similar, borrowing))
+        self.usual = self.effects[:reach].copy()  # what other forecasts are compared with
+        self.outlying = np.zeros(self.effects.shape, bool)
+        if outliers is not None:
+            self.effects += outliers
+            self.outlying = outliers != 0
         self._add_unknown()
 
         levels = predictor.coefficients[:EWMAS] @ self.paths.state[:EWMAS]
@@ -77,14 +81,14 @@ class AutoProcess(Process):
             self.mean[paths.growing] = np.exp(paths.log_mean)
             self.eta[paths.growing] = to_link(link, self.mean[paths.growing])
         domain, family = self.domain, self.noise.family
-        usual, effect, variance = self.usual[ahead], self.effects[ahead], self.variances[ahead]
+        effect, variance = self.effects[ahead], self.variances[ahead]
         if self.similar and self.similar.reaches(ahead):
-            means = domain.restore(self.mean, usual)
+            means = domain.restore(self.mean, self.usual[ahead])
             draws = family.distribution(means, variance).draw(self.rng, PATHS)
             effect += (moves := self.similar.blend(ahead, means, draws, variance))
-            usual = usual + moves
+            self.usual[ahead] += moves
         if self.borrowing and ahead < self.borrowing.reach:
-            alone = family.distribution(domain.restore(self.mean, usual), variance)
+            alone = family.distribution(domain.restore(self.mean, self.usual[ahead]), variance)
             self.borrowing.blend(ahead, self.mean, alone.draw(self.rng, PATHS), effect, variance)
         elif self.borrowing:
             effect += self.borrowing.beyond(ahead)
@@ -98,8 +102,7 @@ class AutoProcess(Process):
         if self.domain.proportional:
             # As in the filter, an outlier or a return says nothing about the level.
             # The regression's errors have mean zero on the link scale, whatever the noise family makes them.
-            outliers = NO_OUTLIERS if self.outliers is None else self.outliers[ahead]
-            centre_errors(link, self.eta, self.mean, outliers, values, linked)
+            centre_errors(link, self.eta, self.mean, self.outlying[ahead], values, linked)
         paths, residuals = self.paths, self.residuals[ahead % len(self.residuals)]
         update_paths(
             linked,
