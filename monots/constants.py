@@ -73,7 +73,7 @@ class SimilarDayPrior(NamedTuple):
     level: float = 0.4  # the power of the ratio of levels that brings a past day toward the latest
     shift: float = 0.6  # a lasting log ratio of this size has half of the rest corrected too
     window: float = 0.6  # over which squared differences are averaged
-    recent: float = 0.2  # the time constant of the periods on which days are compared ...
+    recent: float = 0.25  # the time constant of the periods on which days are compared ...
     shape: float = 0.85  # ... with this much of their difference in level forgiven
     distance: float = 0.6  # the scale of that distance
     missing: float = 6.0  # the distance of a period that is unknown
@@ -90,8 +90,8 @@ class SimilarDayPrior(NamedTuple):
     memory: float = 2.5  # the time constant of those three
     nugget: float = 0.6  # the weight of the white noise between like days
     shock: float = 0.2  # that of a last residual which is too large for them ...
-    shock_times: tuple[float, float] = (0.1, 0.3)  # ... and the time constants of its onset and its fading
-    volatility: float = 0.5  # the time constant of the innovations that scale the forecast's variance
+    shock_times: tuple[float, float] = (0.1, 0.2)  # ... and the time constants of its onset and its fading
+    volatility: float = 1.0  # the time constant of the innovations that scale the forecast's variance
     margin: float = 1.3  # of its standard deviation
     odds: float = 1.3  # of this forecast against the paths, where both are as precise
     signal: float = 0.6  # the power of the share of variance that is not white noise, which scales them

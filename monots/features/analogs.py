@@ -136,7 +136,9 @@ def _condition(residuals: Floats, errors: Floats, variances: Floats, nugget: flo
     # Such as a storm, which no past day shows, and which would otherwise be taken for noise.
     shock = prior.shock * max(observed[-1] ** 2 - variances[bins - 1] / 2, 0)
     onset = np.exp(np.minimum(times, 0) / prior.shock_times[0])
-    covariance += shock * np.outer(onset[:bins], onset) * np.exp(-apart / prior.shock_times[1])
+    shared = np.median([0, *observed[-2:]])  # what the last two have in common: a lone value soon fades
+    lasts = prior.shock_times[1] * (1 + shared**2 / (variances[bins - 1] + nugget))
+    covariance += shock * np.outer(onset[:bins], onset) * np.exp(-apart / lasts)
 
     root = cholesky(covariance[:, :bins] + np.diag(nugget / counts))
     innovations, gains = solve_lower(root, observed), solve_lower(root, covariance[:, bins:])

@@ -72,6 +72,17 @@ def test_a_lasting_shift_is_not_undone_by_the_days_before_it():
     np.testing.assert_allclose(forecast.means**2, np.tile(0.2 * PROFILE / 300, 3), rtol=0.2)
 
 
+def test_a_sudden_fall_lasts_unless_it_is_one_value():
+    rng, n = np.random.default_rng(0), 40 * 24 + 12
+    usual = np.resize(PROFILE / 300, n + 6)
+    y = usual[:n] * rng.lognormal(0, 0.05, n)
+    alone, repeated = (
+        analog_forecast(y * np.where(np.arange(n) < n - periods, 1, 0.3), plain_season(24, n)).means[5] ** 2
+        for periods in (1, 3)
+    )
+    assert repeated < 0.5 * usual[-1] < 0.6 * usual[-1] < alone
+
+
 def test_closed_hours_stay_at_zero():
     rng = np.random.default_rng(0)
     y, _ = days_with_events(rng, rng.random(40) < 0.4)

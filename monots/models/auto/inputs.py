@@ -123,7 +123,7 @@ class Inputs:
             return prior
         return prior._replace(
             temporary=1 - (1 - prior.temporary) / rarer,
-            duration=prior.duration * rarer**0.5,
+            duration=prior.duration * rarer,
             growth=prior.growth / rarer,
             quiet=constants.SUB_DAILY_QUIET,
         )
