@@ -35,8 +35,8 @@ class AnalogForecast(NamedTuple):
     signal: float
 
 
-def analog_forecast(y: Floats, season: DayProfiles) -> AnalogForecast | None:
-    """From values whose mean is about 1. None if too few days are known, or nothing of the last one."""
+def analog_forecast(y: Floats, season: DayProfiles, steps: int) -> AnalogForecast | None:
+    """Up to ``steps`` from values whose mean is about 1. None if too few days are known, or not the last."""
     prior, day = constants.SIMILAR_DAYS, season.day
     windows, profiles = _windows(y, season)
     latest, known, gaps = windows[0, :day], ~np.isnan(windows[1:]), profiles[1:] - profiles[0]
@@ -61,10 +61,14 @@ def analog_forecast(y: Floats, season: DayProfiles) -> AnalogForecast | None:
     shares = np.where(np.arange(1, len(days) + 1) % season.week, prior.other_days, 1.0) * similarity[:, 0]
     shares /= 1 + (errors[:, : 2 * day] ** 2).mean(axis=1) / (prior.odd_day * variance)
     errors *= np.sqrt(prior.empirical * shares / shares.sum())[:, None]
-    moves, deviations = _condition(latest - mean[:day], errors, variances, prior.nugget * noise)
-    deviations[~known[:, day:].any(axis=0)] = np.inf
-    ticks = (season.ticks[len(y) :][: len(moves)] - season.ticks[len(y)]).clip(0, len(moves) - 1)
-    return AnalogForecast((mean[day:] + moves)[ticks], prior.margin * deviations[ticks], signal)
+    reach = prior.reach * day
+    ticks = (season.ticks[len(y) :][: min(steps, reach)] - season.ticks[len(y)]).clip(0, reach - 1)
+    stop = day + ticks.max() + 1
+    moves, deviations = _condition(
+        latest - mean[:day], errors[:, :stop], variances[:stop], prior.nugget * noise
+    )
+    deviations[~known[:, day:stop].any(axis=0)] = np.inf
+    return AnalogForecast((mean[day:stop] + moves)[ticks], prior.margin * deviations[ticks], signal)
 
 
 def _windows(y: Floats, season: DayProfiles) -> tuple[Floats, Floats]:
@@ -76,7 +80,8 @@ def _windows(y: Floats, season: DayProfiles) -> tuple[Floats, Floats]:
     now = int(ticks[n])
     values, profile = np.full(ticks.max() + 2, np.nan), np.zeros(ticks.max() + 2)
     values[ticks[:n] + 1], profile[ticks + 1] = y, np.exp(usual)
-    origins = now + 1 - day * np.arange(min(now // day, prior.most) + 1)
+    most = min(prior.most, max(constants.MOST_ROWS // day, 2 * prior.fewest))
+    origins = now + 1 - day * np.arange(min(now // day, most) + 1)
     places = origins[:, None] + np.arange(-day, prior.reach * day)
     values, profile = values.take(places, mode="clip"), profile.take(places, mode="clip")
     seen = ~np.isnan(values[:, :day])

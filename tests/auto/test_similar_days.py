@@ -68,7 +68,7 @@ def test_days_are_matched_by_the_wall_clock():
 def test_a_lasting_shift_is_not_undone_by_the_days_before_it():
     rng, n = np.random.default_rng(0), 40 * 24
     y = np.tile(PROFILE / 300, 40) * rng.lognormal(0, 0.05, n) * np.where(np.arange(n) < n - 96, 1, 0.2)
-    forecast = analog_forecast(y, plain_season(24, n))
+    forecast = analog_forecast(y, plain_season(24, n), 72)
     np.testing.assert_allclose(forecast.means**2, np.tile(0.2 * PROFILE / 300, 3), rtol=0.2)
 
 
@@ -77,10 +77,17 @@ def test_a_sudden_fall_lasts_unless_it_is_one_value():
     usual = np.resize(PROFILE / 300, n + 6)
     y = usual[:n] * rng.lognormal(0, 0.05, n)
     alone, repeated = (
-        analog_forecast(y * np.where(np.arange(n) < n - periods, 1, 0.3), plain_season(24, n)).means[5] ** 2
+        analog_forecast(y * np.where(np.arange(n) < n - periods, 1, 0.3), plain_season(24, n), 72).means[5]
+        ** 2
         for periods in (1, 3)
     )
     assert repeated < 0.5 * usual[-1] < 0.6 * usual[-1] < alone
+
+
+def test_the_first_steps_do_not_depend_on_the_horizon():
+    y = days_with_events(np.random.default_rng(0), np.arange(30) % 3 == 0)[0] / 300
+    short, long = (analog_forecast(y, plain_season(24, len(y)), steps) for steps in (5, 100))
+    np.testing.assert_allclose(short[:2], np.array(long[:2])[:, :5])
 
 
 def test_closed_hours_stay_at_zero():
@@ -94,9 +101,9 @@ def test_closed_hours_stay_at_zero():
 
 def test_too_few_days_give_no_forecast():
     y = np.tile(PROFILE / 300, 12)
-    assert analog_forecast(y, plain_season(24, len(y)))
-    assert analog_forecast(y[: 7 * 24], plain_season(24, 7 * 24)) is None
-    assert analog_forecast(np.append(y[24:], np.full(24, np.nan)), plain_season(24, len(y))) is None
+    assert analog_forecast(y, plain_season(24, len(y)), 72)
+    assert analog_forecast(y[: 7 * 24], plain_season(24, 7 * 24), 72) is None
+    assert analog_forecast(np.append(y[24:], np.full(24, np.nan)), plain_season(24, len(y)), 72) is None
 
 
 @settings(max_examples=60)
@@ -112,7 +119,7 @@ def test_any_days_give_a_finite_forecast(day, noise, unknown, zeros, seed):
     y = (2 + np.sin(2 * np.pi * np.arange(n) / day)) * rng.lognormal(0, noise, n) * (rng.random(n) >= zeros)
     y /= y.mean() or 1
     y[:-1][rng.random(n - 1) < unknown] = np.nan
-    forecast = analog_forecast(y, plain_season(day, n))
+    forecast = analog_forecast(y, plain_season(day, n), 72)
     assert np.isfinite(forecast.means).all()
     assert (forecast.deviations > 0).all()
     assert 0 < forecast.signal <= 1

@@ -18,9 +18,9 @@ class SimilarDays:
 
     def __init__(self, forecast: AnalogForecast, inputs: Inputs, rest: Floats) -> None:
         prior, steps, unit = constants.SIMILAR_DAYS, len(rest), np.sqrt(inputs.domain.typical)
-        self.reach, self.shifts = min(len(forecast.means), steps), np.zeros(steps)
+        self.reach, self.shifts = len(forecast.means), np.zeros(steps)
         scale = unit * np.exp(rest[: self.reach] / 2)
-        self.centres, self.spreads = forecast.means[:steps] * scale, forecast.deviations[:steps] * scale
+        self.centres, self.spreads = forecast.means * scale, forecast.deviations * scale
         self.shut, self.padding = is_shut(inputs.effect[inputs.start :]), prior.least_spread * unit
         self.odds = prior.odds * forecast.signal**prior.signal  # days that differ by noise alone say little
 
@@ -30,7 +30,7 @@ class SimilarDays:
             return None
         rest, n = inputs.beside_days(inputs.calendar), inputs.start
         y = np.where(is_shut(rest[:n]), np.nan, inputs.y * np.exp(-rest[:n]) / inputs.domain.typical)
-        forecast = analog_forecast(y, inputs.days)
+        forecast = analog_forecast(y, inputs.days, inputs.stop - n)
         return cls(forecast, inputs, rest[n:]) if forecast else None
 
     def reaches(self, step: int) -> bool:
