@@ -13,8 +13,9 @@ from monots.features.random_effects import row_products
 
 def _by_cycle(values: Floats, phases: Phases, empty: float) -> Floats:
     """A row for each cycle and a column for each phase."""
-    table = np.full((phases.cycle[-1] - phases.cycle[0] + 1, phases.size), empty)
-    table[phases.cycle - phases.cycle[0], phases.phase] = values
+    cycles = phases.cycle - phases.cycle[0]
+    table = np.full((cycles[-1] + 1, phases.size), empty)
+    table.ravel()[cycles * phases.size + phases.phase] = values
     return table
 
 

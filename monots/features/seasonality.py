@@ -17,7 +17,7 @@ from monots.features.detrending import Detrended
 from monots.features.phases import Grouping, Phases
 from monots.features.windows import window_sums
 from monots.kernels.irls import prewhiten
-from monots.kernels.seasonal_sums import other_cycle_sums
+from monots.kernels.seasonal_sums import other_cycle_means
 
 Tables = dict[Grouping, Floats]
 
@@ -54,8 +54,10 @@ class SeasonalMean(NamedTuple):
             values = window_sums(window_sums(values, self.window), self.window)
             weights, area = window_sums(window_sums(weights, self.window), self.window), self.window**2
         out, states = np.zeros((2, len(values) + phases.size)), np.zeros((2, phases.size, 5))
-        other_cycle_sums(values, weights, phases.phase, phases.cycle, self.discount, states, out)
-        effects, masses = out[0] / (out[1] + prior_weight * area), out[1]
+        other_cycle_means(
+            values, weights, phases.phase, phases.cycle, self.discount, prior_weight * area, states, out
+        )
+        effects, masses = out[0], out[1]
         if self.sparse:
             squares = effects * effects * masses
             effects *= squares / (squares + constants.SPARSE_SQUARED_Z * variance * area)
@@ -88,8 +90,10 @@ def blend(
         columns, data.precision * inlying * recency, prior_sum, chance, data.lumpy
     ).tolist()
     fitted, tables = np.zeros(n), Tables()
+    if sum(shares) < constants.LEAST_BLEND:
+        return fitted, tables
     for each, share, guess in zip(candidates, shares, guesses, strict=True):
-        if share > 0 and sum(shares) >= constants.LEAST_BLEND:
+        if share > 0:
             part = share * data.as_effect(guess)
             fitted += part[:n]
             tables[each.grouping] = tables.get(each.grouping, 0.0) + part[n:]
@@ -120,6 +124,8 @@ def _stacking_weights(
     precision.ravel()[:: size + 1] += constants.BLEND_PRIOR_SD**-2
     if not prior_sum:  # most series have no special dates, so each candidate must first earn a standard error
         target -= np.sqrt(precision.diagonal())
+        if target.max() <= 0:
+            return np.zeros(size)
     shares = bounded_mode(precision, target, np.array([prior] * size), np.zeros(size))
     if chance < 1 and np.count_nonzero(shares):
         gain = (gram[-1, :-1] - 0.5 * shares @ gram[:-1, :-1]) @ shares

@@ -7,13 +7,20 @@ from monots.kernels.jit import in_place
 
 
 @in_place
-def other_cycle_sums(
-    values: Floats, weights: Floats, phases: Ints, cycles: Ints, discount: float, states: Floats, out: Floats
+def other_cycle_means(
+    values: Floats,
+    weights: Floats,
+    phases: Ints,
+    cycles: Ints,
+    discount: float,
+    prior: float,
+    states: Floats,
+    out: Floats,
 ) -> None:
-    """Add two rows to ``out``: the sums of the values and the weights at each period's phase in other cycles.
+    """The sum of the ``values`` at each period's phase in the other cycles, over their weight and ``prior``.
 
-    Each cycle that lies between discounts those beyond it. The rows end with a column for each phase, for a
-    cycle that is still to come. ``states`` is zeros, two by phases by five.
+    Each cycle that lies between discounts those beyond it. ``out`` takes a row of these and one of weights,
+    which end with a column for each phase in a cycle to come. It and ``states`` (2, phases, 5) start at 0.
     """
     n, size = len(values), states.shape[1]
     for backward in range(2):
@@ -32,6 +39,8 @@ def other_cycle_sums(
                 state[2], state[3] = state[2] + value, state[3] + weight
             out[0, t] += state[0]
             out[1, t] += state[1]
+    for i in range(n + size):
+        out[0, i] /= out[1, i] + prior
 
 
 @in_place

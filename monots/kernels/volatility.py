@@ -13,23 +13,29 @@ NARROW = 0.14  # of one: the density in the middle of so narrow an interval will
 
 
 @in_place
-def count_terms(y: Floats, sizes: Floats, out: Floats) -> None:
-    """Parts of ``gamma(y + size) / gamma(size)``, with a column of sizes for each ``y``.
+def count_terms(y: Floats, mean: Floats, dispersions: Floats, bases: Floats, powers: Floats) -> None:
+    """The negative binomial probability times ``y!`` is the product of four ``bases`` to those ``powers``.
 
-    ``out`` takes the product of its first few factors, the size plus their number, and the correction to
-    Stirling's formula for the others, which is then within 1e-7.
+    The last two bases are given less 1. There is a column of dispersions for each period. The first few
+    factors of ``gamma(y + size) / gamma(size)`` are multiplied; Stirling's formula gives the others to 1e-7.
     """
-    for point in range(len(sizes)):
+    for point in range(len(dispersions)):
         for t in range(len(y)):
-            size, product = sizes[point, t], 1.0
-            for count in range(MULTIPLIED):
-                product *= size + count if count < y[t] else 1.0
-            first = size + min(y[t], float(MULTIPLIED))
-            a, b = 1 / first, 1 / (size + y[t])
-            out[0, point, t], out[1, point, t] = product, first
-            out[2, point, t] = (
-                (b - a) * (1 / 12 - (a * a + a * b + b * b) * (1 / 360)) if y[t] > MULTIPLIED else 0.0
+            size, odds, rest = (
+                1 / dispersions[point, t],
+                mean[t] * dispersions[point, t],
+                max(y[t] - MULTIPLIED, 0.0),
             )
+            share, first, product = odds / (1 + odds), size + MULTIPLIED, 1.0
+            for count in range(MULTIPLIED):
+                product *= (size + count) * share if count < y[t] else 1.0
+            a, b = 1 / first, 1 / (first + rest)
+            excess = (b - a) * (1 / 12 - (a * a + a * b + b * b) * (1 / 360))
+            bases[0, point, t] = product * (1 + excess * (1 + excess * (1 / 2 + excess * (1 / 6))))
+            bases[1, point, t], powers[1, point, t] = (first + rest) * share * (1 / math.e), rest
+            bases[2, point, t], powers[2, point, t] = odds, -size
+            bases[3, point, t], powers[3, point, t] = rest * a, first - 0.5
+            powers[0, point, t] = 1.0
 
 
 @in_place

@@ -12,7 +12,7 @@ from monots.features.phases import ONE_DAY, ONE_MONTH, Grouping, PhaseTable
 from monots.features.windows import cycle_level, window_medians
 from monots.kernels.detrending import ratios
 from monots.kernels.irls import prewhiten
-from monots.kernels.seasonal_sums import group_sums, other_cycle_sums
+from monots.kernels.seasonal_sums import group_sums, other_cycle_means
 from monots.timeline import prepare
 
 
@@ -177,8 +177,8 @@ def test_other_cycles_match_the_definition(seed, discount):
         for i in np.flatnonzero(same & (cycles != cycle)):
             between = same & ((cycles - cycle) * (cycles - cycles[i]) < 0)
             expected[:, t] += rows[:, i] * discount ** len(set(cycles[between]))
-    other_cycle_sums(*rows, phases, cycles, discount, np.zeros((2, 3, 5)), found := np.zeros((2, 33)))
-    np.testing.assert_allclose(found, expected, atol=1e-12)
+    other_cycle_means(*rows, phases, cycles, discount, 0.1, np.zeros((2, 3, 5)), found := np.zeros((2, 33)))
+    np.testing.assert_allclose(found, [expected[0] / (expected[1] + 0.1), expected[1]], atol=1e-12)
 
 
 def test_two_closed_seasons_are_enough():

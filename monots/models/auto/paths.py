@@ -82,12 +82,16 @@ class PathLimits:
         reached = ordered[second]  # one spike is no growth
         grown = max((reached + padding) / (sizes[: len(sizes) // 2 + 1].max() + padding), 2.0)
         self.ceiling = (
-            constants.HEADROOM * record * grown ** (constants.HEADROOM_FROM_GROWTH * rng.random(len(last)))
+            constants.HEADROOM
+            * record
+            * np.exp(constants.HEADROOM_FROM_GROWTH * np.log(grown) * rng.random(len(last)))
         )
         highest = k.to_link(link, self.ceiling) if domain.proportional else 1e6 * self.ceiling
         multiple, seen = 1 / (1 - rng.random(len(last))), k.to_link(link, values)  # Pareto
         bottom = now - multiple * (np.maximum.accumulate(values) - values).max()
-        fall = np.where(domain.proportional & (bottom <= 0), np.inf, last - k.to_link(link, bottom))
+        fall = last - k.to_link(link, bottom)
+        if domain.proportional:
+            fall[bottom <= 0] = np.inf
         rise = multiple * (seen - np.minimum.accumulate(seen)).max()
         self.decays = domain.proportional and link.power > 0
         self.lowest = float(k.to_link(link, link.floor))

@@ -10,7 +10,7 @@ from scipy import special
 from monots import constants
 from monots.arrays import Floats
 from monots.distributions.families import Distribution, NegativeBinomial, Parameter, Scale, Smooth
-from monots.kernels.volatility import FAR, MULTIPLIED, count_terms, interval_likelihoods, root_centres
+from monots.kernels.volatility import FAR, count_terms, interval_likelihoods, root_centres
 
 MEDIAN_SQUARE = 0.455  # of a standard normal
 SCALE_NAMES = {0.0: "log", 0.5: "square-root", 1.0: "identity"}
@@ -41,14 +41,11 @@ def normal_tails() -> Floats:
 
 def count_likelihoods(y: Floats, mean: Floats, dispersions: Floats) -> Floats:
     """Negative binomial probabilities, with a column of dispersions for each period."""
-    sizes, odds, parts = 1 / dispersions, mean * dispersions, np.empty((3, *dispersions.shape))
-    count_terms(y, sizes, parts)
-    (products, first, logs), rest = parts, np.maximum(y - MULTIPLIED, 0)
-    logs += (
-        np.log(products) - (rest + special.gammaln(y + 1)) - sizes * np.log1p(odds) - y * np.log1p(1 / odds)
-    )
-    if np.count_nonzero(rest):
-        logs += (first - 0.5) * np.log1p(rest / first) + rest * np.log(sizes + y)
+    bases, powers = np.empty((2, 4, *dispersions.shape))
+    count_terms(y, mean, dispersions, bases, powers)
+    np.log(bases[:2], out=bases[:2])
+    np.log1p(bases[2:], out=bases[2:])
+    logs = np.einsum("kij,kij->ij", bases, powers) - special.gammaln(y + 1.0)
     return np.exp(np.minimum(np.maximum(logs, -700.0), 0.0))  # to underflow is slow
 
 
