@@ -92,6 +92,7 @@ class SimilarDayPrior(NamedTuple):
     shock: float = 0.2  # that of a last residual which is too large for them ...
     shock_times: tuple[float, float] = (0.1, 0.2)  # ... and the time constants of its onset and its fading
     volatility: float = 1.0  # the time constant of the innovations that scale the forecast's variance
+    trend: float = 2.5  # times a steady slope, which it does not carry on: added to its error
     margin: float = 1.3  # of its standard deviation
     odds: float = 1.3  # of this forecast against the paths, where both are as precise
     signal: float = 0.6  # the power of the share of variance that is not white noise, which scales them

@@ -10,7 +10,7 @@ Service Operations Management 10(3).
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
@@ -38,7 +38,9 @@ class AnalogForecast(NamedTuple):
 def analog_forecast(y: Floats, season: DayProfiles, steps: int) -> AnalogForecast | None:
     """Up to ``steps`` from values whose mean is about 1. None if too few days are known, or not the last."""
     prior, day = constants.SIMILAR_DAYS, season.day
-    windows, profiles = _windows(y, season)
+    if season.ticks[len(y)] < prior.fewest * day:
+        return None
+    windows, profiles, slope = _windows(y, season)
     latest, known, gaps = windows[0, :day], ~np.isnan(windows[1:]), profiles[1:] - profiles[0]
     days, lag = np.where(known, windows[1:], 0.0), season.week if len(known) > 2 * season.week else 1
     pairs = known[lag:] & known[:-lag]
@@ -67,14 +69,16 @@ def analog_forecast(y: Floats, season: DayProfiles, steps: int) -> AnalogForecas
     moves, deviations = _condition(
         latest - mean[:day], errors[:, :stop], variances[:stop], prior.nugget * noise
     )
+    deviations = np.hypot(deviations, prior.trend * slope * mean[day:stop] * np.arange(day, stop) / day)
     deviations[~known[:, day:stop].any(axis=0)] = np.inf
     return AnalogForecast((mean[day:stop] + moves)[ticks], prior.margin * deviations[ticks], signal)
 
 
-def _windows(y: Floats, season: DayProfiles) -> tuple[Floats, Floats]:
+def _windows(y: Floats, season: DayProfiles) -> tuple[Floats, Floats, float]:
     """The roots of the values and of the usual profile, from a day before the origin's time of day.
 
-    Row ``k`` is ``k`` days ago, and is brought toward the level of row 0.
+    Row ``k`` is ``k`` days ago, and is brought toward the level of row 0. Last comes the size of any daily
+    growth that has been steady or fast.
     """
     prior, (day, _, usual, ticks), n = constants.SIMILAR_DAYS, season, len(y)
     now = int(ticks[n])
@@ -87,12 +91,24 @@ def _windows(y: Floats, season: DayProfiles) -> tuple[Floats, Floats]:
     seen = ~np.isnan(values[:, :day])
     totals, expected = np.nansum(values[:, :day], axis=1), (profile[:, :day] * seen).sum(axis=1)
     levels = np.log((totals + 0.1) / (seen.sum(axis=1) + 0.1))
-    # A level that has held for days, and is far from another, has shifted: that is corrected in full.
-    held = median_filter(np.log((totals + 0.1) / (expected + 0.1)), 3, mode="mirror", origin=-1)
-    shifts = held[0] - held
-    shifts *= shifts**2 / (shifts**2 + prior.shift**2)
-    factors = np.exp(prior.level * (levels[0] - levels) + (1 - prior.level) * shifts)
-    return np.sqrt(values * factors[:, None]), np.sqrt(profile * np.exp(held[0]))
+    adjusted = np.log((totals + 0.1) / (expected + 0.1))
+    held = median_filter(
+        adjusted, 3, mode="mirror", origin=-1
+    )  # a level that has lasted is corrected in full
+    factors = np.exp(prior.level * (levels[0] - levels) + (1 - prior.level) * _if_large(held[0] - held))
+    slopes = -np.diff(adjusted[: prior.fewest + 1])
+    slope = np.hypot(_in_common(*np.sort(slopes)[[1, -2]]), _if_large(_in_common(*slopes[:2])))
+    return np.sqrt(values * factors[:, None]), np.sqrt(profile * np.exp(held[0])), slope
+
+
+def _if_large(log_ratios: Any) -> Any:
+    """Small ones are shrunk to nothing, as the days' own noise."""
+    return log_ratios**3 / (log_ratios**2 + constants.SIMILAR_DAYS.shift**2)
+
+
+def _in_common(first: float, second: float) -> float:
+    """The one nearer to 0, or 0 if their signs differ."""
+    return sorted([0.0, first, second])[1]
 
 
 def _similarity(latest: Floats, days: Floats, known: Bools, variance: float) -> Floats:
@@ -141,7 +157,7 @@ def _condition(residuals: Floats, errors: Floats, variances: Floats, nugget: flo
     # Such as a storm, which no past day shows, and which would otherwise be taken for noise.
     shock = prior.shock * max(observed[-1] ** 2 - variances[bins - 1] / 2, 0)
     onset = np.exp(np.minimum(times, 0) / prior.shock_times[0])
-    shared = np.median([0, *observed[-2:]])  # what the last two have in common: a lone value soon fades
+    shared = _in_common(observed[-1], observed[-min(bins, 2)])  # a lone value soon fades
     lasts = prior.shock_times[1] * (1 + shared**2 / (variances[bins - 1] + nugget))
     covariance += shock * np.outer(onset[:bins], onset) * np.exp(-apart / lasts)
 

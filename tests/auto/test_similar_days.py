@@ -90,6 +90,15 @@ def test_the_first_steps_do_not_depend_on_the_horizon():
     np.testing.assert_allclose(short[:2], np.array(long[:2])[:, :5])
 
 
+def test_steady_growth_is_left_to_the_paths():
+    """On a counter, the cycles may be years."""
+    t = np.arange(156)
+    means = 100 * np.exp(0.01 * t + 0.2 * np.sin(2 * np.pi * t / 12))
+    y = means * np.random.default_rng(0).lognormal(0, 0.02, 156)
+    forecast = monots.forecast(y[:144], 12, model=monots.AutoMonotone(season=12))
+    np.testing.assert_allclose(forecast.explain()["similar days"], 1, atol=0.01)
+
+
 def test_closed_hours_stay_at_zero():
     rng = np.random.default_rng(0)
     y, _ = days_with_events(rng, rng.random(40) < 0.4)
