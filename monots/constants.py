@@ -357,6 +357,7 @@ STEADY_TREND = 0.2  # where they agree, a trend changes this much as fast as whe
 TREND_DAMPING = 3.0  # over a history's length: the odds by which the trend's move is cut ...
 TREND_CHANGE_SD = 2.3  # ... and the standard deviation of its relative change
 WIDEST_TREND = 0.5  # the largest log move to which those two apply
+WIDEST_DRIFT_ERROR = 0.4  # of the series' mean: with errors this large, that drift is halved
 HEADROOM = 4.0  # the lowest ceiling, over the record
 HEADROOM_FROM_GROWTH = 1.6  # the highest adds this power of the record's rise since the first half
 

@@ -182,3 +182,9 @@ def test_a_short_trend_is_damped_more_than_a_long_one():
     y = 1000 + 2 * np.arange(400) + np.random.default_rng(0).normal(0, 0.5, 400)
     short, long = (monots.forecast(y[-n:], 12).mean.diff().iloc[-1] for n in (24, 400))
     assert 1 < short < long - 0.1 < 2.1
+
+
+def test_two_weeks_of_low_counts_do_not_inflate_the_mean():
+    rng = np.random.default_rng(0)
+    histories = rng.negative_binomial(3, 3 / 8, (40, 14))
+    assert np.mean([monots.forecast(y, 28).mean for y in histories]) < 1.25 * histories.mean()

@@ -9,8 +9,9 @@ import numpy as np
 from monots import constants
 from monots.arrays import Bools, Floats
 from monots.distributions.families import noise_quantiles, shuffled
+from monots.features.domain import Domain
 from monots.kernels.coefficients import antithetic_pairs, held_root
-from monots.kernels.regimes import EWMAS, Dynamics, Link
+from monots.kernels.regimes import EWMAS, Dynamics, Link, link_slope
 from monots.models.auto.inputs import Inputs
 
 GROWTHS = 3  # each is an EWMA less the next slower one
@@ -70,7 +71,7 @@ class Predictor:
         prior = 1 / (self.probabilities @ (1 / self.priors))
         return covariance_root(self.coefficients, self.gram, prior, self.coefficients > self.lowest)
 
-    def draw(self, rng: np.random.Generator, size: int, periods: int) -> Floats:
+    def draw(self, rng: np.random.Generator, size: int, periods: int, domain: Domain) -> Floats:
         """Coefficients (rows) for each path (columns), in antithetic pairs, with the fitted signs."""
         likely = self.probabilities * (self.probabilities > constants.UNLIKELY_COMPONENT)
         ends = [0, *(round(end) for end in (likely.cumsum() * (size // 2 / likely.sum())).tolist())]
@@ -86,5 +87,10 @@ class Predictor:
         # A drift too small to be believed may be there, within its standard error, where the level wanders.
         error = coefficients[:2].sum(axis=0) / np.sqrt(self.gram[constant, constant] + 1e-300)
         error *= np.sqrt(1 + constants.DRIFT_PERIODS / periods)
+        if (
+            domain.proportional
+        ):  # where noise is as large as the series, so wide a drift would inflate the mean
+            unit = constants.WIDEST_DRIFT_ERROR * domain.typical * link_slope(self.link, domain.typical)
+            error /= 1 + periods / (self.gram[constant, constant] * unit**2 + 1e-300)
         coefficients[constant] += error * shuffled(rng, noise_quantiles(np.inf, size))
         return coefficients

@@ -40,7 +40,7 @@ class AutoProcess(Process):
         self.borrowing, self.similar = borrowing, SimilarDays.of(inputs)
         self.inputs, self.domain, self.link, self.rng = inputs, inputs.domain, predictor.link, rng
         self.correction, self.noise, context = correction, noise, inputs.context
-        coefficients = predictor.draw(rng, PATHS, len(inputs.rows))
+        coefficients = predictor.draw(rng, PATHS, len(inputs.rows), inputs.domain)
         self.coefficients = np.concatenate([ewma_weights(coefficients), coefficients[GROWTH.stop :]])
         self.lags, self.shared = np.array(context.lags, np.int64), _shared_terms(inputs, regimes.residuals)
         kept = min(max(context.lags, default=1), inputs.stop - inputs.start)
