@@ -186,5 +186,5 @@ def test_a_short_trend_is_damped_more_than_a_long_one():
 
 def test_two_weeks_of_low_counts_do_not_inflate_the_mean():
     rng = np.random.default_rng(0)
-    histories = rng.negative_binomial(3, 3 / 8, (40, 14))
-    assert np.mean([monots.forecast(y, 28).mean for y in histories]) < 1.25 * histories.mean()
+    histories = rng.negative_binomial(3, 3 / 8, (100, 14))
+    assert np.median([monots.forecast(y, 28).mean.mean() / y.mean() for y in histories]) < 1.16
