@@ -157,8 +157,9 @@ def _condition(residuals: Floats, errors: Floats, variances: Floats, nugget: flo
     # Such as a storm, which no past day shows, and which would otherwise be taken for noise.
     shock = prior.shock * max(observed[-1] ** 2 - variances[bins - 1] / 2, 0)
     onset = np.exp(np.minimum(times, 0) / prior.shock_times[0])
-    shared = _in_common(observed[-1], observed[-min(bins, 2)])  # a lone value soon fades
-    lasts = prior.shock_times[1] * (1 + shared**2 / (variances[bins - 1] + nugget))
+    # A storm or an outage lasts. A crowd soon leaves, and a lone value says little.
+    fall = min(_in_common(observed[-1], observed[-min(bins, 2)]), 0.0)
+    lasts = prior.shock_times[1] * (1 + fall**2 / (variances[bins - 1] + nugget))
     covariance += shock * np.outer(onset[:bins], onset) * np.exp(-apart / lasts)
 
     root = cholesky(covariance[:, :bins] + np.diag(nugget / counts))
