@@ -2,11 +2,6 @@
 
 Its mean is an analog forecast. Its kernel adds the past days' own covariance to a level that wanders and a
 level for each part of the day, so the last day's residuals update the periods ahead.
-
-References
-----------
-Shen and Huang (2008), Interday forecasting and intraday updating of call center arrivals, Manufacturing &
-Service Operations Management 10(3).
 """
 
 from functools import lru_cache
@@ -92,9 +87,8 @@ def _windows(y: Floats, season: DayProfiles) -> tuple[Floats, Floats, float]:
     totals, expected = np.nansum(values[:, :day], axis=1), (profile[:, :day] * seen).sum(axis=1)
     levels = np.log((totals + 0.1) / (seen.sum(axis=1) + 0.1))
     adjusted = np.log((totals + 0.1) / (expected + 0.1))
-    held = median_filter(
-        adjusted, 3, mode="mirror", origin=-1
-    )  # a level that has lasted is corrected in full
+    # A level that has held for days, and is far from another, is corrected in full.
+    held = median_filter(adjusted, 3, mode="mirror", origin=-1)
     factors = np.exp(prior.level * (levels[0] - levels) + (1 - prior.level) * _if_large(held[0] - held))
     slopes = -np.diff(adjusted[: prior.fewest + 1])
     slope = np.hypot(_in_common(*np.sort(slopes)[[1, -2]]), _if_large(_in_common(*slopes[:2])))

@@ -1,13 +1,17 @@
 """How far the paths of a sub-daily series are drawn toward the forecast from similar days."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from monots import constants
 from monots.arrays import Floats
-from monots.features.analogs import AnalogForecast, analog_forecast
 from monots.features.structural_zeros import is_shut
 from monots.kernels.root_blend import blend_roots
 from monots.models.auto.inputs import Inputs
+
+if TYPE_CHECKING:
+    from monots.features.analogs import AnalogForecast
 
 
 class SimilarDays:
@@ -16,7 +20,7 @@ class SimilarDays:
     ``shifts`` records the log factor by which each period's mean was moved.
     """
 
-    def __init__(self, forecast: AnalogForecast, inputs: Inputs, rest: Floats) -> None:
+    def __init__(self, forecast: "AnalogForecast", inputs: Inputs, rest: Floats) -> None:
         prior, steps, unit = constants.SIMILAR_DAYS, len(rest), np.sqrt(inputs.domain.typical)
         self.reach, self.shifts = len(forecast.means), np.zeros(steps)
         scale = unit * np.exp(rest[: self.reach] / 2)
@@ -28,6 +32,8 @@ class SimilarDays:
     def of(cls, inputs: Inputs) -> "SimilarDays | None":
         if not inputs.days:
             return None
+        from monots.features.analogs import analog_forecast  # scipy.ndimage would slow every start
+
         rest, n = inputs.beside_days(inputs.calendar), inputs.start
         y = np.where(is_shut(rest[:n]), np.nan, inputs.y * np.exp(-rest[:n]) / inputs.domain.typical)
         forecast = analog_forecast(y, inputs.days, inputs.stop - n)
